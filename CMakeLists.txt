@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpwise VERSION 0.1.0 LANGUAGES CXX)
+
+option(WARPWISE_TESTS "Build the tests" ON)
+option(WARPWISE_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Components.cmake)
+
+# A component includes only components above it in this list.
+foreach(component base spec ptx passes alu lower exec timing device link cuda report cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
+    add_subdirectory(src/${component})
+  endif()
+endforeach()
+
+if(WARPWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+# The sources of this folder and those below it, as the static library warpwise_NAME.
+function(warpwise_component name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(warpwise_${name} STATIC ${sources})
+  target_include_directories(warpwise_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(warpwise_${name} PUBLIC ${ARGN})
+endfunction()
+
+# The sources of this folder, as the test program NAME_test.
+function(warpwise_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  set_target_properties(${name}_test PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_test PRIVATE test_main ${ARGN})
+  # Tests take far longer to optimise than to run.
+  target_compile_options(${name}_test PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()

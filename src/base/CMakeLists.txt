@@ -1,0 +1,1 @@
+warpwise_component(base fmt::fmt)

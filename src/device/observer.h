@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/dim3.h"
+#include "exec/launch_result.h"
+
+namespace warpwise::device {
+
+struct LaunchRecord {
+  std::string name;  // Demangled.
+  Dim3 grid;
+  Dim3 block;
+  uint32_t registers = 0;
+  std::string registers_from;  // "cubin", "ptxas" or "allocator".
+  uint64_t shared_bytes = 0;   // Static and dynamic.
+  double theoretical_occupancy = 0;
+  std::string occupancy_limiter;
+  exec::LaunchResult result;
+  double cpu_seconds = 0;  // Of all host threads, lowering included.
+};
+
+struct Progress {
+  std::string_view kernel;
+  uint64_t blocks_done = 0;
+  uint64_t blocks = 0;
+  uint64_t warp_instructions = 0;
+};
+
+/// Hears what a device does. The calls come from one thread at a time.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// Once for each launch that began, whatever its outcome.
+  virtual void launch_ended(const LaunchRecord& record) = 0;
+  /// Called many times a second while a launch runs.
+  virtual void progress(const Progress& progress) = 0;
+  /// Something the user should know, such as why a call returned an error.
+  virtual void warning(std::string_view message) = 0;
+  /// Results may now differ between runs, for this reason.
+  virtual void lost_determinism(std::string_view reason) = 0;
+};
+
+}  // namespace warpwise::device

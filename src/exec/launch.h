@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/dim3.h"
+#include "exec/global_memory.h"
+#include "lower/program.h"
+
+namespace warpwise::exec {
+
+/// One kernel launch, already validated. It is a value: it can be queued, copied and run again.
+struct Launch {
+  std::shared_ptr<const lower::Program> program;
+  Dim3 grid;
+  Dim3 block;
+  uint32_t dynamic_shared_bytes = 0;
+  uint32_t registers = 0;       // For each thread. With shared memory, it decides occupancy.
+  uint32_t stack_bytes = 1024;  // For each thread of a kernel that recurses or uses alloca.
+  std::vector<std::byte> parameters;
+};
+
+/// What a running kernel needs from the device around it. The calls come from one thread at a time,
+/// in an order that is the same on every run.
+class Services {
+ public:
+  virtual ~Services() = default;
+
+  /// The formatted output of one thread's printf, and the message of one thread's failed assert.
+  virtual void print(std::string_view output) = 0;
+  virtual void print_assertion(std::string_view message) = 0;
+
+  /// malloc and free in a kernel. The first gives 0 when the heap is full, the second false for a
+  /// pointer that the first never gave.
+  virtual uint64_t allocate(uint64_t bytes) = 0;
+  virtual bool release(uint64_t address) = 0;
+
+  virtual void warn(std::string_view message) = 0;
+
+  /// Called many times a second. Returning false stops the launch as interrupted.
+  virtual bool progress(uint64_t blocks_done, uint64_t warp_instructions) = 0;
+
+  /// Whether the host could change memory while the kernel runs. If so, a spin is no deadlock.
+  virtual bool host_can_write() = 0;
+};
+
+struct Environment {
+  GlobalMemory& memory;
+  Services& services;
+  uint64_t start_cycle = 0;  // What %clock64 reads as the launch begins.
+  uint64_t max_cycles = 0;   // 0 for no limit.
+};
+
+}  // namespace warpwise::exec

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpwise::exec {
+
+/// Why a warp did not issue in a cycle. The names are Nsight Compute's.
+enum class Stall : uint8_t {
+  kLongScoreboard,    // Waiting for global or local memory.
+  kShortScoreboard,   // For shared or constant memory, a shuffle or the special-function unit.
+  kWait,              // For an arithmetic result.
+  kBarrier,           // For the other warps of the block.
+  kMembar,            // For a fence.
+  kMathPipeThrottle,  // Its arithmetic pipeline was busy.
+  kMioThrottle,       // The queue for shared memory was full.
+  kLgThrottle,        // The queue for global and local memory was full.
+  kBranchResolving,
+  kSleeping,
+  kDrain,        // It has exited, and results that it asked for are still on their way.
+  kNotSelected,  // It was ready, and the scheduler chose another.
+};
+
+constexpr size_t kStallCount = 12;
+constexpr std::array<std::string_view, kStallCount> kStallNames = {
+    "long_scoreboard", "short_scoreboard", "wait",
+    "barrier",         "membar",           "math_pipe_throttle",
+    "mio_throttle",    "lg_throttle",      "branch_resolving",
+    "sleeping",        "drain",            "not_selected"};
+
+/// Counts that need no clock, for a launch or for one source line.
+struct Counts {
+  uint64_t warp_instructions = 0;
+  uint64_t thread_instructions = 0;
+  uint64_t global_requests = 0;
+  uint64_t global_sectors = 0;
+  uint64_t shared_requests = 0;
+  uint64_t shared_bank_conflicts = 0;
+  uint64_t local_requests = 0;
+  uint64_t constant_requests = 0;
+
+  bool operator==(const Counts&) const = default;
+};
+
+struct LineProfile {
+  std::string file;  // As the PTX names it.
+  uint32_t line = 0;
+  Counts counts;
+  std::array<uint64_t, kStallCount> stalls{};  // Warp cycles spent waiting to issue this line.
+
+  bool operator==(const LineProfile&) const = default;
+};
+
+struct Timing {
+  uint64_t cycles = 0;
+  double achieved_occupancy = 0;
+  std::array<uint64_t, kStallCount> stalls{};  // Warp cycles.
+  uint64_t l1_sectors = 0;
+  uint64_t l1_hits = 0;
+  uint64_t l2_sectors = 0;
+  uint64_t l2_hits = 0;
+  uint64_t dram_read_bytes = 0;
+  uint64_t dram_write_bytes = 0;
+
+  bool operator==(const Timing&) const = default;
+};
+
+enum class Outcome : uint8_t {
+  kCompleted,
+  // Faults, which a GPU reports to the program as sticky errors.
+  kIllegalAddress,
+  kMisalignedAddress,
+  kIllegalInstruction,
+  kInvalidPc,
+  kStackOverflow,
+  kTrap,
+  kAssertion,
+  // The simulation cannot go on.
+  kUnsupported,
+  kDeadlock,
+  kCycleLimit,
+  kInterrupted,
+};
+
+struct LaunchResult {
+  Outcome outcome = Outcome::kCompleted;
+  std::string message;  // Unless completed: what happened, to which thread, at which line.
+  std::string file;     // Where it happened, if there is one place and it is known.
+  uint32_t line = 0;
+  Counts counts;
+  std::optional<Timing> timing;
+  std::vector<LineProfile> lines;  // By file, then line. Empty without line information.
+
+  bool operator==(const LaunchResult&) const = default;
+};
+
+}  // namespace warpwise::exec

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "alu/simd_target.h"
+#include "lower/program.h"
+#include "ptx/ast.h"
+
+namespace warpwise::lower {
+
+struct Options {
+  /// The generic address of a module-scope .global or .const variable, or of a function.
+  /// A function's is any value that is not null and that no other function has.
+  std::function<std::optional<uint64_t>(std::string_view name)> address_of;
+  alu::SimdTarget target = alu::default_target();
+  /// The system's shared memory, which comes before a block's own.
+  uint32_t reserved_shared_bytes = 0;
+};
+
+/// Lowers `kernel` and all that it can call. Throws an Error, with the PTX line, if the code is
+/// malformed. An unsupported instruction becomes an operation that stops the launch if reached.
+Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel,
+                     const Options& options);
+
+}  // namespace warpwise::lower

@@ -1,0 +1,5 @@
+#pragma once
+
+namespace warpwise::lower {
+struct Op {};
+}  // namespace warpwise::lower

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "alu/alu.h"
+#include "lower/op.h"
+
+namespace warpwise::lower {
+
+struct Parameter {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+/// One entry of the launch's constants: the same value in every lane.
+struct Constant {
+  enum class Source : uint8_t {
+    kLiteral,        // `value`
+    kParameter,      // `size` bytes at offset `value` of the parameters
+    kBlockSize,      // Dimension `value` of the block
+    kGridSize,       // Dimension `value` of the grid
+    kDynamicShared,  // `value` plus the bytes of dynamic shared memory
+    kSmCount,
+    kWarpsPerSm,
+  };
+
+  Source source = Source::kLiteral;
+  alu::RegisterClass register_class = alu::RegisterClass::kWord;
+  uint8_t size = 0;
+  bool sign_extend = false;
+  uint64_t value = 0;
+
+  auto operator<=>(const Constant&) const = default;
+};
+
+struct PlacedConstant {
+  Constant constant;
+  uint32_t offset = 0;
+};
+
+/// Where an operation came from.
+struct Origin {
+  uint32_t file = 0;  // Into Program::files.
+  uint32_t line = 0;  // 0 without line information.
+  uint32_t ptx_line = 0;
+};
+
+/// An entry of a switch table, or of the table of functions that can be called by address.
+struct Target {
+  uint64_t key = 0;
+  uint32_t op = 0;
+};
+
+/// A kernel and everything it calls, ready to run. It starts at the first operation.
+struct Program {
+  std::string name;  // Mangled.
+  std::vector<Parameter> parameters;
+  uint32_t parameter_bytes = 0;
+
+  uint32_t static_shared_bytes = 0;
+  uint32_t dynamic_shared_offset = 0;  // Counts the reserved bytes too.
+  uint32_t local_bytes = 0;            // For each thread, along the deepest chain of calls.
+  bool recursive = false;              // If so, `local_bytes` covers one level only.
+  uint32_t registers = 0;              // For each thread, by our own allocation.
+
+  std::vector<Op> ops;
+  std::vector<Origin> origins;  // One for each operation.
+  std::vector<std::string> files;
+  std::vector<PlacedConstant> constants;
+  std::vector<std::vector<Target>> target_tables;  // Each sorted by key.
+  std::vector<std::string> messages;               // Of unsupported operations.
+
+  uint32_t constant_bytes = 0;
+  uint32_t register_bytes = 0;  // For each warp.
+  uint32_t slot_count = 0;      // Registers of all classes, as the scoreboard numbers them.
+};
+
+}  // namespace warpwise::lower

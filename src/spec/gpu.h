@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "spec/pipe.h"
+
+namespace warpwise::spec {
+
+/// One GPU description. Each member is the key of the same name in gpus/*.toml, which explains it.
+/// Times are in SM cycles unless the name gives another unit.
+struct Gpu {
+  std::string name;
+  std::string product;
+
+  struct Compute {
+    uint32_t major = 0;
+    uint32_t minor = 0;
+    std::string target;
+    double clock_mhz = 0;
+  } compute;
+
+  struct Sm {
+    uint32_t count = 0;
+    uint32_t subcores = 0;
+    uint32_t max_warps = 0;
+    uint32_t max_blocks = 0;
+    uint32_t registers = 0;
+    uint32_t register_granule = 0;
+    uint32_t max_registers_per_thread = 0;
+    uint32_t max_threads_per_block = 0;
+    std::string scheduler;
+    uint32_t branch_latency = 0;
+    uint32_t divergence_latency = 0;
+    uint32_t barrier_latency = 0;
+    uint32_t barrier_latency_per_warp = 0;
+    uint32_t block_fence_latency = 0;
+    uint32_t special_register_latency = 0;
+    uint32_t shuffle_latency = 0;
+    uint32_t service_call_latency = 0;
+  } sm;
+
+  struct Pipeline {
+    uint32_t latency = 0;
+    uint32_t interval = 0;
+  };
+  std::array<Pipeline, kPipeCount> pipe;  // [pipe.alu], [pipe.fp32], ...
+
+  struct Shared {
+    uint32_t bytes_per_sm = 0;
+    uint32_t default_bytes_per_block = 0;
+    uint32_t max_bytes_per_block = 0;
+    uint32_t reserved_bytes_per_block = 0;
+    uint32_t granule = 0;
+    uint32_t latency = 0;
+    uint32_t atomic_latency = 0;
+    uint32_t atomic_interval = 0;
+  } shared;
+
+  struct L1 {
+    uint32_t bytes = 0;
+    uint32_t ways = 0;
+    uint32_t latency = 0;
+    uint32_t queue_cycles = 0;
+    uint32_t max_misses = 0;
+  } l1;
+
+  struct Constant {
+    uint32_t bytes = 0;
+    uint32_t cache_bytes = 0;
+    uint32_t line_bytes = 0;
+    uint32_t ways = 0;
+    uint32_t latency = 0;
+    uint32_t miss_latency = 0;
+  } constant;
+
+  struct Interconnect {
+    double sm_read_bytes_per_cycle = 0;
+    double sm_write_bytes_per_cycle = 0;
+  } interconnect;
+
+  struct L2 {
+    uint64_t bytes = 0;
+    uint32_t slices = 0;
+    uint32_t ways = 0;
+    uint32_t latency = 0;
+    double slice_bytes_per_cycle = 0;
+    uint32_t max_misses_per_slice = 0;
+    uint32_t atomic_latency = 0;
+    double atomic_interval = 0;
+  } l2;
+
+  struct Dram {
+    uint64_t bytes = 0;
+    uint32_t bus_bits = 0;
+    double clock_mhz = 0;
+    double efficiency = 0;
+    uint32_t latency = 0;
+  } dram;
+
+  struct Launch {
+    double overhead_ns = 0;
+    uint32_t block_latency = 0;
+    double blocks_per_cycle = 0;
+  } launch;
+
+  struct Host {
+    double link_gb_per_s = 0;
+    double copy_overhead_ns = 0;
+  } host;
+
+  const Pipeline& pipeline(Pipe which) const { return pipe[static_cast<size_t>(which)]; }
+
+  /// DRAM moves data on both clock edges.
+  double dram_peak_bytes_per_second() const { return dram.clock_mhz * 2e6 * dram.bus_bits / 8; }
+  double cycles_to_ns(uint64_t cycles) const {
+    return static_cast<double>(cycles) * 1e3 / compute.clock_mhz;
+  }
+};
+
+}  // namespace warpwise::spec

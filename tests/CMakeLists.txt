@@ -1,0 +1,10 @@
+add_library(test_main STATIC test_main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+target_compile_options(test_main PRIVATE -O0)
+target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
