@@ -1,6 +1,8 @@
 # Set-up installs pinned versions here. A packager may supply them in any other way.
 list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/libs)
 
+include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
+
 find_package(Threads REQUIRED)
 find_package(fmt 11 CONFIG REQUIRED)
 find_package(hwy 1.2 CONFIG REQUIRED)
