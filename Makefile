@@ -1,0 +1,62 @@
+# A thin front for CMakePresets.json. See docs/development.md.
+
+PRESET ?= release
+PYTHON ?= python3
+# One job a core, and few enough compilers at once to stay within 8 GB.
+JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
+
+BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
+PYTEST := .deps/venv/bin/python -m pytest tests
+NO_TESTS_COLLECTED := 5
+
+export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
+
+.PHONY: all demo test test-unit test-slow test-full lint format bench setup configure \
+  build-tests clean help
+.NOTPARALLEL:
+
+all: configure ## Build warpwise, without its tests
+	cmake --build --preset $(PRESET) --parallel $(JOBS) --target product
+
+demo: all ## Run an example on the simulated H100 and print its report
+	$(BUILD)/bin/warpwise run examples/transpose.cu
+
+test: test-unit ## Run the unit tests and the end-to-end tests
+	@$(PYTHON) scripts/setup.py --test
+	$(PYTEST) -m "not slow"
+
+test-unit: build-tests ## Run the unit tests alone
+	ctest --preset $(PRESET) --parallel $(JOBS)
+
+test-slow: build-tests ## Run the slow tests alone
+	@$(PYTHON) scripts/setup.py --test
+	$(PYTEST) -m slow || test $$? = $(NO_TESTS_COLLECTED)
+
+test-full: test test-slow ## Run every test
+
+lint: configure ## Run the linters; FILES="..." names files or folders
+	@$(PYTHON) scripts/setup.py --lint
+	$(PYTHON) scripts/lint.py --build $(BUILD) --jobs $(JOBS) $(FILES)
+
+format: ## Reformat the sources in place; takes FILES too
+	@$(PYTHON) scripts/setup.py --lint
+	$(PYTHON) scripts/lint.py --format $(FILES)
+
+bench: all ## Measure speed, start-up time and memory
+	$(PYTHON) bench/speed.py --warpwise $(BUILD)/bin/warpwise
+	$(PYTHON) bench/footprint.py --warpwise $(BUILD)/bin/warpwise
+
+setup: ## Install under .deps what the build needs and this machine lacks
+	@$(PYTHON) scripts/setup.py
+
+configure: setup
+	cmake --preset $(PRESET) --log-level=WARNING $(CMAKE_FLAGS)
+
+build-tests: configure
+	cmake --build --preset $(PRESET) --parallel $(JOBS)
+
+clean: ## Remove every preset's build folder; .deps stays
+	rm -rf build build-debug build-sanitize
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-10s %s\n", $$1, $$2 }'

@@ -1,0 +1,44 @@
+"""The exact version of everything that set-up installs. Dependencies are listed, not resolved."""
+
+# From PyPI.
+BUILD_TOOLS = ("cmake==3.31.10", "ninja==1.13.0")
+CUDA = (
+    "nvidia-cuda-nvcc==13.0.88",
+    "nvidia-nvvm==13.0.88",
+    "nvidia-cuda-crt==13.0.88",
+    "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cuda-cccl==13.0.85",
+    "nvidia-cuda-profiler-api==13.0.85",
+    "nvidia-curand==10.4.0.35",
+    "nvidia-nvtx==13.0.85",
+)
+PYTEST = (
+    "pytest==8.4.2",
+    "iniconfig==2.3.1",
+    "packaging==26.4",
+    "pluggy==1.7.0",
+    "pygments==2.21.1",
+)
+LINTERS = (
+    "clang-format==14.0.6",
+    "clang-tidy==22.1.8",
+    "ruff==0.15.22",
+    "mypy==1.19.1",
+    "librt==0.17.0",
+    "mypy-extensions==1.2.0",
+    "pathspec==1.1.1",
+    "typing-extensions==4.16.0",
+)
+CONDA_CLIENT = ("py-rattler==0.23.2",)
+
+# From conda-forge.
+LIBRARIES = (
+    "cli11==2.7.2",
+    "doctest==2.5.2",
+    "fmt==12.2.0",
+    "libhwy==1.4.0",
+    "lz4-c==1.10.0",
+    "nlohmann_json==3.12.0",
+    "tomlplusplus==3.3.0",
+    "zstd==1.5.7",
+)
