@@ -14,6 +14,7 @@ DEPS = ROOT / ".deps"
 OLDEST_GCC = 12
 OLDEST_CMAKE = (3, 25)
 CUDA_MAJOR = 13
+USUAL_CUDA_HOME = "/usr/local/cuda"
 LINES_OF_A_FAILURE = 8
 
 
@@ -71,7 +72,7 @@ def has_cuda() -> bool:
     """Whether cmake/Cuda.cmake will find a toolkit outside .deps."""
     if os.environ.get("WARPWISE_IGNORE_SYSTEM_CUDA"):
         return False
-    homes = [home for home in (os.environ.get("CUDA_HOME"), "/usr/local/cuda") if home]
+    homes = [home for home in (os.environ.get("CUDA_HOME"), USUAL_CUDA_HOME) if home]
     folders = system_path() + [Path(home, "bin") for home in homes]
     return any(
         version_of([folder / "nvcc", "--version"], r"release (\d+)\.") == (CUDA_MAJOR,)
