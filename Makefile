@@ -30,7 +30,8 @@ test-unit: build-tests ## Run the unit tests alone
 
 test-slow: build-tests ## Run the slow tests alone
 	@$(PYTHON) scripts/setup.py --test
-	$(PYTEST) -m slow || test $$? = $(NO_TESTS_COLLECTED)
+	$(PYTEST) -m slow --collect-only >/dev/null; \
+	  test $$? = $(NO_TESTS_COLLECTED) || $(PYTEST) -m slow
 
 test-full: test test-slow ## Run every test
 
