@@ -46,6 +46,7 @@ struct Operand {
   std::string name;
   uint64_t value = 0;
   std::vector<Operand> elements;
+  bool minus = false;  // -%r1, which only vmad allows.
 };
 
 struct Instruction {
@@ -62,6 +63,10 @@ struct Instruction {
 };
 
 enum class Linkage : uint8_t { kInternal, kVisible, kExtern, kWeak, kCommon };
+
+/// Without the dot: "visible". Internal linkage has no name.
+std::string_view name_of(Linkage linkage);
+std::optional<Linkage> linkage_named(std::string_view name);
 
 /// An address inside an initialiser, known only once the module is loaded.
 struct Relocation {
@@ -93,7 +98,11 @@ struct Variable {
   std::string attributes;  // The rest, such as ".ptr .global .align 8", kept for printing.
   std::optional<Initializer> initializer;
   Position position;
+  std::string properties;       // Of a texture, sampler or surface: "width = 64, height = 8".
+  size_t functions_before = 0;  // Places a module's variable among Module::functions.
 
+  /// Of one element of an array, with all the components of a vector.
+  uint64_t element_size() const;
   uint64_t size() const;
   uint32_t alignment() const;
 };
@@ -152,8 +161,22 @@ struct Function {
   std::vector<FunctionDirective> directives;
   std::vector<Statement> body;
   Position position;
+  std::vector<Pragma> pragmas;  // Between the parameters and the body.
+  std::string attributes;       // ".attribute(.unified(1, 2))"
 
   const FunctionDirective* directive(std::string_view directive_name) const;
+};
+
+/// Debug data. Nothing here interprets it, so it stays text.
+struct Section {
+  std::string name;  // ".debug_info"
+  std::string text;  // What is between the braces.
+};
+
+/// The optional end of a .file directive.
+struct FileStamp {
+  uint64_t time = 0;
+  uint64_t size = 0;
 };
 
 struct Module {
@@ -166,7 +189,12 @@ struct Module {
   std::vector<Variable> variables;
   std::vector<Function> functions;
   std::map<std::string, std::string> aliases;  // .alias name, function
+  std::map<uint32_t, FileStamp> file_stamps;
+  std::vector<Pragma> pragmas;
+  std::vector<Section> sections;
 
+  /// Compiled with -G, so that ptxas would not optimise it.
+  bool is_debug() const;
   /// Follows aliases, and prefers a definition to a declaration.
   const Function* find_function(std::string_view name) const;
   const Variable* find_variable(std::string_view name) const;

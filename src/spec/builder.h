@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spec/gpu.h"
+#include "spec/keys.h"
+#include "spec/setting.h"
+
+namespace warpwise::spec {
+
+/// Makes a Gpu from settings. A later one replaces an earlier one for the same key.
+class GpuBuilder {
+ public:
+  GpuBuilder() = default;
+  GpuBuilder(const GpuBuilder&) = delete;  // The keys point into the object.
+  GpuBuilder& operator=(const GpuBuilder&) = delete;
+
+  /// Throws an Error unless the key exists, and the value has its type and is in its range.
+  void apply(const Setting& setting);
+
+  /// Throws an Error if keys are missing or conflict. `origin` names the description.
+  Gpu finish(std::string_view origin) const;
+
+ private:
+  [[noreturn]] void fail_unknown(const Setting& setting) const;
+  const Setting* latest(std::string_view key) const;
+
+  Gpu gpu_{};
+  std::vector<Key> keys_ = keys_of(gpu_);
+  std::vector<Setting> applied_;
+};
+
+}  // namespace warpwise::spec

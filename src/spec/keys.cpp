@@ -1,0 +1,183 @@
+#include "spec/keys.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/bits.h"
+#include "base/error.h"
+
+namespace warpwise::spec {
+namespace {
+
+// The simulator relies on these bounds, and on the rules in conflicts_in(), without checking again.
+constexpr double kKiB = 1024;
+constexpr double kMiB = 1024 * kKiB;
+constexpr double kGiB = 1024 * kMiB;
+constexpr double kMaxLatency = 100'000;
+constexpr double kMaxPipeCycles = 250;
+constexpr double kMaxWays = 64;
+constexpr double kMaxMisses = 65'536;
+constexpr double kLeastRate = 0.01;
+constexpr double kMaxRate = 100'000;
+constexpr uint32_t kMaxWarpsPerSubcore = 64;
+constexpr uint64_t kLineBytes = 128;
+
+bool is_label(std::string_view value) {
+  return !value.empty() && value.size() <= 255 &&
+         std::none_of(value.begin(), value.end(), [](uint8_t c) { return c < ' ' || c == 0x7F; });
+}
+
+bool is_target(std::string_view value) {
+  if (value.ends_with('a') || value.ends_with('f')) value.remove_suffix(1);
+  return value.starts_with("sm_") && (value.size() == 5 || value.size() == 6) &&
+         value.find_first_not_of("0123456789", 3) == std::string_view::npos;
+}
+
+bool is_scheduler(std::string_view value) { return value == "lrr" || value == "gto"; }
+
+constexpr TextRule kLabel = {"one line of text, of 1 to 255 bytes", is_label};
+constexpr TextRule kTarget = {R"(a target of nvcc, such as "sm_90" or "sm_90a")", is_target};
+constexpr TextRule kScheduler = {R"("lrr" or "gto")", is_scheduler};
+
+/// A Key that is a constant: the table costs no code to build.
+struct Row {
+  const char* name;
+  decltype(Key::member) (*member)(Gpu&);
+  double least = 0;
+  double most = 0;
+  TextRule rule;
+};
+
+// A key is spelled as its member is.
+#define KEY(path) #path, [](Gpu & gpu) -> decltype(Key::member) { return &gpu.path; }
+
+constexpr auto kRows = std::to_array<Row>({
+    {KEY(name), 0, 0, kLabel},
+    {KEY(product), 0, 0, kLabel},
+
+    {KEY(compute.major), 1, 99},
+    {KEY(compute.minor), 0, 9},
+    {KEY(compute.target), 0, 0, kTarget},
+    {KEY(compute.clock_mhz), 1, kMaxRate},
+
+    {KEY(sm.count), 1, 1024},
+    {KEY(sm.subcores), 1, 16},
+    {KEY(sm.max_warps), 1, 256},
+    {KEY(sm.max_blocks), 1, 64},
+    {KEY(sm.registers), 1024, kMiB},
+    {KEY(sm.register_granule), 1, 8192},
+    {KEY(sm.max_registers_per_thread), 16, 1024},
+    {KEY(sm.max_threads_per_block), 1, 1024},
+    {KEY(sm.scheduler), 0, 0, kScheduler},
+    {KEY(sm.branch_latency), 1, kMaxLatency},
+    {KEY(sm.divergence_latency), 1, kMaxLatency},
+    {KEY(sm.barrier_latency), 1, kMaxLatency},
+    {KEY(sm.barrier_latency_per_warp), 1, 1000},
+    {KEY(sm.block_fence_latency), 1, kMaxLatency},
+    {KEY(sm.special_register_latency), 1, kMaxLatency},
+    {KEY(sm.shuffle_latency), 1, kMaxLatency},
+    {KEY(sm.service_call_latency), 1, kMaxLatency},
+
+    {KEY(shared.bytes_per_sm), kKiB, 4 * kMiB},
+    {KEY(shared.default_bytes_per_block), 1, 4 * kMiB},
+    {KEY(shared.max_bytes_per_block), 1, 4 * kMiB},
+    {KEY(shared.reserved_bytes_per_block), 0, 64 * kKiB},
+    {KEY(shared.granule), 1, 64 * kKiB},
+    {KEY(shared.latency), 1, kMaxLatency},
+    {KEY(shared.atomic_latency), 1, kMaxLatency},
+    {KEY(shared.atomic_interval), 1, 1000},
+
+    {KEY(l1.bytes), kLineBytes, 16 * kMiB},
+    {KEY(l1.ways), 1, kMaxWays},
+    {KEY(l1.latency), 1, kMaxLatency},
+    {KEY(l1.queue_cycles), 1, kMaxLatency},
+    {KEY(l1.max_misses), 1, kMaxMisses},
+
+    {KEY(constant.bytes), 1, 16 * kMiB},
+    {KEY(constant.cache_bytes), 4, kMiB},
+    {KEY(constant.line_bytes), 4, 4 * kKiB},
+    {KEY(constant.ways), 1, kMaxWays},
+    {KEY(constant.latency), 1, kMaxLatency},
+    {KEY(constant.miss_latency), 1, kMaxLatency},
+
+    {KEY(interconnect.sm_read_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(interconnect.sm_write_bytes_per_cycle), kLeastRate, kMaxRate},
+
+    {KEY(l2.bytes), kLineBytes, 2 * kGiB},
+    {KEY(l2.slices), 1, 1024},
+    {KEY(l2.ways), 1, kMaxWays},
+    {KEY(l2.latency), 8, kMaxLatency},
+    {KEY(l2.slice_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(l2.max_misses_per_slice), 1, kMaxMisses},
+    {KEY(l2.atomic_latency), 1, kMaxLatency},
+    {KEY(l2.atomic_interval), kLeastRate, 1000},
+
+    {KEY(dram.bytes), kMiB, 1024 * kGiB},
+    {KEY(dram.bus_bits), 8, 65'536},
+    {KEY(dram.clock_mhz), 1, kMaxRate},
+    {KEY(dram.efficiency), kLeastRate, 1},
+    {KEY(dram.latency), 1, kMaxLatency},
+
+    {KEY(launch.overhead_ns), 0, 1e9},
+    {KEY(launch.block_latency), 1, kMaxLatency},
+    {KEY(launch.blocks_per_cycle), 0.001, 1024},
+
+    {KEY(host.link_gb_per_s), kLeastRate, kMaxRate},
+    {KEY(host.copy_overhead_ns), 0, 1e9},
+});
+
+#undef KEY
+
+}  // namespace
+
+std::vector<Key> keys_of(Gpu& gpu) {
+  std::vector<Key> keys;
+  keys.reserve(kRows.size() + 2 * kPipeCount);
+  for (const Row& row : kRows) {
+    keys.push_back({row.name, row.member(gpu), row.least, row.most, row.rule});
+  }
+  for (size_t i = 0; i < kPipeCount; ++i) {
+    Gpu::Pipeline& pipe = gpu.pipe[i];
+    keys.push_back({text("pipe.{}.latency", kPipeNames[i]), &pipe.latency, 1, kMaxPipeCycles});
+    keys.push_back({text("pipe.{}.interval", kPipeNames[i]), &pipe.interval, 1, kMaxPipeCycles});
+  }
+  return keys;
+}
+
+std::vector<Conflict> conflicts_in(const Gpu& gpu) {
+  std::vector<Conflict> conflicts;
+  const auto at_least = [&](std::vector<std::string_view> keys, uint64_t value, uint64_t least,
+                            std::string_view why) {
+    if (value >= least) return;
+    std::string message = text("{} is {}, but must be at least {}: {}", keys[0], value, least, why);
+    conflicts.push_back({std::move(keys), std::move(message)});
+  };
+  const Gpu::Sm& sm = gpu.sm;
+  at_least({"sm.subcores", "sm.max_warps"}, sm.subcores,
+           divide_up(sm.max_warps, kMaxWarpsPerSubcore), "a sub-core holds at most 64 warps");
+  at_least({"sm.registers", "sm.subcores", "sm.register_granule"}, sm.registers,
+           uint64_t{sm.subcores} * sm.register_granule, "each sub-core needs a granule");
+  at_least({"shared.max_bytes_per_block", "shared.default_bytes_per_block"},
+           gpu.shared.max_bytes_per_block, gpu.shared.default_bytes_per_block,
+           "the default cannot be above the maximum");
+  at_least({"shared.bytes_per_sm", "shared.reserved_bytes_per_block", "shared.granule"},
+           gpu.shared.bytes_per_sm,
+           round_up(gpu.shared.reserved_bytes_per_block, gpu.shared.granule), "no block would fit");
+  at_least({"l1.bytes", "l1.ways"}, gpu.l1.bytes, gpu.l1.ways * kLineBytes,
+           "the cache needs one set of 128-byte lines");
+  at_least({"l2.bytes", "l2.slices", "l2.ways"}, gpu.l2.bytes,
+           kLineBytes * gpu.l2.slices * gpu.l2.ways, "each slice needs one set of 128-byte lines");
+  at_least({"l2.latency", "l1.latency"}, gpu.l2.latency, gpu.l1.latency + 1,
+           "a load reaches L2 through L1");
+  at_least({"constant.cache_bytes", "constant.line_bytes", "constant.ways"},
+           gpu.constant.cache_bytes, uint64_t{gpu.constant.line_bytes} * gpu.constant.ways,
+           "the cache needs one set of lines");
+  if (!std::has_single_bit(gpu.constant.line_bytes)) {
+    conflicts.push_back(
+        {{"constant.line_bytes"},
+         text("constant.line_bytes is {}, but must be a power of two", gpu.constant.line_bytes)});
+  }
+  return conflicts;
+}
+
+}  // namespace warpwise::spec

@@ -1,0 +1,159 @@
+#include "spec/load.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "base/error.h"
+#include "spec/builder.h"
+
+namespace warpwise::spec {
+namespace {
+
+constexpr size_t kMaxFileBytes = size_t{1} << 20;
+constexpr size_t kMaxExtends = 16;
+
+struct Description {
+  std::string origin;
+  std::string toml;
+};
+
+/// Returns errno, or 0.
+int read_file(const std::string& path, std::string& contents) {
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  if (file == nullptr) return errno;
+  contents.resize(kMaxFileBytes + 1);
+  contents.resize(std::fread(contents.data(), 1, contents.size(), file));
+  const int error = std::ferror(file) != 0 ? errno : 0;
+  static_cast<void>(std::fclose(file));
+  return error;
+}
+
+/// A relative path starts from `folder`. `context` starts the message if there is no such GPU.
+Description find_description(std::string_view name, std::string_view folder,
+                             std::string_view context) {
+  if (const auto toml = builtin_text(name)) {
+    return {text("built-in {}", name), std::string(*toml)};
+  }
+  Description file{text("{}{}", name.starts_with('/') ? "" : folder, name)};
+  if (const int error = read_file(file.origin, file.toml); error != 0) {
+    std::string names;
+    for (const std::string& gpu : builtin_gpus()) names += (names.empty() ? "" : ", ") + gpu;
+    fail("{}unknown GPU '{}': it is not built in ({}), and the file '{}' cannot be read ({})",
+         context, name, names, file.origin, std::generic_category().message(error));
+  }
+  return file;
+}
+
+std::optional<Setting> extract(std::vector<Setting>& settings, std::string_view key) {
+  const auto found = std::find_if(settings.begin(), settings.end(),
+                                  [&](const Setting& setting) { return setting.key == key; });
+  if (found == settings.end()) return std::nullopt;
+  Setting setting = std::move(*found);
+  settings.erase(found);
+  return setting;
+}
+
+void check_version(const Setting& version) {
+  const auto* number = std::get_if<int64_t>(&version.value);
+  if (number == nullptr || *number < 1) {
+    fail("{}: version must be the number {}", version.place, kFormatVersion);
+  }
+  if (*number > kFormatVersion) {
+    fail("{}: version {} needs a newer warpwise; this one reads version {}", version.place, *number,
+         kFormatVersion);
+  }
+}
+
+/// `chain` holds the descriptions that led here through `extends`.
+void apply_description(const Description& description, std::vector<const Description*> chain,
+                       GpuBuilder& builder);
+
+void apply_base(const Setting& extends, const std::vector<const Description*>& chain,
+                GpuBuilder& builder) {
+  const auto* name = std::get_if<std::string>(&extends.value);
+  if (name == nullptr) fail("{}: extends must be a GPU's name or a path, in quotes", extends.place);
+  const std::string& origin = chain.back()->origin;
+  const Description base =
+      find_description(*name, origin.substr(0, origin.rfind('/') + 1), extends.place + ": ");
+  // One file has many paths, but only one text.
+  for (const Description* earlier : chain) {
+    if (earlier->toml != base.toml) continue;
+    fail("{}: extends leads back to {}, in a cycle", extends.place, earlier->origin);
+  }
+  if (chain.size() > kMaxExtends) {
+    fail("{}: extends goes more than {} descriptions deep", extends.place, kMaxExtends);
+  }
+  apply_description(base, chain, builder);
+}
+
+void apply_description(const Description& description, std::vector<const Description*> chain,
+                       GpuBuilder& builder) {
+  if (description.toml.size() > kMaxFileBytes) {
+    fail("{}: larger than the limit of 1 MiB for a GPU description", description.origin);
+  }
+  std::vector<Setting> settings = read_settings(description.toml, description.origin);
+  const std::optional<Setting> version = extract(settings, "version");
+  const std::optional<Setting> extends = extract(settings, "extends");
+  if (version) check_version(*version);
+  chain.push_back(&description);
+  if (extends) apply_base(*extends, chain, builder);
+  for (const Setting& setting : settings) builder.apply(setting);
+  if (!version && !extends) {
+    fail(R"({}:1: missing key 'version'; start the file with version = {} or extends = "h100")",
+         description.origin, kFormatVersion);
+  }
+}
+
+Gpu build(const Description& description, const std::vector<std::string>& overrides) {
+  GpuBuilder builder;
+  apply_description(description, {}, builder);
+  for (const std::string& assignment : overrides) builder.apply(read_override(assignment));
+  return builder.finish(description.origin);
+}
+
+std::string spelling(const std::string* value) {
+  std::string quoted = "\"";
+  for (const char c : *value) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
+}
+
+/// fmt writes the shortest digits that read back as the same double.
+std::string spelling(const double* value) {
+  const std::string digits = text("{}", *value);
+  return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
+}
+
+std::string spelling(const std::integral auto* value) { return std::to_string(*value); }
+
+}  // namespace
+
+Gpu load_gpu(std::string_view name_or_path, const std::vector<std::string>& overrides) {
+  return build(find_description(name_or_path, "", ""), overrides);
+}
+
+Gpu parse_gpu(std::string_view text, const std::string& origin) {
+  return build({origin, std::string(text)}, {});
+}
+
+std::string to_toml(const Gpu& gpu) {
+  Gpu copy = gpu;
+  std::string toml = text("version = {}\n", kFormatVersion);
+  std::string table;
+  for (const Key& key : keys_of(copy)) {
+    const size_t dot = key.name.rfind('.');
+    if (dot != std::string::npos && key.name.substr(0, dot) != table) {
+      table = key.name.substr(0, dot);
+      toml += text("\n[{}]\n", table);
+    }
+    toml += text("{} = {}\n", key.name.substr(dot + 1),
+                 std::visit([](const auto* member) { return spelling(member); }, key.member));
+  }
+  return toml;
+}
+
+}  // namespace warpwise::spec
