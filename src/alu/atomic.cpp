@@ -1,0 +1,112 @@
+#include "alu/atomic.h"
+
+#include <array>
+
+#include "alu/instructions/floating.h"
+#include "alu/instructions/half.h"
+#include "alu/instructions/integer.h"
+#include "alu/instructions/logic.h"
+
+namespace warpwise::alu {
+namespace {
+
+using half::Bf16;
+using half::F16;
+
+template <typename T>
+T from_bits(uint64_t bits) {
+  return std::bit_cast<T>(static_cast<Stored<T>>(bits));
+}
+
+/// The atomic form of a rule with two sources of type T.
+template <typename T, auto Rule>
+uint64_t update(uint64_t old, uint64_t b, uint64_t /*c*/) {
+  return to_stored(Rule(from_bits<T>(old), from_bits<T>(b)));
+}
+
+template <typename U>
+uint64_t cas(uint64_t old, uint64_t b, uint64_t c) {
+  return static_cast<U>(static_cast<U>(old) == static_cast<U>(b) ? c : old);
+}
+
+template <typename U>
+U exch(U /*old*/, U b) {
+  return b;
+}
+
+uint32_t inc(uint32_t old, uint32_t limit) { return old >= limit ? 0 : old + 1; }
+uint32_t dec(uint32_t old, uint32_t limit) { return old == 0 || old > limit ? limit : old - 1; }
+
+float add_flushed(float a, float b) {
+  return kModified<floating::add<float>>(a, b, Mode(Mode::kFtz));
+}
+
+template <typename Half, auto Operation>
+constexpr AtomicRule kOnHalf = update<uint32_t, &half::Rules<Half, Operation>::plain>;
+
+template <typename Half, auto Operation>
+constexpr AtomicRule kOnPair = update<uint32_t, &half::Rules<Half, Operation>::plain_pair>;
+
+struct Row {
+  std::string_view operation;
+  ptx::Type type;
+  AtomicRule rule;
+};
+
+using enum ptx::Type;
+
+constexpr auto kRows = std::to_array<Row>({
+    {"and", kB32, update<uint32_t, logic::bit_and<uint32_t>>},
+    {"and", kB64, update<uint64_t, logic::bit_and<uint64_t>>},
+    {"or", kB32, update<uint32_t, logic::bit_or<uint32_t>>},
+    {"or", kB64, update<uint64_t, logic::bit_or<uint64_t>>},
+    {"xor", kB32, update<uint32_t, logic::bit_xor<uint32_t>>},
+    {"xor", kB64, update<uint64_t, logic::bit_xor<uint64_t>>},
+    {"exch", kB32, update<uint32_t, exch<uint32_t>>},
+    {"exch", kB64, update<uint64_t, exch<uint64_t>>},
+    {"cas", kB16, cas<uint16_t>},
+    {"cas", kB32, cas<uint32_t>},
+    {"cas", kB64, cas<uint64_t>},
+    {"inc", kU32, update<uint32_t, inc>},
+    {"dec", kU32, update<uint32_t, dec>},
+    {"add", kU32, update<uint32_t, integer::add<uint32_t>>},
+    {"add", kS32, update<uint32_t, integer::add<uint32_t>>},
+    {"add", kU64, update<uint64_t, integer::add<uint64_t>>},
+    {"add", kS64, update<uint64_t, integer::add<uint64_t>>},
+    {"add", kF32, update<float, add_flushed>},
+    {"add", kF64, update<double, kPlain<floating::add<double>>>},
+    {"add", kF16, kOnHalf<F16, floating::add<float>>},
+    {"add", kF16x2, kOnPair<F16, floating::add<float>>},
+    {"add", kBf16, kOnHalf<Bf16, floating::add<float>>},
+    {"add", kBf16x2, kOnPair<Bf16, floating::add<float>>},
+    {"min", kU32, update<uint32_t, integer::min<uint32_t>>},
+    {"min", kS32, update<int32_t, integer::min<int32_t>>},
+    {"min", kU64, update<uint64_t, integer::min<uint64_t>>},
+    {"min", kS64, update<int64_t, integer::min<int64_t>>},
+    {"min", kF16, kOnHalf<F16, floating::min<float>>},
+    {"min", kF16x2, kOnPair<F16, floating::min<float>>},
+    {"min", kBf16, kOnHalf<Bf16, floating::min<float>>},
+    {"min", kBf16x2, kOnPair<Bf16, floating::min<float>>},
+    {"max", kU32, update<uint32_t, integer::max<uint32_t>>},
+    {"max", kS32, update<int32_t, integer::max<int32_t>>},
+    {"max", kU64, update<uint64_t, integer::max<uint64_t>>},
+    {"max", kS64, update<int64_t, integer::max<int64_t>>},
+    {"max", kF16, kOnHalf<F16, floating::max<float>>},
+    {"max", kF16x2, kOnPair<F16, floating::max<float>>},
+    {"max", kBf16, kOnHalf<Bf16, floating::max<float>>},
+    {"max", kBf16x2, kOnPair<Bf16, floating::max<float>>},
+});
+
+}  // namespace
+
+AtomicRule atomic_rule(std::string_view operation, ptx::Type type, ptx::Space space) {
+  if (operation == "add" && type == kF32 && space == ptx::Space::kShared) {
+    return update<float, kPlain<floating::add<float>>>;
+  }
+  for (const Row& row : kRows) {
+    if (row.operation == operation && row.type == type) return row.rule;
+  }
+  return nullptr;
+}
+
+}  // namespace warpwise::alu
