@@ -1,0 +1,85 @@
+#include "cuda/core/process.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <new>
+#include <string>
+
+#include "link/command_link.h"
+
+namespace warpwise::cuda {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// That of the toolkit that warpwise was built with, or else the first on the path.
+std::string find_ptxas() {
+  const std::string folders = text("{}:{}:", WARPWISE_CUDA_BIN_DIR, variable("PATH"));
+  for (std::string_view rest = folders; !rest.empty(); rest.remove_prefix(rest.find(':') + 1)) {
+    std::string path = text("{}/ptxas", rest.substr(0, rest.find(':')));
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return "";
+}
+
+std::string cache_folder() {
+  if (const std::string_view cache = variable("XDG_CACHE_HOME"); cache.starts_with('/')) {
+    return text("{}/warpwise/registers", cache);
+  }
+  const std::string_view home = variable("HOME");
+  return home.empty() ? "" : text("{}/.cache/warpwise/registers", home);
+}
+
+device::Device* make_device() {
+  link::CommandLink& link = link::CommandLink::instance();
+  device::Host host;
+  host.ptxas = {find_ptxas(), cache_folder()};
+  host.on_failure = [&link](std::string_view message) { link.abort_run(message); };
+  return new device::Device(link.options(), link, std::move(host));
+}
+
+}  // namespace
+
+device::Device& the_device() {
+  static device::Device* const device = make_device();
+  return *device;
+}
+
+device::Status report_exception(std::string_view call) {
+  try {
+    throw;
+  } catch (const device::Refusal& refusal) {
+    const std::string_view reason = refusal.what();
+    if (refusal.status() == device::Status::kNotSupported) {
+      report_unsupported(text("{} in this form: {}", call, reason));
+    } else if (!reason.empty()) {
+      the_device().warn(text("{} failed: {}", call, reason));
+    }
+    return refusal.status();
+  } catch (const Error& error) {
+    link::CommandLink::instance().abort_run(error.what());
+  } catch (const std::bad_alloc&) {
+    link::CommandLink::instance().abort_run(text("the host ran out of memory in {}", call));
+  } catch (const std::exception& error) {
+    link::CommandLink::instance().abort_run(text("internal error in {}: {}", call, error.what()));
+  }
+  __builtin_unreachable();  // Compilers ignore [[noreturn]] on a virtual function.
+}
+
+void report_unsupported(std::string_view what) {
+  link::CommandLink::instance().unsupported(text("warpwise does not support {}", what));
+}
+
+}  // namespace warpwise::cuda
+
+/// Takes the place of the call that schedules a static object's destructor, in this library only.
+/// Programs launch kernels and wait for them in exit handlers, which may run after those would.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __wrap___cxa_atexit(void (* /*destructor*/)(void*), void* /*object*/,
+                                   void* /*library*/) {
+  return 0;
+}

@@ -1,0 +1,198 @@
+#include "base/bits.h"
+#include "cuda/runtime/call.h"
+#include "cuda/runtime/registry.h"
+
+namespace warpwise::cuda {
+namespace {
+
+using device::MemoryKind;
+
+void allocate(void** pointer, size_t bytes, MemoryKind kind, unsigned flags = 0) {
+  at(pointer) = nullptr;
+  *pointer = as_pointer(the_device().allocate(bytes, kind, flags));
+}
+
+/// Returns the pitch.
+size_t allocate_rows(void** pointer, cudaExtent extent) {
+  const size_t pitch = round_up(extent.width, device::kAllocationAlignment);
+  size_t bytes = 0;
+  if (pitch < extent.width || __builtin_mul_overflow(pitch, extent.height, &bytes) ||
+      __builtin_mul_overflow(bytes, extent.depth, &bytes)) {
+    refuse(Status::kOutOfMemory, "{} by {} by {} bytes do not fit in the address space",
+           extent.width, extent.height, extent.depth);
+  }
+  allocate(pointer, bytes, MemoryKind::kDevice);
+  return pitch;
+}
+
+device::Allocation host_allocation_at(const void* pointer) {
+  const auto allocation = the_device().allocation_at(number(pointer));
+  if (!allocation || !allocation->host_can_access()) {
+    refuse(Status::kInvalidValue, "{} is neither pinned nor registered host memory", pointer);
+  }
+  return *allocation;
+}
+
+cudaPointerAttributes attributes_of(const void* pointer) {
+  const auto allocation = the_device().allocation_at(number(pointer));
+  void* same = const_cast<void*>(pointer);
+  if (!allocation) return {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same};
+  if (allocation->on_host()) return {cudaMemoryTypeHost, 0, same, same};
+  if (allocation->kind == MemoryKind::kManaged) return {cudaMemoryTypeManaged, 0, same, same};
+  return {cudaMemoryTypeDevice, 0, same, nullptr};
+}
+
+void check_managed(const void* pointer, size_t bytes) {
+  const auto allocation = the_device().allocation_at(number(pointer));
+  if (!allocation || allocation->kind != MemoryKind::kManaged ||
+      bytes > allocation->end() - number(pointer)) {
+    refuse(Status::kInvalidValue, "the {} bytes at {} are not within one managed allocation", bytes,
+           pointer);
+  }
+}
+
+void check_location(cudaMemLocation location) {
+  check_range("the location's type", location.type, cudaMemLocationTypeDevice,
+              cudaMemLocationTypeHostNumaCurrent);
+  if (location.type == cudaMemLocationTypeDevice) check_device(location.id);
+}
+
+void check_stream(cudaStream_t stream) { the_device().stream_options(stream_of(stream)); }
+
+}  // namespace
+}  // namespace warpwise::cuda
+
+using namespace warpwise::cuda;
+
+cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  return call(__func__, [&] { allocate(pointer, bytes, MemoryKind::kDevice); });
+}
+
+cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
+  return call(__func__, [&] {
+    check_stream(stream);
+    allocate(pointer, bytes, MemoryKind::kDevice);
+  });
+}
+
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
+  return call(__func__, [&] {
+    size_t& result = at(pitch);
+    result = allocate_rows(pointer, {width, height, 1});
+  });
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent extent) {
+  return call(__func__, [&] {
+    at(pitched) = {nullptr, 0, extent.width, extent.height};
+    pitched->pitch = allocate_rows(&pitched->ptr, extent);
+  });
+}
+
+cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return call(__func__, [&] {
+    check_range("the flags' value", flags, cudaMemAttachGlobal, cudaMemAttachHost);
+    allocate(pointer, bytes, MemoryKind::kManaged);
+  });
+}
+
+cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return call(__func__, [&] { allocate(pointer, bytes, MemoryKind::kPinned); });
+}
+
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  return call(__func__, [&] {
+    check_flags(flags, cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
+    allocate(pointer, bytes, MemoryKind::kPinned, flags);
+  });
+}
+
+cudaError_t cudaFree(void* pointer) {
+  return call(__func__, [&] { the_device().free(number(pointer)); });
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  return call(__func__, [&] { the_device().free_async(number(pointer), stream_of(stream)); });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return call(__func__, [&] { the_device().free_pinned(number(pointer)); });
+}
+
+cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
+  return call(__func__, [&] {
+    check_flags(flags, cudaHostRegisterPortable | cudaHostRegisterMapped |
+                           cudaHostRegisterIoMemory | cudaHostRegisterReadOnly);
+    the_device().register_host(number(pointer), bytes, flags);
+  });
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return call(__func__, [&] { the_device().unregister_host(number(pointer)); });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
+  return call(__func__, [&] {
+    check_flags(flags, 0);
+    host_allocation_at(on_host);
+    at(on_device) = on_host;
+  });
+}
+
+// With unified addressing, all pinned memory is mapped.
+cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return call(__func__,
+              [&] { at(flags) = host_allocation_at(pointer).flags | cudaHostAllocMapped; });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return call(__func__, [&] { at(attributes) = attributes_of(pointer); });
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  return call(__func__, [&] {
+    const size_t free_bytes = the_device().free_bytes();
+    if (free != nullptr) *free = free_bytes;
+    if (total != nullptr) *total = the_device().gpu().dram.bytes;
+  });
+}
+
+cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
+  return call(__func__, [&] { at(pointer) = as_pointer(variable_at(symbol).address); });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
+  return call(__func__, [&] { at(bytes) = variable_at(symbol).bytes; });
+}
+
+// Managed memory never migrates, so the next three hints are checked and change nothing.
+
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location,
+                                 unsigned flags, cudaStream_t stream) {
+  return call(__func__, [&] {
+    check_flags(flags, 0);
+    check_location(location);
+    check_stream(stream);
+    check_managed(pointer, bytes);
+  });
+}
+
+cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
+                          cudaMemLocation location) {
+  return call(__func__, [&] {
+    check_range("the advice", advice, cudaMemAdviseSetReadMostly, cudaMemAdviseUnsetAccessedBy);
+    if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy) {
+      check_location(location);
+    }
+    check_managed(pointer, bytes);
+  });
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes,
+                                     unsigned flags) {
+  return call(__func__, [&] {
+    check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle);
+    check_stream(stream);
+    check_managed(pointer, bytes);
+  });
+}

@@ -1,0 +1,149 @@
+#include <climits>
+#include <optional>
+
+#include "cuda/runtime/call.h"
+#include "cuda/runtime/registry.h"
+#include "lower/program.h"
+
+namespace warpwise::cuda {
+namespace {
+
+cudaFuncAttributes attributes_of(const device::Symbol& symbol) {
+  device::Device& device = the_device();
+  const device::Kernel kernel = device.kernel(symbol);
+  const spec::Gpu::Compute& compute = device.gpu().compute;
+  cudaFuncAttributes attributes{};
+  attributes.sharedSizeBytes = kernel.program->static_shared_bytes;
+  attributes.constSizeBytes = kernel.constant_bytes;
+  attributes.localSizeBytes = kernel.program->local_bytes;
+  attributes.maxThreadsPerBlock = static_cast<int>(device.max_threads_per_block(symbol));
+  attributes.numRegs = static_cast<int>(kernel.registers);
+  attributes.ptxVersion = static_cast<int>(kernel.architecture);
+  attributes.binaryVersion = static_cast<int>(compute.major * 10 + compute.minor);
+  attributes.maxDynamicSharedSizeBytes = static_cast<int>(device.max_dynamic_shared_bytes(symbol));
+  attributes.preferredShmemCarveout = kernel.preferred_carveout_percent
+                                          ? static_cast<int>(*kernel.preferred_carveout_percent)
+                                          : cudaSharedmemCarveoutDefault;
+  return attributes;
+}
+
+void set_attribute(const device::Symbol& symbol, cudaFuncAttribute attribute, int value) {
+  switch (attribute) {
+    case cudaFuncAttributeMaxDynamicSharedMemorySize:
+      check_range("the size", value, 0, INT_MAX);
+      return the_device().set_max_dynamic_shared_bytes(symbol, value);
+    case cudaFuncAttributePreferredSharedMemoryCarveout:
+      return the_device().set_preferred_carveout(symbol, value == cudaSharedmemCarveoutDefault
+                                                             ? std::nullopt
+                                                             : std::optional<uint32_t>(value));
+    case cudaFuncAttributeRequiredClusterWidth:
+    case cudaFuncAttributeRequiredClusterHeight:
+    case cudaFuncAttributeRequiredClusterDepth:
+      if (value > 1) refuse(Status::kNotSupported, "thread-block clusters");
+      return;
+    // These matter only to a launch with clusters, which is refused.
+    case cudaFuncAttributeNonPortableClusterSizeAllowed:
+    case cudaFuncAttributeClusterSchedulingPolicyPreference: return;
+    default:
+      refuse(Status::kInvalidValue, "the attribute {} cannot be set", static_cast<int>(attribute));
+  }
+}
+
+uint32_t blocks_per_sm(const void* function, int threads, size_t dynamic_shared_bytes) {
+  check_range("the block size", threads, 1, INT_MAX);
+  return the_device().blocks_per_sm(kernel_at(function), threads, dynamic_shared_bytes);
+}
+
+/// The most dynamic shared memory with which `blocks` blocks still fit on an SM.
+size_t room_for_shared_memory(const void* function, int blocks, int threads) {
+  check_range("the number of blocks", blocks, 1, blocks_per_sm(function, threads, 0));
+  size_t fits = 0;
+  size_t too_much = size_t{the_device().max_dynamic_shared_bytes(kernel_at(function))} + 1;
+  while (too_much - fits > 1) {
+    const size_t bytes = (fits + too_much) / 2;
+    const bool fit = blocks_per_sm(function, threads, bytes) >= static_cast<uint32_t>(blocks);
+    (fit ? fits : too_much) = bytes;
+  }
+  return fits;
+}
+
+}  // namespace
+}  // namespace warpwise::cuda
+
+using namespace warpwise::cuda;
+
+// A kernel's handle is its host function, so the calls that take either need not tell them apart.
+cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
+  return call(__func__, [&] {
+    kernel_at(function);
+    at(kernel) = as_pointer<cudaKernel_t>(number(function));
+  });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
+  return call(__func__, [&] { at(attributes) = attributes_of(kernel_at(function)); });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+  return call(__func__, [&] { set_attribute(kernel_at(function), attribute, value); });
+}
+
+cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,
+                                            int value, int ordinal) {
+  return call(__func__, [&] {
+    check_device(ordinal);
+    set_attribute(kernel_at(kernel), attribute, value);
+  });
+}
+
+// A preference only. L1 always gets what the resident blocks leave.
+cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache preference) {
+  return call(__func__, [&] {
+    kernel_at(function);
+    check_range("the preference", preference, cudaFuncCachePreferNone, cudaFuncCachePreferEqual);
+  });
+}
+
+// As on any GPU whose banks have a fixed size, it has no effect.
+cudaError_t cudaFuncSetSharedMemConfig(const void* function, cudaSharedMemConfig banks) {
+  return call(__func__, [&] {
+    kernel_at(function);
+    check_range("the bank size", banks, 0, cudaSharedMemBankSizeEightByte);
+  });
+}
+
+cudaError_t cudaFuncGetName(const char** name, const void* function) {
+  return call(__func__, [&] { at(name) = kernel_name_at(function); });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset, size_t* size) {
+  return call(__func__, [&] {
+    const auto program = the_device().kernel(kernel_at(function)).program;
+    // With no warning: asking until it fails is how a program counts them.
+    if (index >= program->parameters.size()) refuse(Status::kInvalidValue, "");
+    at(offset) = program->parameters[index].offset;
+    if (size != nullptr) *size = program->parameters[index].size;
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
+                                                                   const void* function,
+                                                                   int threads, size_t shared_bytes,
+                                                                   unsigned flags) {
+  return call(__func__, [&] {
+    check_flags(flags, cudaOccupancyDisableCachingOverride);
+    at(blocks) = static_cast<int>(blocks_per_sm(function, threads, shared_bytes));
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,
+                                                          int threads, size_t shared_bytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads,
+                                                                shared_bytes, cudaOccupancyDefault);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* function,
+                                                      int blocks, int threads) {
+  return call(__func__,
+              [&] { at(shared_bytes) = room_for_shared_memory(function, blocks, threads); });
+}

@@ -1,0 +1,121 @@
+#include <cstdlib>
+#include <span>
+#include <string_view>
+
+#include "cuda/runtime/call.h"
+#include "cuda/runtime/compiler_calls.h"
+#include "cuda/runtime/registry.h"
+#include "device/launch.h"
+
+namespace warpwise::cuda {
+namespace {
+
+/// A stack, since an argument of one <<<>>> can call a function that launches another. It has no
+/// destructor, so that exit handlers can launch.
+struct PendingLaunch {
+  cudaLaunchConfig_t config;
+  PendingLaunch* outer;
+};
+thread_local PendingLaunch* pending = nullptr;
+
+bool launches_block() {
+  static const bool blocking = [] {
+    const char* value = std::getenv("CUDA_LAUNCH_BLOCKING");
+    return value != nullptr && std::string_view(value) == "1";
+  }();
+  return blocking;
+}
+
+void check_attribute(const cudaLaunchAttribute& attribute) {
+  const cudaLaunchAttributeValue& value = attribute.val;
+  switch (attribute.id) {
+    case cudaLaunchAttributeCooperative:
+      if (value.cooperative != 0) refuse(Status::kNotSupported, "a cooperative launch");
+      return;
+    case cudaLaunchAttributeClusterDimension:
+      if (value.clusterDim.x > 1 || value.clusterDim.y > 1 || value.clusterDim.z > 1) {
+        refuse(Status::kNotSupported, "a launch with thread-block clusters");
+      }
+      return;
+    // Hints and permissions, which a GPU is free to pass over.
+    case cudaLaunchAttributeIgnore:
+    case cudaLaunchAttributeAccessPolicyWindow:
+    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributeMemSyncDomainMap:
+    case cudaLaunchAttributePreferredClusterDimension:
+    case cudaLaunchAttributePreferredSharedMemoryCarveout:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeProgrammaticStreamSerialization: return;
+    default:
+      refuse(Status::kNotSupported, "the launch attribute {}", static_cast<int>(attribute.id));
+  }
+}
+
+Dim3 dim3_of(dim3 size) { return {size.x, size.y, size.z}; }
+
+void launch(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
+  if (config.numAttrs != 0) {
+    for (const cudaLaunchAttribute& attribute : std::span(&at(config.attrs), config.numAttrs)) {
+      check_attribute(attribute);
+    }
+  }
+  device::Device& device = the_device();
+  const device::LaunchShape shape{dim3_of(config.gridDim), dim3_of(config.blockDim),
+                                  config.dynamicSmemBytes};
+  device.submit(device.prepare(kernel_at(function), shape, arguments), stream_of(config.stream));
+  if (launches_block()) device.synchronize(stream_of(config.stream));
+}
+
+}  // namespace
+}  // namespace warpwise::cuda
+
+using namespace warpwise::cuda;
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                     cudaStream_t stream) {
+  pending = new PendingLaunch{{grid, block, shared_bytes, stream}, pending};
+  return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
+                                       void* stream) {
+  return call("a kernel launch", [&] {
+    if (pending == nullptr) {
+      refuse(Status::kMissingConfiguration, "a __global__ function was called without <<<>>>");
+    }
+    const PendingLaunch top = *pending;
+    delete pending;
+    pending = top.outer;
+    at(grid) = top.config.gridDim;
+    at(block) = top.config.blockDim;
+    at(shared_bytes) = top.config.dynamicSmemBytes;
+    at(static_cast<cudaStream_t*>(stream)) = top.config.stream;
+  });
+}
+
+cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* host_function) {
+  // Unchecked: nvcc's code asks only once, and the launch will say what is wrong.
+  return call(__func__, [&] { at(kernel) = as_pointer<cudaKernel_t>(number(host_function)); });
+}
+
+cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
+  return call("a kernel launch", [&] {
+    launch({grid, block, shared_bytes, stream}, kernel, arguments);
+  });
+}
+
+// NOLINTEND(bugprone-reserved-identifier)
+
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  return call(__func__, [&] { launch({grid, block, shared_bytes, stream}, function, arguments); });
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
+                                void** arguments) {
+  return call(__func__, [&] { launch(at(config), function, arguments); });
+}

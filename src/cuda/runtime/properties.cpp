@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+#include <string_view>
+
+#include "base/bits.h"
+#include "cuda/runtime/call.h"
+
+namespace warpwise::cuda {
+namespace {
+
+constexpr int kMaxTexture1DLinear = 1 << 28;
+constexpr int kPciBus = 1;
+
+int narrow(uint64_t value) { return static_cast<int>(std::min<uint64_t>(value, INT_MAX)); }
+int kilohertz(double megahertz) { return static_cast<int>(std::lround(megahertz * 1e3)); }
+
+void set(int* array, std::initializer_list<int> values) { std::ranges::copy(values, array); }
+void set(int* array, Dim3 size) { set(array, {narrow(size.x), narrow(size.y), narrow(size.z)}); }
+
+/// They are the same for every GPU since compute capability 6.0.
+void set_texture_limits(cudaDeviceProp& p) {
+  p.textureAlignment = p.surfaceAlignment = device::kAllocationAlignment;
+  p.texturePitchAlignment = 32;
+  p.maxTexture1D = 131072;
+  p.maxTexture1DMipmap = p.maxTextureCubemap = p.maxSurface1D = p.maxSurfaceCubemap = 32768;
+  set(p.maxTexture2D, {131072, 65536});
+  set(p.maxTexture2DMipmap, {32768, 32768});
+  set(p.maxTexture2DLinear, {131072, 65000, 2097120});
+  set(p.maxTexture2DGather, {32768, 32768});
+  set(p.maxTexture3D, {16384, 16384, 16384});
+  set(p.maxTexture3DAlt, {8192, 8192, 32768});
+  set(p.maxTexture1DLayered, {32768, 2048});
+  set(p.maxTexture2DLayered, {32768, 32768, 2048});
+  set(p.maxTextureCubemapLayered, {32768, 2046});
+  set(p.maxSurface2D, {131072, 65536});
+  set(p.maxSurface3D, {16384, 16384, 16384});
+  set(p.maxSurface1DLayered, {32768, 2048});
+  set(p.maxSurface2DLayered, {32768, 32768, 2048});
+  set(p.maxSurfaceCubemapLayered, {32768, 2046});
+}
+
+/// A feature that warpwise lacks is reported as absent, so that a program can do without it.
+void set_features(cudaDeviceProp& p) {
+  p.asyncEngineCount = 2;
+  p.canMapHostMemory = 1;
+  p.canUseHostPointerForRegisteredMem = 1;
+  p.computePreemptionSupported = 1;
+  p.concurrentKernels = 1;
+  p.concurrentManagedAccess = 1;
+  p.globalL1CacheSupported = 1;
+  p.hostRegisterReadOnlySupported = 1;
+  p.hostRegisterSupported = 1;
+  p.localL1CacheSupported = 1;
+  p.managedMemory = 1;
+  p.memoryPoolsSupported = 1;  // It stands for cudaMallocAsync.
+  p.streamPrioritiesSupported = 1;
+  p.unifiedAddressing = 1;
+  p.deviceNumaId = p.hostNumaId = -1;
+}
+
+cudaDeviceProp properties_of(const spec::Gpu& gpu) {
+  cudaDeviceProp p{};
+  gpu.product.copy(p.name, sizeof p.name - 1);
+  ("warpwise" + gpu.name).copy(p.uuid.bytes, sizeof p.uuid.bytes);
+  p.major = narrow(gpu.compute.major);
+  p.minor = narrow(gpu.compute.minor);
+  p.multiProcessorCount = narrow(gpu.sm.count);
+  p.warpSize = kWarpSize;
+  p.maxThreadsPerBlock = narrow(gpu.sm.max_threads_per_block);
+  p.maxThreadsPerMultiProcessor = narrow(uint64_t{gpu.sm.max_warps} * kWarpSize);
+  p.maxBlocksPerMultiProcessor = narrow(gpu.sm.max_blocks);
+  set(p.maxThreadsDim, device::kMaxBlock);
+  set(p.maxGridSize, device::kMaxGrid);
+  p.regsPerBlock = p.regsPerMultiprocessor = narrow(gpu.sm.registers);
+  p.sharedMemPerBlock = gpu.shared.default_bytes_per_block;
+  p.sharedMemPerBlockOptin = gpu.shared.max_bytes_per_block;
+  p.sharedMemPerMultiprocessor = gpu.shared.bytes_per_sm;
+  p.reservedSharedMemPerBlock = gpu.shared.reserved_bytes_per_block;
+  p.totalConstMem = gpu.constant.bytes;
+  p.totalGlobalMem = gpu.dram.bytes;
+  p.memPitch = kMaxPitch;
+  p.memoryBusWidth = narrow(gpu.dram.bus_bits);
+  p.l2CacheSize = narrow(gpu.l2.bytes);
+  p.pciBusID = kPciBus;
+  set_texture_limits(p);
+  set_features(p);
+  return p;
+}
+
+int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute) {
+  const cudaDeviceProp p = properties_of(gpu);
+  switch (attribute) {
+#define WARPWISE_ATTRIBUTE(name, member) \
+  case cudaDevAttr##name:                \
+    return static_cast<int>(p.member);
+#include "cuda/runtime/attributes.inc"
+#undef WARPWISE_ATTRIBUTE
+    case cudaDevAttrClockRate: return kilohertz(gpu.compute.clock_mhz);
+    case cudaDevAttrMemoryClockRate: return kilohertz(gpu.dram.clock_mhz);
+    case cudaDevAttrMaxTexture1DLinearWidth: return kMaxTexture1DLinear;
+    case cudaDevAttrGpuOverlap:
+    case cudaDevAttrMemSyncDomainCount: return 1;
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio:
+      return narrow(gpu.pipeline(spec::Pipe::kFp64).interval /
+                    gpu.pipeline(spec::Pipe::kFp32).interval);
+    default:
+      // The rest are features that are absent, and modes whose default is 0.
+      check_range("the attribute", attribute, 1, cudaDevAttrMax - 1);
+      return 0;
+  }
+}
+
+}  // namespace
+}  // namespace warpwise::cuda
+
+using namespace warpwise::cuda;
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
+  return call(__func__, [&] {
+    check_device(ordinal);
+    at(properties) = properties_of(the_device().gpu());
+  });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ordinal) {
+  return call(__func__, [&] {
+    check_device(ordinal);
+    at(value) = attribute_of(the_device().gpu(), attribute);
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int ordinal) {
+  return call(__func__, [&] {
+    check_device(ordinal);
+    check_range("the buffer's length", length, 1, INT_MAX);
+    std::snprintf(&at(id), length, "0000:%02X:00.0", kPciBus);
+  });
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int* ordinal, const char* id) {
+  return call(__func__, [&] {
+    // [domain:]bus:device[.function], in hexadecimal, where all but the bus are 0.
+    const std::string_view whole = &at(id);
+    const size_t last_colon = whole.rfind(':');
+    const size_t first_colon = whole.find(':');
+    const size_t bus = first_colon == last_colon ? 0 : first_colon + 1;
+    const auto zero = [](std::string_view part) {
+      return part.find_first_not_of("0:.") == std::string_view::npos;
+    };
+    if (last_colon == std::string_view::npos || std::strtol(id + bus, nullptr, 16) != kPciBus ||
+        !zero(whole.substr(0, bus)) || !zero(whole.substr(last_colon))) {
+      refuse(Status::kInvalidDevice, "there is no device at '{}'", whole);
+    }
+    at(ordinal) = 0;
+  });
+}

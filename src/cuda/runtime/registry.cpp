@@ -1,0 +1,167 @@
+#include "cuda/runtime/registry.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "cuda/runtime/call.h"
+#include "cuda/runtime/compiler_calls.h"
+
+namespace warpwise::cuda {
+namespace {
+
+/// What nvcc's code passes for each translation unit, or for each device link.
+struct FatBinaryWrapper {
+  static constexpr int kMagic = 0x466243B1;
+  static constexpr int kLinkedVersion = 2;
+
+  int magic;
+  int version;
+  const void* fat_binary;
+  const void* const* objects;  // In the linked version. A null pointer ends them.
+};
+
+struct Entry {
+  enum class Kind : uint8_t { kKernel, kVariable, kManagedPointer };
+
+  Kind kind;
+  device::ModuleId module;
+  const char* name;
+};
+
+/// Never destroyed, since programs call CUDA from exit handlers.
+struct Registry {
+  std::mutex mutex;
+  /// A kernel template has one host function however many modules hold it, so keys can repeat.
+  std::multimap<const void*, Entry> entries;
+  const pid_t process = getpid();
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;
+  return *instance;
+}
+
+device::ModuleId module_of(void** handle) { return device::ModuleId{number(handle)}; }
+
+void add(const void* key, Entry::Kind kind, void** module, const char* name) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().entries.emplace(key, Entry{kind, module_of(module), name});
+}
+
+Entry find(const void* key, Entry::Kind kind) {
+  const std::scoped_lock lock(registry().mutex);
+  const auto found = registry().entries.lower_bound(key);
+  if (found != registry().entries.end() && found->first == key && found->second.kind == kind) {
+    return found->second;
+  }
+  if (kind == Entry::Kind::kKernel) {
+    refuse(Status::kInvalidKernel, "{} is not a __global__ function", key);
+  }
+  refuse(Status::kInvalidSymbol,
+         "{} is not a __device__ or __constant__ variable. Pass the variable itself, not its "
+         "address or its name in quotes",
+         key);
+}
+
+std::string file_holding(const void* address) {
+  Dl_info place{};
+  return dladdr(address, &place) != 0 && place.dli_fname != nullptr ? place.dli_fname
+                                                                    : "the program";
+}
+
+device::ModuleId add_module(const FatBinaryWrapper& wrapper) {
+  const std::string file = file_holding(&wrapper);
+  if (wrapper.magic != FatBinaryWrapper::kMagic) {
+    fail("{} registers device code in a form that nvcc does not write", file);
+  }
+  std::vector<const void*> objects;
+  if (wrapper.version == FatBinaryWrapper::kLinkedVersion && wrapper.objects != nullptr) {
+    for (const void* const* object = wrapper.objects; *object != nullptr; ++object) {
+      objects.push_back(*object);
+    }
+  }
+  return the_device().add_fat_binary(wrapper.fat_binary, std::move(objects), file);
+}
+
+/// The host reaches a __managed__ variable through a pointer, and so names it by its real address.
+void place_managed_variables(device::ModuleId module) {
+  const std::scoped_lock lock(registry().mutex);
+  for (const auto& [key, entry] : registry().entries) {
+    if (entry.module != module || entry.kind != Entry::Kind::kManagedPointer) continue;
+    void* address = as_pointer(the_device().variable({module, entry.name}).address);
+    *static_cast<void**>(const_cast<void*>(key)) = address;
+    registry().entries.emplace(address, Entry{Entry::Kind::kVariable, module, entry.name});
+  }
+}
+
+void remove_module(device::ModuleId module) {
+  // A forked child has a copy of the queue, whose work is its parent's to do.
+  if (getpid() != registry().process) return;
+  the_device().remove_module(module);
+  const std::scoped_lock lock(registry().mutex);
+  std::erase_if(registry().entries, [&](const auto& item) { return item.second.module == module; });
+}
+
+}  // namespace
+
+device::Symbol kernel_at(const void* host_function) {
+  const Entry entry = find(host_function, Entry::Kind::kKernel);
+  return {entry.module, entry.name};
+}
+
+device::Allocation variable_at(const void* host_variable) {
+  const Entry entry = find(host_variable, Entry::Kind::kVariable);
+  return the_device().variable({entry.module, entry.name});
+}
+
+const char* kernel_name_at(const void* host_function) {
+  return find(host_function, Entry::Kind::kKernel).name;
+}
+
+}  // namespace warpwise::cuda
+
+using namespace warpwise::cuda;
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+
+void** __cudaRegisterFatBinary(void* wrapper) {
+  void** module = nullptr;
+  call(__func__, [&] {
+    module = as_pointer<void**>(add_module(at(static_cast<const FatBinaryWrapper*>(wrapper))));
+  });
+  return module;
+}
+
+// A module is read when it is first used, so the end of its registration calls for nothing.
+void __cudaRegisterFatBinaryEnd(void** /*module*/) {}
+
+// This runs at exit, and so does the work that the program never waited for.
+void __cudaUnregisterFatBinary(void** module) {
+  call(__func__, [&] { remove_module(module_of(module)); });
+}
+
+void __cudaRegisterFunction(void** module, const char* host_function, char*, const char* name, int,
+                            uint3*, uint3*, dim3*, dim3*, int*) {
+  add(host_function, Entry::Kind::kKernel, module, name);
+}
+
+void __cudaRegisterVar(void** module, char* host_variable, char*, const char* name, int, size_t,
+                       int, int) {
+  add(host_variable, Entry::Kind::kVariable, module, name);
+}
+
+void __cudaRegisterManagedVar(void** module, void** host_pointer, char*, const char* name, int,
+                              size_t, int, int) {
+  add(host_pointer, Entry::Kind::kManagedPointer, module, name);
+}
+
+char __cudaInitModule(void** module) {
+  return call(__func__, [&] { place_managed_variables(module_of(module)); }) == cudaSuccess ? 1 : 0;
+}
+
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "cuda/runtime/call.h"
+
+namespace warpwise::cuda {
+namespace {
+
+// A smaller number is a higher priority.
+constexpr int kLeastPriority = 0;
+constexpr int kGreatestPriority = -5;
+
+void create_stream(cudaStream_t* stream, unsigned flags, int priority) {
+  check_flags(flags, cudaStreamNonBlocking);
+  cudaStream_t& result = at(stream);
+  result = as_pointer<cudaStream_t>(the_device().create_stream(
+      {flags == cudaStreamNonBlocking, std::clamp(priority, kGreatestPriority, kLeastPriority)}));
+}
+
+device::StreamOptions options_of(cudaStream_t stream) {
+  return the_device().stream_options(stream_of(stream));
+}
+
+void create_event(cudaEvent_t* event, unsigned flags) {
+  check_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
+  const bool timed = (flags & cudaEventDisableTiming) == 0;
+  if (timed && (flags & cudaEventInterprocess) != 0) {
+    refuse(Status::kInvalidValue, "cudaEventInterprocess needs cudaEventDisableTiming");
+  }
+  cudaEvent_t& result = at(event);
+  result = as_pointer<cudaEvent_t>(the_device().create_event(timed));
+}
+
+device::EventId event_of(cudaEvent_t event) { return device::EventId{number(event)}; }
+
+}  // namespace
+}  // namespace warpwise::cuda
+
+using namespace warpwise::cuda;
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  if (least != nullptr) *least = kLeastPriority;
+  if (greatest != nullptr) *greatest = kGreatestPriority;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return call(__func__, [&] { create_stream(stream, cudaStreamDefault, kLeastPriority); });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return call(__func__, [&] { create_stream(stream, flags, kLeastPriority); });
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return call(__func__, [&] { create_stream(stream, flags, priority); });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return call(__func__, [&] { the_device().destroy_stream(stream_of(stream)); });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return call(__func__, [&] {
+    at(flags) = options_of(stream).non_blocking ? cudaStreamNonBlocking : cudaStreamDefault;
+  });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return call(__func__, [&] { at(priority) = options_of(stream).priority; });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return call(__func__, [&] { at(id) = the_device().stream_serial(stream_of(stream)); });
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* ordinal) {
+  return call(__func__, [&] {
+    options_of(stream);
+    at(ordinal) = 0;
+  });
+}
+
+// Libraries ask before they synchronise. A capture cannot begin, so none is under way.
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return call(__func__, [&] {
+    options_of(stream);
+    at(status) = cudaStreamCaptureStatusNone;
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return call(__func__, [&] { the_device().synchronize(stream_of(stream)); });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return query(__func__, [&] { return the_device().query(stream_of(stream)); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  return call(__func__, [&] {
+    check_flags(flags, cudaEventWaitExternal);
+    the_device().wait_for(event_of(event), stream_of(stream));
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return call(__func__, [&] {
+    at(function);
+    const auto unless_faulted = [=](Status fault) {
+      if (fault == Status::kSuccess) function(data);
+    };
+    the_device().call_on_host(unless_faulted, stream_of(stream));
+  });
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                                  unsigned flags) {
+  return call(__func__, [&] {
+    at(callback);
+    check_flags(flags, 0);
+    the_device().call_on_host(
+        [=](Status fault) { callback(stream, static_cast<cudaError_t>(fault), data); },
+        stream_of(stream));
+  });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return call(__func__, [&] { create_event(event, cudaEventDefault); });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return call(__func__, [&] { create_event(event, flags); });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return call(__func__, [&] { the_device().destroy_event(event_of(event)); });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call(__func__, [&] { the_device().record(event_of(event), stream_of(stream)); });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return call(__func__, [&] {
+    check_flags(flags, cudaEventRecordExternal);
+    the_device().record(event_of(event), stream_of(stream));
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return call(__func__, [&] { the_device().synchronize(event_of(event)); });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return query(__func__, [&] { return the_device().query(event_of(event)); });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return call(__func__, [&] {
+    at(milliseconds) =
+        static_cast<float>(the_device().elapsed_ns(event_of(start), event_of(end)) * 1e-6);
+  });
+}

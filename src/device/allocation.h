@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+namespace warpwise::device {
+
+constexpr uint64_t kAllocationAlignment = 512;
+
+enum class MemoryKind : uint8_t { kDevice, kConstant, kManaged, kPinned, kRegistered };
+
+enum class Owner : uint8_t {
+  kProgram,
+  kModule,  // A variable.
+  kHeap,    // What malloc in a kernel draws on.
+};
+
+struct Allocation {
+  uint64_t address = 0;
+  uint64_t bytes = 0;  // As asked for.
+  MemoryKind kind = MemoryKind::kDevice;
+  Owner owner = Owner::kProgram;
+  uint32_t flags = 0;  // The caller's own; they change nothing here.
+
+  uint64_t end() const { return address + bytes; }
+  bool on_host() const { return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered; }
+  bool host_can_access() const { return on_host() || kind == MemoryKind::kManaged; }
+
+  bool operator==(const Allocation&) const = default;
+};
+
+}  // namespace warpwise::device

@@ -1,0 +1,86 @@
+#include <elf.h>
+
+#include "base/error.h"
+#include "device/byte_reader.h"
+#include "device/register_counts.h"
+
+namespace warpwise::device {
+namespace {
+
+// The section .nv.info is a list of these. NVIDIA does not document it.
+struct InfoRecord {
+  uint8_t format;
+  uint8_t attribute;
+  uint16_t value;  // In the sized format, the number of bytes that follow.
+};
+
+struct RegisterCount {
+  uint32_t symbol;
+  uint32_t registers;
+};
+
+constexpr uint8_t kSizedFormat = 4;
+constexpr uint8_t kRegisterCountAttribute = 0x2f;
+
+class Elf {
+ public:
+  explicit Elf(std::string_view bytes) : bytes_(bytes), header_(read_at<Elf64_Ehdr>(bytes, 0)) {
+    if (!bytes.starts_with(ELFMAG) || header_.e_ident[EI_CLASS] != ELFCLASS64) {
+      fail("its cubin is not a 64-bit ELF file");
+    }
+  }
+
+  uint32_t section_count() const { return header_.e_shnum; }
+
+  Elf64_Shdr section(uint64_t index) const {
+    return read_at<Elf64_Shdr>(bytes_, header_.e_shoff + index * sizeof(Elf64_Shdr));
+  }
+
+  std::string_view contents(const Elf64_Shdr& section) const {
+    return bytes_at(bytes_, section.sh_offset, section.sh_size);
+  }
+
+  std::string_view name(const Elf64_Shdr& section) const {
+    return string_at(header_.e_shstrndx, section.sh_name);
+  }
+
+  std::string_view symbol_name(uint32_t table_index, uint64_t symbol) const {
+    const Elf64_Shdr table = section(table_index);
+    return string_at(table.sh_link,
+                     read_at<Elf64_Sym>(contents(table), symbol * sizeof(Elf64_Sym)).st_name);
+  }
+
+ private:
+  std::string_view string_at(uint32_t table_index, uint64_t offset) const {
+    const std::string_view table = contents(section(table_index));
+    return bytes_at(table, offset, table.find('\0', offset) - offset);
+  }
+
+  std::string_view bytes_;
+  Elf64_Ehdr header_;
+};
+
+}  // namespace
+
+RegisterCounts registers_in_cubin(std::string_view cubin) {
+  const Elf elf(cubin);
+  RegisterCounts counts;
+  for (uint32_t index = 0; index < elf.section_count(); ++index) {
+    const Elf64_Shdr section = elf.section(index);
+    if (elf.name(section) != ".nv.info") continue;
+    const std::string_view records = elf.contents(section);
+    for (uint64_t offset = 0; offset < records.size();) {
+      const auto record = read_at<InfoRecord>(records, offset);
+      offset += sizeof record;
+      if (record.format != kSizedFormat) continue;
+      if (record.attribute == kRegisterCountAttribute) {
+        const auto count = read_at<RegisterCount>(records, offset);
+        counts.emplace(elf.symbol_name(section.sh_link, count.symbol), count.registers);
+      }
+      offset += record.value;
+    }
+  }
+  return counts;
+}
+
+}  // namespace warpwise::device

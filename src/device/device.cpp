@@ -1,0 +1,178 @@
+#include "device/device.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/bits.h"
+#include "device/state.h"
+
+namespace warpwise::device {
+namespace {
+
+constexpr uint64_t kMaxStackBytes = uint64_t{512} << 10;
+constexpr uint64_t kStackAlignment = 16;
+constexpr uint64_t kMaxL2FetchBytes = 128;
+
+void check_supported(Limit which, const spec::Gpu& gpu) {
+  if (which == Limit::kSyncDepth && gpu.compute.major >= 9) {
+    refuse(Status::kUnsupportedLimit, "the {} has no limit on the depth of synchronisation",
+           gpu.name);
+  }
+}
+
+std::vector<std::byte> pack(const Kernel& kernel, const void* const* arguments) {
+  const lower::Program& program = *kernel.program;
+  std::vector<std::byte> bytes(program.parameter_bytes);
+  for (size_t index = 0; index < program.parameters.size(); ++index) {
+    if (arguments == nullptr || arguments[index] == nullptr) {
+      refuse(Status::kInvalidValue, "{} takes {} arguments, and the pointer to number {} is null",
+             kernel.name, program.parameters.size(), index + 1);
+    }
+    const lower::Parameter& parameter = program.parameters[index];
+    std::memcpy(bytes.data() + parameter.offset, arguments[index], parameter.size);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Device::Device(Options options, Observer& observer, Host host)
+    : state_(std::make_unique<State>(std::move(options), observer, std::move(host))) {}
+
+Device::~Device() = default;
+
+const spec::Gpu& Device::gpu() const { return state_->options.gpu; }
+
+Status Device::fault() const { return state_->fault; }
+
+void Device::warn(std::string_view message) { state_->observer.warning(message); }
+
+void Device::reset() {
+  auto lock = state_->queue.enter();
+  state_->drain(lock);
+  state_->memory.free_all(Owner::kProgram);
+  state_->memory.free_all(Owner::kHeap);
+  state_->heap = {};
+  state_->streams.clear();
+  state_->thread_streams.clear();
+  state_->events.clear();
+  for (auto& [id, module] : state_->modules) {
+    if (module.loaded) module.loaded->reset();
+  }
+  state_->set_defaults();
+  state_->fault = Status::kSuccess;
+}
+
+uint64_t Device::limit(Limit which) {
+  const auto lock = state_->enter();
+  check_supported(which, gpu());
+  return state_->limit(which);
+}
+
+void Device::set_limit(Limit which, uint64_t value) {
+  auto lock = state_->enter();
+  check_supported(which, gpu());
+  if (which == Limit::kStackBytes) {
+    if (value > kMaxStackBytes) {
+      refuse(Status::kInvalidValue, "a thread's stack can have {} bytes at most, not {}",
+             kMaxStackBytes, value);
+    }
+    value = round_up(value, kStackAlignment);
+  } else if (which == Limit::kHeapBytes) {
+    state_->drain(lock);
+    if (state_->heap.exists()) {
+      refuse(Status::kInvalidValue, "the heap's size is fixed once a kernel has called malloc");
+    }
+    if (value > state_->memory.free_bytes()) {
+      refuse(Status::kOutOfMemory, "a heap of {} bytes does not fit in the {} that are free", value,
+             state_->memory.free_bytes());
+    }
+  } else if (which == Limit::kL2FetchBytes && value > kMaxL2FetchBytes) {
+    refuse(Status::kInvalidValue, "L2 fetches {} bytes at most, not {}", kMaxL2FetchBytes, value);
+  }
+  state_->limit(which) = value;
+}
+
+ModuleId Device::add_ptx(std::string ptx, std::string origin) {
+  return state_->add_module({std::move(origin), std::move(ptx)});
+}
+
+ModuleId Device::add_fat_binary(const void* fat_binary, std::vector<const void*> objects,
+                                std::string origin) {
+  return state_->add_module({std::move(origin), "", fat_binary, std::move(objects)});
+}
+
+void Device::remove_module(ModuleId module) {
+  auto lock = state_->queue.lock();
+  state_->drain(lock);
+  const auto entry = state_->modules.extract(module);
+  if (entry && entry.mapped().loaded) entry.mapped().loaded->free_variables();
+}
+
+Allocation Device::variable(const Symbol& symbol) {
+  // A fault does not stop the host from reading a managed variable.
+  const auto lock = state_->queue.lock();
+  return state_->module(symbol.module).variable(symbol.name);
+}
+
+Kernel Device::kernel(const Symbol& symbol) {
+  const auto lock = state_->enter();
+  return state_->kernel(symbol);
+}
+
+void Device::set_max_dynamic_shared_bytes(const Symbol& symbol, uint32_t bytes) {
+  const auto lock = state_->enter();
+  Kernel& found = state_->kernel(symbol);
+  const uint64_t static_bytes = found.program->static_shared_bytes;
+  if (static_bytes + bytes > gpu().shared.max_bytes_per_block) {
+    refuse(Status::kInvalidValue,
+           "{} cannot have {} bytes of dynamic shared memory beside {} of static: the limit for a "
+           "block is {}",
+           found.name, bytes, static_bytes, gpu().shared.max_bytes_per_block);
+  }
+  found.max_dynamic_shared_bytes = bytes;
+}
+
+void Device::set_preferred_carveout(const Symbol& symbol, std::optional<uint32_t> percent) {
+  const auto lock = state_->enter();
+  if (percent > 100U) refuse(Status::kInvalidValue, "a carve-out is from 0 to 100 percent");
+  state_->kernel(symbol).preferred_carveout_percent = percent;
+}
+
+uint32_t Device::max_threads_per_block(const Symbol& symbol) {
+  return device::max_threads_per_block(kernel(symbol), gpu());
+}
+
+uint32_t Device::max_dynamic_shared_bytes(const Symbol& symbol) {
+  return device::max_dynamic_shared_bytes(kernel(symbol), gpu());
+}
+
+uint32_t Device::blocks_per_sm(const Symbol& symbol, uint32_t threads,
+                               uint64_t dynamic_shared_bytes) {
+  return device::blocks_per_sm(kernel(symbol), threads, dynamic_shared_bytes, gpu());
+}
+
+Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
+                       const void* const* arguments) {
+  const auto lock = state_->enter();
+  const Kernel& found = state_->kernel(symbol);
+  check_launch(found, shape, gpu());
+  Launch launch{std::make_shared<const Kernel>(found)};
+  exec::Launch& grid = launch.grid;
+  grid.program = found.program;
+  grid.grid = shape.grid;
+  grid.block = shape.block;
+  grid.dynamic_shared_bytes = static_cast<uint32_t>(shape.dynamic_shared_bytes);
+  grid.registers = registers_for(found, static_cast<uint32_t>(shape.block.count()), gpu());
+  grid.stack_bytes = static_cast<uint32_t>(state_->limit(Limit::kStackBytes));
+  grid.parameters = pack(found, arguments);
+  return launch;
+}
+
+void Device::submit(Launch launch, StreamId stream) {
+  auto lock = state_->enter();
+  state_->submit(lock, std::move(launch), stream);
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/allocation.h"
+#include "device/host.h"
+#include "device/kernel.h"
+#include "device/observer.h"
+#include "device/options.h"
+#include "device/status.h"
+#include "device/transfer.h"
+
+namespace warpwise::device {
+
+struct Launch;
+class Snapshot;
+
+// No handle is given out twice, so a stale one is always refused.
+enum class ModuleId : uint64_t {};
+enum class EventId : uint64_t {};
+enum class StreamId : uint64_t { kLegacy = 1, kPerThread = 2 };
+
+/// A kernel or a variable, by its name in the PTX.
+struct Symbol {
+  ModuleId module{};
+  std::string name;
+};
+
+struct StreamOptions {
+  bool non_blocking = false;  // Independent of the legacy stream.
+  int priority = 0;           // Kept for the program to read. It changes no order.
+};
+
+/// The values are cudaLimit's. Only the stack and the heap have an effect.
+enum class Limit : uint8_t {
+  kStackBytes,
+  kPrintfBytes,
+  kHeapBytes,
+  kSyncDepth,
+  kPendingLaunches,
+  kL2FetchBytes,
+  kPersistingL2Bytes,
+};
+
+/// One simulated GPU, with CUDA's rules. Any thread may call it.
+///
+/// A call that CUDA would fail throws a Refusal. After a kernel faults, every call that uses the
+/// GPU does, until `reset`. Any other Error means that the simulation cannot go on, as after a
+/// deadlock or with code that cannot be read.
+///
+/// Work that is given to a stream runs later, in a call that waits for it.
+class __attribute__((visibility("default"))) Device {
+ public:
+  /// The observer must outlive the device, and must not call it.
+  Device(Options options, Observer& observer, Host host = {});
+  /// Drops work that has not run.
+  ~Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  const spec::Gpu& gpu() const;
+  /// The fault that a kernel has met so far, or kSuccess.
+  Status fault() const;
+  /// Finishes all work, then destroys allocations, streams and events, and clears the fault.
+  /// Modules stay, and their variables start afresh at the same addresses.
+  void reset();
+  uint64_t limit(Limit which);
+  void set_limit(Limit which, uint64_t value);
+  /// Passes a message to the observer, in turn with the device's own.
+  void warn(std::string_view message);
+
+  // Memory. Addresses are also valid in the host's address space.
+
+  /// Gives 0 for 0 bytes. `kind` is kDevice, kManaged or kPinned.
+  uint64_t allocate(uint64_t bytes, MemoryKind kind = MemoryKind::kDevice, uint32_t flags = 0);
+  /// Device or managed memory: after all work so far, or in a stream's order.
+  void free(uint64_t address);
+  void free_async(uint64_t address, StreamId stream);
+  void free_pinned(uint64_t address);
+  void register_host(uint64_t address, uint64_t bytes, uint32_t flags = 0);
+  void unregister_host(uint64_t address);
+  std::optional<Allocation> allocation_at(uint64_t address);
+  uint64_t free_bytes();
+
+  /// Makes the host wait only if it must, for pageable memory.
+  void copy(const Copy& copy, StreamId stream = StreamId::kLegacy);
+  void fill(const Fill& fill, StreamId stream = StreamId::kLegacy);
+
+  /// Both finish all work first. Restoring also clears a fault, so that a launch can run again.
+  std::shared_ptr<const Snapshot> save();
+  void restore(const Snapshot& snapshot);
+
+  // Modules. Each is read when one of its symbols is first used.
+
+  ModuleId add_ptx(std::string ptx, std::string origin);
+  /// With -rdc, `objects` are the fat binaries that were linked. All must outlive the module.
+  ModuleId add_fat_binary(const void* fat_binary, std::vector<const void*> objects,
+                          std::string origin);
+  /// Finishes all work first.
+  void remove_module(ModuleId module);
+  Allocation variable(const Symbol& symbol);
+
+  // Kernels.
+
+  Kernel kernel(const Symbol& symbol);
+  void set_max_dynamic_shared_bytes(const Symbol& symbol, uint32_t bytes);
+  void set_preferred_carveout(const Symbol& symbol, std::optional<uint32_t> percent);
+  uint32_t max_threads_per_block(const Symbol& symbol);
+  uint32_t max_dynamic_shared_bytes(const Symbol& symbol);
+  uint32_t blocks_per_sm(const Symbol& symbol, uint32_t threads, uint64_t dynamic_shared_bytes);
+
+  /// `arguments` points to each parameter's value, as for cudaLaunchKernel.
+  Launch prepare(const Symbol& symbol, const LaunchShape& shape, const void* const* arguments);
+  void submit(Launch launch, StreamId stream = StreamId::kLegacy);
+
+  // Streams and events.
+
+  StreamId create_stream(StreamOptions options = {});
+  /// Its work still runs.
+  void destroy_stream(StreamId stream);
+  StreamOptions stream_options(StreamId stream);
+  /// Unlike the handle, it tells one thread's default stream from another's.
+  uint64_t stream_serial(StreamId stream);
+  /// `function` hears of the fault, if there is one by then. It must not call the device.
+  void call_on_host(std::function<void(Status fault)> function, StreamId stream);
+
+  EventId create_event(bool timed = true);
+  void destroy_event(EventId event);
+  void record(EventId event, StreamId stream = StreamId::kLegacy);
+  void wait_for(EventId event, StreamId stream);
+  /// Simulated time. Waits for both events.
+  double elapsed_ns(EventId start, EventId end);
+
+  void synchronize();
+  void synchronize(StreamId stream);
+  void synchronize(EventId event);
+  /// Whether it is done. Each call lets some simulated time pass, so a loop of them ends.
+  bool query(StreamId stream);
+  bool query(EventId event);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpwise::device

@@ -1,0 +1,138 @@
+#include <utility>
+
+#include "device/device.h"
+#include "device/snapshot.h"
+#include "device/state.h"
+
+namespace warpwise::device {
+namespace {
+
+/// The program's own allocation that starts at `address`: pinned, or else device or managed.
+Allocation find_to_free(const Memory& memory, uint64_t address, bool pinned) {
+  const Allocation* found = memory.find(address);
+  if (found == nullptr) {
+    refuse(Status::kInvalidValue, "{:#x} is already freed, or was never allocated by CUDA",
+           address);
+  }
+  if (found->owner != Owner::kProgram) {
+    refuse(Status::kInvalidValue, "{:#x} {}", address,
+           found->owner == Owner::kHeap ? "came from malloc in a kernel, and a kernel must free it"
+                                        : "is a variable, not an allocation");
+  }
+  if (found->address != address) {
+    refuse(Status::kInvalidValue, "{:#x} is {} bytes past the start of its allocation", address,
+           address - found->address);
+  }
+  if (found->kind == MemoryKind::kRegistered) {
+    refuse(Status::kInvalidValue, "{:#x} is registered host memory: use cudaHostUnregister",
+           address);
+  }
+  if (found->on_host() != pinned) {
+    refuse(Status::kInvalidValue, "{:#x} is {}", address,
+           pinned ? "device memory: use cudaFree" : "pinned host memory: use cudaFreeHost");
+  }
+  return *found;
+}
+
+}  // namespace
+
+uint64_t Device::allocate(uint64_t bytes, MemoryKind kind, uint32_t flags) {
+  auto lock = state_->enter();
+  if (bytes == 0) return 0;
+  Memory& memory = state_->memory;
+  std::optional<Allocation> allocation = memory.allocate(bytes, kind, Owner::kProgram, flags);
+  if (!allocation) {
+    // Some of the queued work may be frees.
+    state_->drain(lock);
+    allocation = memory.allocate(bytes, kind, Owner::kProgram, flags);
+  }
+  if (allocation) return allocation->address;
+  if (kind != MemoryKind::kDevice) {
+    refuse(Status::kOutOfMemory, "there are no addresses left for {} bytes", bytes);
+  }
+  refuse(Status::kOutOfMemory, "{} bytes do not fit: {} of the {}'s {} are free", bytes,
+         memory.free_bytes(), gpu().name, gpu().dram.bytes);
+}
+
+void Device::free(uint64_t address) {
+  if (address != 0) synchronize();
+  const auto lock = state_->enter();
+  if (address != 0) state_->memory.free(find_to_free(state_->memory, address, false));
+}
+
+void Device::free_async(uint64_t address, StreamId stream) {
+  auto lock = state_->enter();
+  Slot slot{state_->stream(stream).stream};
+  if (address == 0) return;
+  const Allocation allocation = find_to_free(state_->memory, address, false);
+  state_->memory.retire(allocation);
+  state_->queue.submit(lock, Release{allocation}, std::move(slot));
+}
+
+void Device::free_pinned(uint64_t address) {
+  if (address != 0) synchronize();
+  const auto lock = state_->enter();
+  if (address != 0) state_->memory.free(find_to_free(state_->memory, address, true));
+}
+
+void Device::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
+  auto lock = state_->enter();
+  state_->queue.pause(lock);
+  state_->memory.register_host(address, bytes, flags);
+}
+
+void Device::unregister_host(uint64_t address) {
+  auto lock = state_->enter();
+  state_->drain(lock);
+  const Allocation* found = state_->memory.find(address);
+  if (found == nullptr || found->kind != MemoryKind::kRegistered || found->address != address) {
+    refuse(address == 0 ? Status::kInvalidValue : Status::kNotRegistered,
+           "no registered host memory starts at {:#x}", address);
+  }
+  state_->memory.free(*found);
+}
+
+std::optional<Allocation> Device::allocation_at(uint64_t address) {
+  const auto lock = state_->enter();
+  const Allocation* found = state_->memory.find(address);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
+}
+
+uint64_t Device::free_bytes() {
+  const auto lock = state_->enter();
+  return state_->memory.free_bytes();
+}
+
+void Device::copy(const Copy& copy, StreamId stream) {
+  auto lock = state_->enter();
+  Slot slot{state_->stream(stream).stream};
+  if (copy.extent.empty()) return;
+  CheckedCopy checked = check(copy, state_->memory);
+  const bool must_wait = checked.host_must_wait;
+  state_->queue.submit(lock, std::move(checked), std::move(slot));
+  if (must_wait) state_->finish(lock, stream);
+}
+
+void Device::fill(const Fill& fill, StreamId stream) {
+  auto lock = state_->enter();
+  Slot slot{state_->stream(stream).stream};
+  if (fill.extent.empty()) return;
+  check(fill, state_->memory);
+  state_->queue.submit(lock, fill, std::move(slot));
+}
+
+std::shared_ptr<const Snapshot> Device::save() {
+  auto lock = state_->queue.enter();
+  state_->drain(lock);
+  state_->throw_if_faulted();
+  return std::make_shared<const Snapshot>(state_->memory, state_->heap);
+}
+
+void Device::restore(const Snapshot& snapshot) {
+  auto lock = state_->queue.enter();
+  state_->drain(lock);
+  snapshot.restore(state_->memory, state_->heap);
+  state_->fault = Status::kSuccess;
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,119 @@
+#include <utility>
+
+#include "device/device.h"
+#include "device/state.h"
+
+namespace warpwise::device {
+
+StreamId Device::create_stream(StreamOptions options) {
+  const auto lock = state_->enter();
+  const StreamId id{state_->next_handle++};
+  const auto kind = options.non_blocking ? Stream::Kind::kNonBlocking : Stream::Kind::kBlocking;
+  state_->streams[id] = {static_cast<uint64_t>(id), options,
+                         std::make_shared<Stream>(Stream{kind})};
+  return id;
+}
+
+void Device::destroy_stream(StreamId stream) {
+  const auto lock = state_->enter();
+  if (stream == StreamId::kLegacy || stream == StreamId::kPerThread) {
+    refuse(Status::kInvalidHandle, "a default stream cannot be destroyed");
+  }
+  state_->stream(stream);
+  state_->streams.erase(stream);
+}
+
+StreamOptions Device::stream_options(StreamId stream) {
+  const auto lock = state_->enter();
+  return state_->stream(stream).options;
+}
+
+uint64_t Device::stream_serial(StreamId stream) {
+  const auto lock = state_->enter();
+  return state_->stream(stream).serial;
+}
+
+void Device::call_on_host(std::function<void(Status)> function, StreamId stream) {
+  auto lock = state_->enter();
+  state_->submit(lock, HostCall{std::move(function)}, stream);
+}
+
+EventId Device::create_event(bool timed) {
+  const auto lock = state_->enter();
+  const EventId id{state_->next_handle++};
+  state_->events[id].timed = timed;
+  return id;
+}
+
+void Device::destroy_event(EventId event) {
+  const auto lock = state_->enter();
+  state_->event(event);
+  state_->events.erase(event);
+}
+
+void Device::record(EventId event, StreamId stream) {
+  auto lock = state_->enter();
+  Slot slot{state_->stream(stream).stream};
+  slot.signal = std::make_shared<Mark>();
+  state_->event(event).mark = slot.signal;
+  state_->queue.submit(lock, Marker{}, std::move(slot));
+}
+
+void Device::wait_for(EventId event, StreamId stream) {
+  auto lock = state_->enter();
+  Slot slot{state_->stream(stream).stream};
+  slot.after = state_->event(event).mark;
+  if (slot.after) state_->queue.submit(lock, Marker{}, std::move(slot));
+}
+
+double Device::elapsed_ns(EventId start, EventId end) {
+  auto lock = state_->enter();
+  const State::Event first = state_->event(start);
+  const State::Event second = state_->event(end);
+  if (!first.mark || !second.mark) {
+    refuse(Status::kInvalidHandle, "the {} event was never recorded", first.mark ? "end" : "start");
+  }
+  if (!first.timed || !second.timed) {
+    refuse(Status::kInvalidHandle, "the {} event was created without timing",
+           first.timed ? "end" : "start");
+  }
+  state_->queue.finish(lock, *first.mark);
+  state_->queue.finish(lock, *second.mark);
+  state_->throw_if_faulted();
+  return second.mark->end_ns - first.mark->end_ns;
+}
+
+void Device::synchronize() {
+  auto lock = state_->enter();
+  state_->queue.finish(lock, state_->queue.timeline().end_of_all());
+  state_->throw_if_faulted();
+}
+
+void Device::synchronize(StreamId stream) {
+  auto lock = state_->enter();
+  state_->finish(lock, stream);
+}
+
+void Device::synchronize(EventId event) {
+  auto lock = state_->enter();
+  if (const auto mark = state_->event(event).mark) state_->queue.finish(lock, *mark);
+  state_->throw_if_faulted();
+}
+
+bool Device::query(StreamId stream) {
+  auto lock = state_->enter();
+  const std::shared_ptr<const Stream> kept = state_->stream(stream).stream;
+  const bool done = state_->queue.poll(lock, state_->queue.timeline().end_of(*kept));
+  state_->throw_if_faulted();
+  return done;
+}
+
+bool Device::query(EventId event) {
+  auto lock = state_->enter();
+  const std::shared_ptr<const Mark> mark = state_->event(event).mark;
+  const bool done = !mark || state_->queue.poll(lock, *mark);
+  state_->throw_if_faulted();
+  return done;
+}
+
+}  // namespace warpwise::device

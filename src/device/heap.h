@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "device/memory.h"
+#include "device/range_allocator.h"
+
+namespace warpwise::device {
+
+/// malloc and free in kernels. It takes its memory from the GPU at the first malloc.
+class Heap {
+ public:
+  /// Gives 0 if there is no room. `capacity` matters only until the heap exists.
+  uint64_t allocate(uint64_t bytes, Memory& memory, uint64_t capacity);
+
+  /// False for an address that is neither null nor in use.
+  bool release(uint64_t address);
+
+  bool exists() const { return exists_; }
+
+ private:
+  bool exists_ = false;
+  RangeAllocator free_;
+  std::map<uint64_t, uint64_t> size_at_;
+};
+
+}  // namespace warpwise::device

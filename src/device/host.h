@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <string_view>
+
+#include "device/register_counts.h"
+
+namespace warpwise::device {
+
+/// What a device uses of the process around it.
+struct Host {
+  std::FILE* output = stdout;  // For printf in kernels.
+  std::FILE* errors = stderr;  // For their failed asserts.
+  Ptxas ptxas;
+
+  /// How long work waits for a call that runs it, if the host could be waiting without one.
+  std::chrono::milliseconds watchdog_delay{1000};
+  /// Hears of an Error that arose with no call to throw it from. The next call throws it too.
+  std::function<void(std::string_view message)> on_failure;
+};
+
+}  // namespace warpwise::device

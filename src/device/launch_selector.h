@@ -1,0 +1,31 @@
+#pragma once
+
+#include <regex.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "device/options.h"
+
+namespace warpwise::device {
+
+/// Decides which launches are timed.
+class LaunchSelector {
+ public:
+  /// Throws an Error if the pattern is not an extended regular expression, as for `grep -E`.
+  explicit LaunchSelector(const Options& options);
+  ~LaunchSelector();
+  LaunchSelector(const LaunchSelector&) = delete;
+  LaunchSelector& operator=(const LaunchSelector&) = delete;
+
+  /// Call it once for each launch, in order.
+  bool times_next(const std::string& kernel_name);
+
+ private:
+  regex_t pattern_{};
+  uint64_t to_skip_;
+  std::optional<uint64_t> to_time_;
+};
+
+}  // namespace warpwise::device

@@ -1,0 +1,163 @@
+#include "device/memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <iterator>
+
+#include "base/bits.h"
+#include "device/status.h"
+
+namespace warpwise::device {
+namespace {
+
+constexpr uint64_t kPageBytes = exec::GlobalMemory::kPageBytes;
+constexpr uint64_t kConstantBytes = exec::GlobalMemory::kConstantBytes;
+/// Addresses beyond the GPU's capacity, for managed and pinned memory.
+constexpr uint64_t kHostBytes = uint64_t{128} << 30;
+/// Never mapped, so that an underrun of the first allocation cannot reach the constants.
+constexpr uint64_t kGuardBytes = kPageBytes;
+
+bool is_small(uint64_t bytes) { return bytes <= kPageBytes / 2; }
+
+uint64_t footprint(uint64_t bytes) {
+  return round_up(bytes, is_small(bytes) ? kAllocationAlignment : kPageBytes);
+}
+
+}  // namespace
+
+Memory::Memory(uint64_t capacity)
+    : capacity_(capacity),
+      global_(kConstantBytes + kGuardBytes + round_up(capacity, kPageBytes) + kHostBytes) {
+  constant_pages_.give(global_.base(), kConstantBytes);
+  const uint64_t skipped = kConstantBytes + kGuardBytes;
+  pages_.give(global_.base() + skipped, global_.size() - skipped);
+}
+
+std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owner owner,
+                                           uint32_t flags, uint64_t alignment) {
+  if (bytes > global_.size()) return std::nullopt;
+  const uint64_t size = footprint(bytes);
+  std::optional<uint64_t> address;
+  if (is_small(bytes)) {
+    RangeAllocator& pool = shared_pages(kind, owner);
+    address = pool.take(size, alignment);
+    if (!address) {
+      address = take_pages(kPageBytes, kind, alignment);
+      if (address) pool.give(*address + size, kPageBytes - size);
+    }
+  } else {
+    address = take_pages(size, kind, alignment);
+  }
+  if (!address) return std::nullopt;
+  const Allocation allocation{*address, bytes, kind, owner, flags};
+  add(allocation);
+  return allocation;
+}
+
+void Memory::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
+  const auto next = allocations_.lower_bound(address);
+  const Allocation* known = find(address);
+  if (known == nullptr && next != allocations_.end() && next->first - address < bytes) {
+    known = &next->second;
+  }
+  if (known != nullptr && known->kind == MemoryKind::kRegistered) {
+    refuse(Status::kAlreadyRegistered, "the {} bytes at {:#x} are already registered", known->bytes,
+           known->address);
+  }
+  if (bytes == 0 || known != nullptr || in_arena(address) || !host_has_mapped(address, bytes)) {
+    refuse(Status::kInvalidValue, "the {} bytes at {:#x} are not ordinary host memory", bytes,
+           address);
+  }
+  global_.register_host(address, bytes);
+  add({address, bytes, MemoryKind::kRegistered, Owner::kProgram, flags});
+}
+
+void Memory::retire(const Allocation& allocation) { allocations_.erase(allocation.address); }
+
+void Memory::release(const Allocation& allocation) {
+  if (allocation.host_can_access()) --host_accessible_count_;
+  if (allocation.kind == MemoryKind::kRegistered) {
+    global_.unregister_host(allocation.address);
+    return;
+  }
+  const uint64_t size = footprint(allocation.bytes);
+  if (!is_small(allocation.bytes)) {
+    give_pages(allocation.address, size, allocation.kind);
+    return;
+  }
+  RangeAllocator& pool = shared_pages(allocation.kind, allocation.owner);
+  if (pool.give(allocation.address, size) == kPageBytes) {
+    const uint64_t page = allocation.address / kPageBytes * kPageBytes;
+    pool.remove(page);
+    give_pages(page, kPageBytes, allocation.kind);
+  }
+}
+
+void Memory::free(Allocation allocation) {
+  retire(allocation);
+  release(allocation);
+}
+
+void Memory::free_all(Owner owner) {
+  for (auto next = allocations_.begin(); next != allocations_.end();) {
+    const Allocation& allocation = (next++)->second;
+    if (allocation.owner == owner) free(allocation);
+  }
+}
+
+void Memory::clear(const Allocation& allocation) {
+  if (is_small(allocation.bytes) || allocation.kind == MemoryKind::kRegistered) {
+    std::memset(exec::host_pointer(allocation.address), 0, allocation.bytes);
+    return;
+  }
+  global_.unmap(allocation.address, footprint(allocation.bytes));
+  global_.map(allocation.address, footprint(allocation.bytes));
+}
+
+const Allocation* Memory::find(uint64_t address) const {
+  const auto next = allocations_.upper_bound(address);
+  if (next == allocations_.begin()) return nullptr;
+  const Allocation& allocation = std::prev(next)->second;
+  return address < allocation.end() ? &allocation : nullptr;
+}
+
+std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, uint64_t alignment) {
+  const bool counts = kind == MemoryKind::kDevice;
+  if (counts && bytes > free_bytes()) return std::nullopt;
+  RangeAllocator& source = kind == MemoryKind::kConstant ? constant_pages_ : pages_;
+  const std::optional<uint64_t> address = source.take(bytes, std::max(alignment, kPageBytes));
+  if (!address) return std::nullopt;
+  global_.map(*address, bytes);
+  if (counts) device_bytes_ += bytes;
+  return address;
+}
+
+void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind) {
+  global_.unmap(address, bytes);
+  (kind == MemoryKind::kConstant ? constant_pages_ : pages_).give(address, bytes);
+  if (kind == MemoryKind::kDevice) device_bytes_ -= bytes;
+}
+
+RangeAllocator& Memory::shared_pages(MemoryKind kind, Owner owner) {
+  return shared_pages_.try_emplace({kind, owner}, kPageBytes).first->second;
+}
+
+void Memory::add(const Allocation& allocation) {
+  allocations_.emplace(allocation.address, allocation);
+  if (allocation.host_can_access()) ++host_accessible_count_;
+}
+
+bool host_has_mapped(uint64_t address, uint64_t bytes) {
+  constexpr uint64_t kUserSpaceEnd = uint64_t{1} << 57;
+  if (address == 0 || address >= kUserSpaceEnd || bytes >= kUserSpaceEnd) return false;
+  const uint64_t into_page = address % static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  // On Linux this does nothing but look for holes in the range.
+  return msync(exec::host_pointer(address - into_page), into_page + bytes, MS_ASYNC) == 0 ||
+         errno != ENOMEM;
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "device/allocation.h"
+#include "device/range_allocator.h"
+#include "exec/global_memory.h"
+
+namespace warpwise::device {
+
+/// Everything allocated on, or made known to, one GPU.
+///
+/// As on a GPU, a large allocation has pages of its own and small ones share theirs. So a kernel
+/// that overruns a small one damages its neighbour, and faults only when it leaves the page.
+class Memory {
+ public:
+  /// `capacity` bounds device memory. Managed and host memory do not count against it.
+  explicit Memory(uint64_t capacity);
+
+  /// Gives nothing if there is no room. `bytes` is not 0.
+  std::optional<Allocation> allocate(uint64_t bytes, MemoryKind kind, Owner owner = Owner::kProgram,
+                                     uint32_t flags = 0, uint64_t alignment = kAllocationAlignment);
+  void register_host(uint64_t address, uint64_t bytes, uint32_t flags);
+
+  /// Freeing has two steps, because queued work may still use the memory: `retire` hides it from
+  /// the host's calls, and `release` takes it from kernels and gives its pages back to the host.
+  void retire(const Allocation& allocation);
+  void release(const Allocation& allocation);
+  void free(Allocation allocation);
+  void free_all(Owner owner);
+
+  /// Sets every byte to zero, without touching the pages of a large allocation.
+  void clear(const Allocation& allocation);
+
+  /// The allocation that holds `address`, if any.
+  const Allocation* find(uint64_t address) const;
+  const std::map<uint64_t, Allocation>& allocations() const { return allocations_; }
+
+  bool in_arena(uint64_t address) const { return address - global_.base() < global_.size(); }
+  bool shared_with_host() const { return host_accessible_count_ != 0; }
+  uint64_t free_bytes() const { return capacity_ - device_bytes_; }
+  exec::GlobalMemory& global() { return global_; }
+
+ private:
+  std::optional<uint64_t> take_pages(uint64_t bytes, MemoryKind kind, uint64_t alignment);
+  void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind);
+  RangeAllocator& shared_pages(MemoryKind kind, Owner owner);
+  void add(const Allocation& allocation);
+
+  uint64_t capacity_;
+  exec::GlobalMemory global_;
+  RangeAllocator pages_;
+  RangeAllocator constant_pages_;
+  std::map<std::pair<MemoryKind, Owner>, RangeAllocator> shared_pages_;
+  std::map<uint64_t, Allocation> allocations_;
+  uint64_t device_bytes_ = 0;
+  uint64_t host_accessible_count_ = 0;
+};
+
+/// Whether the host's address space has something mapped at every byte of the range.
+bool host_has_mapped(uint64_t address, uint64_t bytes);
+
+}  // namespace warpwise::device

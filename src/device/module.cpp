@@ -1,0 +1,197 @@
+#include "device/module.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "device/status.h"
+#include "lower/lower.h"
+#include "passes/fuse.h"
+
+namespace warpwise::device {
+namespace {
+
+// Functions get addresses that are never mapped, so reading through one is a fault.
+constexpr uint64_t kCodeBase = uint64_t{0xc0de} << 48;
+constexpr uint64_t kCodeBytesPerModule = uint64_t{1} << 28;
+constexpr uint64_t kCodeBytesPerFunction = 16;
+
+bool needs_memory(const ptx::Variable& variable) {
+  return variable.linkage != ptx::Linkage::kExtern &&
+         (variable.space == ptx::Space::kGlobal || variable.space == ptx::Space::kConst);
+}
+
+MemoryKind kind_of(const ptx::Variable& variable) {
+  if (variable.space == ptx::Space::kConst) return MemoryKind::kConstant;
+  return variable.managed ? MemoryKind::kManaged : MemoryKind::kDevice;
+}
+
+std::optional<Dim3> dimensions(const ptx::Function& function, std::string_view directive_name) {
+  const ptx::FunctionDirective* directive = function.directive(directive_name);
+  if (directive == nullptr) return std::nullopt;
+  const auto at = [&](size_t index) {
+    return index < directive->values.size() ? static_cast<uint32_t>(directive->values[index]) : 1;
+  };
+  return Dim3{at(0), at(1), at(2)};
+}
+
+/// "sm_90a", among others such as "debug".
+std::string_view machine_target(const ptx::Module& module) {
+  for (const std::string& target : module.targets) {
+    if (target.starts_with("sm_")) return target;
+  }
+  return {};
+}
+
+}  // namespace
+
+Module::Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory)
+    : code_(std::move(code)), number_(number), gpu_(gpu), memory_(memory) {
+  place_variables();
+  reset();
+}
+
+Kernel& Module::kernel(std::string_view name, const Ptxas& ptxas) {
+  if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
+  const ptx::Function* function = code_.ptx.find_function(name);
+  if (function == nullptr || !function->is_kernel || !function->has_body) {
+    refuse_missing(name, true);
+  }
+  return kernels_.emplace(name, build_kernel(*function, ptxas)).first->second;
+}
+
+const Allocation& Module::variable(std::string_view name) const {
+  const auto known = variables_.find(name);
+  if (known == variables_.end()) refuse_missing(name, false);
+  return known->second;
+}
+
+void Module::reset() {
+  for (const ptx::Variable& declared : code_.ptx.variables) {
+    if (needs_memory(declared)) initialise(declared, variable(declared.name));
+  }
+  for (auto& [name, kernel] : kernels_) {
+    kernel.max_dynamic_shared_bytes.reset();
+    kernel.preferred_carveout_percent.reset();
+  }
+}
+
+void Module::free_variables() {
+  for (const auto& [name, allocation] : variables_) {
+    if (allocation.kind != MemoryKind::kManaged) memory_.free(allocation);
+  }
+  variables_.clear();
+}
+
+void Module::place_variables() {
+  for (const ptx::Variable& variable : code_.ptx.variables) {
+    if (!needs_memory(variable) || variables_.contains(variable.name)) continue;
+    const std::optional<Allocation> allocation =
+        memory_.allocate(std::max<uint64_t>(variable.size(), 1), kind_of(variable), Owner::kModule,
+                         0, std::max<uint64_t>(variable.alignment(), kAllocationAlignment));
+    if (!allocation) {
+      fail("{}: the {} has no room for the {} bytes of the variable {}", code_.ptx.origin,
+           gpu_.name, variable.size(), demangle(variable.name));
+    }
+    variables_.emplace(variable.name, *allocation);
+    if (allocation->kind == MemoryKind::kConstant) constant_bytes_ += variable.size();
+  }
+}
+
+void Module::initialise(const ptx::Variable& variable, const Allocation& allocation) const {
+  memory_.clear(allocation);
+  if (!variable.initializer) return;
+  const auto write = [&](uint64_t offset, const void* bytes, uint64_t count) {
+    if (offset + count > allocation.bytes) {
+      fail("{}:{}: the initialiser of {} is larger than the variable", code_.ptx.origin,
+           variable.position.line, variable.name);
+    }
+    if (count != 0) std::memcpy(exec::host_pointer(allocation.address + offset), bytes, count);
+  };
+  write(0, variable.initializer->bytes.data(), variable.initializer->bytes.size());
+  for (const ptx::Relocation& relocation : variable.initializer->relocations) {
+    const std::optional<uint64_t> address = address_of(relocation.symbol);
+    if (!address) {
+      fail("{}:{}: {} is initialised with the address of {}, which is not defined",
+           code_.ptx.origin, variable.position.line, variable.name, relocation.symbol);
+    }
+    const uint64_t into_arena = *address - memory_.global().base();
+    const bool in_constant_space =
+        !relocation.generic && into_arena < exec::GlobalMemory::kConstantBytes;
+    const uint64_t value =
+        ((in_constant_space ? into_arena : *address) + relocation.addend) >> relocation.shift;
+    write(relocation.offset, &value, std::min<uint64_t>(relocation.size, sizeof value));
+  }
+}
+
+std::optional<uint64_t> Module::address_of(std::string_view name) const {
+  if (const auto known = variables_.find(name); known != variables_.end()) {
+    return known->second.address;
+  }
+  const ptx::Function* function = code_.ptx.find_function(name);
+  if (function == nullptr) return std::nullopt;
+  const auto index = static_cast<uint64_t>(function - code_.ptx.functions.data());
+  return kCodeBase + number_ * kCodeBytesPerModule + index * kCodeBytesPerFunction;
+}
+
+Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
+  fuse(function);
+  lower::Options options;
+  options.address_of = [this](std::string_view name) { return address_of(name); };
+  options.reserved_shared_bytes = gpu_.shared.reserved_bytes_per_block;
+
+  Kernel kernel;
+  kernel.name = demangle(function.name);
+  kernel.program =
+      std::make_shared<const lower::Program>(lower::lower_kernel(code_.ptx, function, options));
+  kernel.architecture = architecture_of(machine_target(code_.ptx));
+  kernel.constant_bytes = constant_bytes_;
+  if (const auto bounds = dimensions(function, "maxntid")) kernel.max_threads = bounds->count();
+  kernel.required_block = dimensions(function, "reqntid");
+  kernel.needs_cluster = dimensions(function, "reqnctapercluster").value_or(Dim3{}).count() > 1;
+  count_registers(kernel, function, ptxas);
+  return kernel;
+}
+
+void Module::fuse(const ptx::Function& kernel) {
+  // ptxas does not fuse in a debug build.
+  if (std::ranges::count(code_.ptx.targets, "debug") != 0) return;
+  for (ptx::Function& function : code_.ptx.functions) {
+    const bool wanted = function.is_kernel ? &function == &kernel : !device_functions_fused_;
+    if (wanted && function.has_body) passes::fuse_multiply_add(function);
+  }
+  device_functions_fused_ = true;
+}
+
+void Module::count_registers(Kernel& kernel, const ptx::Function& function, const Ptxas& ptxas) {
+  const auto take_from = [&](const RegisterCounts& counts, std::string_view source) {
+    const auto count = counts.find(function.name);
+    if (count == counts.end()) return false;
+    kernel.registers = std::min(count->second, gpu_.sm.max_registers_per_thread);
+    kernel.registers_from = source;
+    return true;
+  };
+  if (take_from(code_.cubin_registers, "cubin")) return;
+  if (!ptxas_registers_ && !code_.text_for_ptxas.empty()) {
+    const bool specific = machine_target(code_.ptx).ends_with('a');
+    ptxas_registers_ = ptxas.count_registers(
+        code_.text_for_ptxas, text("sm_{}{}", capability_of(gpu_), specific ? "a" : ""));
+  }
+  if (ptxas_registers_ && take_from(*ptxas_registers_, "ptxas")) return;
+
+  kernel.registers = std::min(kernel.program->registers, gpu_.sm.max_registers_per_thread);
+  kernel.registers_from = kOwnAllocator;
+  if (const auto limit = dimensions(function, "maxnreg")) {
+    kernel.registers = std::min(kernel.registers, limit->x);
+  }
+  if (kernel.max_threads && *kernel.max_threads <= gpu_.sm.max_threads_per_block) {
+    kernel.registers = registers_for(kernel, static_cast<uint32_t>(*kernel.max_threads), gpu_);
+  }
+}
+
+void Module::refuse_missing(std::string_view name, bool is_kernel) const {
+  if (!code_.omission.empty()) fail("cannot find {}: part of {}", demangle(name), code_.omission);
+  refuse(is_kernel ? Status::kInvalidKernel : Status::kInvalidSymbol, "{} has no {} named {}",
+         code_.ptx.origin, is_kernel ? "kernel" : "variable", demangle(name));
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "device/kernel.h"
+#include "device/memory.h"
+#include "device/module_code.h"
+
+namespace warpwise::device {
+
+/// A module on a GPU. Its variables have addresses that never change, and each kernel is lowered
+/// when it is first asked for.
+class Module {
+ public:
+  /// No two modules of a GPU have the same `number`.
+  Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory);
+
+  /// Both throw a Refusal if there is no such name.
+  Kernel& kernel(std::string_view name, const Ptxas& ptxas);
+  const Allocation& variable(std::string_view name) const;
+
+  /// Gives variables their initial values, and forgets the attributes set on kernels.
+  void reset();
+
+  /// Managed variables stay: a program's destructors may read them after its module has gone.
+  void free_variables();
+
+ private:
+  void place_variables();
+  void initialise(const ptx::Variable& variable, const Allocation& allocation) const;
+  std::optional<uint64_t> address_of(std::string_view name) const;
+  Kernel build_kernel(const ptx::Function& function, const Ptxas& ptxas);
+  void fuse(const ptx::Function& kernel);
+  void count_registers(Kernel& kernel, const ptx::Function& function, const Ptxas& ptxas);
+  [[noreturn]] void refuse_missing(std::string_view name, bool is_kernel) const;
+
+  ModuleCode code_;
+  uint64_t number_;
+  const spec::Gpu& gpu_;
+  Memory& memory_;
+  std::map<std::string, Allocation, std::less<>> variables_;
+  std::map<std::string, Kernel, std::less<>> kernels_;
+  std::optional<RegisterCounts> ptxas_registers_;
+  uint64_t constant_bytes_ = 0;
+  bool device_functions_fused_ = false;
+};
+
+}  // namespace warpwise::device

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "device/register_counts.h"
+#include "ptx/ast.h"
+#include "spec/gpu.h"
+
+namespace warpwise::device {
+
+/// Where a module's code is. Nothing is read until the module is first used.
+struct ModuleSource {
+  std::string origin;  // Names it in messages.
+  std::string ptx;     // Used if there is no fat binary.
+  const void* fat_binary = nullptr;
+  /// With -rdc, the fat binary holds only linked machine code, and these hold the PTX.
+  std::vector<const void*> objects;
+};
+
+/// The code of a module that suits one GPU.
+struct ModuleCode {
+  ptx::Module ptx;
+  RegisterCounts cubin_registers;
+  std::string text_for_ptxas;  // Empty if the cubin has the counts.
+  /// Why an object was left out of the link, if one was. NVIDIA's device runtime always is, and
+  /// that matters only to a program that needs something from it.
+  std::string omission;
+};
+
+/// Throws an Error if it is damaged, or has no PTX that the GPU can run.
+ModuleCode load_code(const ModuleSource& source, const spec::Gpu& gpu);
+
+/// 90 for "sm_90a".
+uint32_t architecture_of(std::string_view target);
+
+/// The newest architecture whose code the GPU runs. A description of a GPU that is too old for nvcc
+/// names a newer target than its own capability.
+uint32_t capability_of(const spec::Gpu& gpu);
+
+}  // namespace warpwise::device

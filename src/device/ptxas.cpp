@@ -1,0 +1,150 @@
+#include <fcntl.h>
+#include <ftw.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include "base/error.h"
+#include "device/register_counts.h"
+
+namespace warpwise::device {
+namespace {
+
+/// Each line after this one is a count, a space and a kernel's name.
+constexpr std::string_view kCacheHeader = "warpwise register counts 1\n";
+
+std::optional<std::string> read_file(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "rbe");
+  if (file == nullptr) return std::nullopt;
+  std::string bytes;
+  std::array<char, 4096> piece{};
+  while (std::feof(file) == 0 && std::ferror(file) == 0) {
+    bytes.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
+  }
+  std::fclose(file);
+  return bytes;
+}
+
+bool write_file(const std::string& path, std::string_view bytes) {
+  std::FILE* file = std::fopen(path.c_str(), "wbe");
+  if (file == nullptr) return false;
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+  return std::fclose(file) == 0 && written;
+}
+
+/// A new folder, removed with its files.
+class Scratch {
+ public:
+  explicit Scratch(const std::string& parent) : path_(parent + "/warpwise-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) path_.clear();
+  }
+  ~Scratch() {
+    const auto remove = [](const char* path, const struct stat*, int, FTW*) {
+      return std::remove(path);
+    };
+    if (exists()) nftw(path_.c_str(), remove, 1, FTW_DEPTH | FTW_PHYS);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  bool exists() const { return !path_.empty(); }
+  std::string file(std::string_view name) const { return text("{}/{}", path_, name); }
+
+ private:
+  std::string path_;
+};
+
+/// With no environment, because the simulated program's may preload libraries.
+void run_silently(std::vector<std::string> words) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  }
+  pid_t child = 0;
+  char* no_variables = nullptr;
+  if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), &no_variables) == 0) {
+    // The status is not to be had if the program reaps children itself.
+    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+  posix_spawn_file_actions_destroy(&actions);
+}
+
+RegisterCounts assemble(const std::string& program, std::string_view ptx,
+                        const std::string& target) {
+  const char* temporary = std::getenv("TMPDIR");
+  const Scratch scratch(temporary != nullptr && *temporary != '\0' ? temporary : "/tmp");
+  if (!scratch.exists() || !write_file(scratch.file("in.ptx"), ptx)) return {};
+  run_silently({program, "-arch", target, scratch.file("in.ptx"), "-o", scratch.file("out.cubin")});
+  const std::optional<std::string> cubin = read_file(scratch.file("out.cubin"));
+  try {
+    return cubin ? registers_in_cubin(*cubin) : RegisterCounts();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+/// Gives no counts if the file is missing, damaged or of another version.
+RegisterCounts read_cache(const std::string& path) {
+  const std::string bytes = read_file(path).value_or("");
+  if (!bytes.starts_with(kCacheHeader) || !bytes.ends_with('\n')) return {};
+  RegisterCounts counts;
+  for (auto rest = std::string_view(bytes).substr(kCacheHeader.size()); !rest.empty();) {
+    const char* end = rest.data() + rest.find('\n');
+    uint32_t registers = 0;
+    const auto [space, error] = std::from_chars(rest.data(), end, registers);
+    if (error != std::errc() || *space != ' ') return {};
+    counts.emplace(std::string(space + 1, end), registers);
+    rest.remove_prefix(end + 1 - rest.data());
+  }
+  return counts;
+}
+
+/// A cache that cannot be written only costs time.
+void write_cache(const std::string& folder, const std::string& path, const RegisterCounts& counts) {
+  for (size_t slash = 0; slash != std::string::npos;) {
+    slash = folder.find('/', slash + 1);
+    mkdir(folder.substr(0, slash).c_str(), S_IRWXU);
+  }
+  std::string bytes(kCacheHeader);
+  for (const auto& [kernel, registers] : counts) bytes += text("{} {}\n", registers, kernel);
+  const Scratch scratch(folder);
+  if (scratch.exists() && write_file(scratch.file("counts"), bytes)) {
+    std::rename(scratch.file("counts").c_str(), path.c_str());
+  }
+}
+
+}  // namespace
+
+RegisterCounts Ptxas::count_registers(std::string_view ptx, const std::string& target) const {
+  struct stat file {};
+  if (stat(program.c_str(), &file) != 0) return {};
+  if (cache_folder.empty()) return assemble(program, ptx, target);
+
+  const std::hash<std::string_view> hash;
+  const std::string assembler = text("{} {} {}", program, file.st_size, file.st_mtime);
+  const std::string path = text("{}/{:016x}-{}-{}-{:016x}", cache_folder, hash(ptx), ptx.size(),
+                                target, hash(assembler));
+  RegisterCounts counts = read_cache(path);
+  if (counts.empty()) {
+    counts = assemble(program, ptx, target);
+    if (!counts.empty()) write_cache(cache_folder, path, counts);
+  }
+  return counts;
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <map>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "device/device.h"
+#include "device/heap.h"
+#include "device/kernel_runner.h"
+#include "device/memory.h"
+#include "device/module.h"
+#include "device/serial_observer.h"
+#include "device/work_queue.h"
+
+namespace warpwise::device {
+
+/// What a Device is made of. The queue's lock guards all of it but the runner, which only running
+/// work uses.
+class Device::State final : public WorkQueue::Client {
+ public:
+  using Lock = WorkQueue::Lock;
+
+  struct ModuleEntry {
+    ModuleSource source;
+    std::unique_ptr<Module> loaded;
+  };
+
+  struct StreamEntry {
+    uint64_t serial = 0;
+    StreamOptions options;
+    std::shared_ptr<Stream> stream;
+  };
+
+  struct Event {
+    bool timed = true;
+    std::shared_ptr<const Mark> mark;  // Of its latest record.
+  };
+
+  State(Options device_options, Observer& device_observer, Host device_host);
+
+  /// Begins a call that a fault makes fail.
+  Lock enter();
+  void throw_if_faulted() const;
+  /// Runs all work, and returns with none running.
+  void drain(Lock& lock);
+  void submit(Lock& lock, Work work, StreamId id) {
+    queue.submit(lock, std::move(work), {stream(id).stream});
+  }
+  void finish(Lock& lock, StreamId id);
+  ModuleId add_module(ModuleSource source);
+
+  // These throw a Refusal for a handle or name that is unknown.
+  const StreamEntry& stream(StreamId id);
+  Event& event(EventId id);
+  Module& module(ModuleId id);
+  Kernel& kernel(const Symbol& symbol);
+
+  uint64_t& limit(Limit which) { return limits.at(static_cast<size_t>(which)); }
+  void set_defaults();
+
+  const Options options;
+  const Host host;
+  SerialObserver observer;
+  std::atomic<Status> fault = Status::kSuccess;
+  std::array<uint64_t, 7> limits{};
+  Memory memory;
+  Heap heap;
+  uint64_t next_handle = 0x100;
+  std::map<ModuleId, ModuleEntry> modules;
+  std::map<StreamId, StreamEntry> streams;
+  std::map<std::thread::id, StreamEntry> thread_streams;
+  std::map<EventId, Event> events;
+  double loading_seconds = 0;  // Of CPU time that no launch's record has yet.
+  KernelRunner runner;
+  WorkQueue queue;  // Last, so that its thread ends before the rest does.
+
+ private:
+  class KernelServices;
+
+  double perform(const Work& work, double start_ns) override;
+  void failed_unattended(std::string_view message) override;
+  bool shares_memory_with_host() const override { return memory.shared_with_host(); }
+  void lost_determinism(std::string_view reason) override { observer.lost_determinism(reason); }
+
+  double run_kernel(const Launch& launch, double start_ns);
+};
+
+}  // namespace warpwise::device

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/error.h"
+
+namespace warpwise::device {
+
+/// The values are CUDA's error codes.
+enum class Status : uint16_t {
+  kSuccess = 0,
+  kInvalidValue = 1,
+  kOutOfMemory = 2,
+  kInvalidConfiguration = 9,
+  kInvalidPitch = 12,
+  kInvalidSymbol = 13,
+  kInvalidDirection = 21,
+  kMissingConfiguration = 52,
+  kInvalidKernel = 98,
+  kInvalidDevice = 101,
+  kUnsupportedLimit = 215,
+  kInvalidHandle = 400,
+  kIllegalAddress = 700,
+  kOutOfResources = 701,
+  kAssertion = 710,
+  kAlreadyRegistered = 712,
+  kNotRegistered = 713,
+  kStackError = 714,
+  kIllegalInstruction = 715,
+  kMisalignedAddress = 716,
+  kInvalidPc = 718,
+  kLaunchFailure = 719,
+  kNotPermitted = 800,
+  kNotSupported = 801,
+};
+
+/// A call failed as it would on a GPU, and the program can go on. Any other Error means that the
+/// simulation cannot. The message is empty if the observer has already heard the cause.
+class Refusal : public Error {
+ public:
+  Refusal(Status status, const std::string& message) : Error(message), status_(status) {}
+
+  Status status() const { return status_; }
+
+ private:
+  Status status_;
+};
+
+template <typename... Args>
+[[noreturn]] void refuse(Status status, fmt::format_string<Args...> pattern, Args&&... arguments) {
+  throw Refusal(status, format_arguments(pattern.get(), fmt::make_format_args(arguments...)));
+}
+
+}  // namespace warpwise::device
