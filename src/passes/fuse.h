@@ -10,4 +10,7 @@ namespace warpwise::passes {
 /// a GPU, where it is a modifier of the operand.
 void fuse_multiply_add(ptx::Function& function);
 
+/// Only the second half: ptxas fuses nothing in a debug build (Module::is_debug).
+void pin_rounding(ptx::Function& function);
+
 }  // namespace warpwise::passes

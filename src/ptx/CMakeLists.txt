@@ -1,2 +1,1 @@
 warpwise_component(ptx warpwise_base)
-target_compile_options(warpwise_ptx PRIVATE -Wno-deprecated-declarations)

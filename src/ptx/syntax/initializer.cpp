@@ -27,71 +27,71 @@ class InitializerParser {
 
   Initializer parse() {
     if (extents_.empty()) {
-      scalar(0);
+      scalar();
     } else if (extents_[0] != 0) {
-      list(0, 0, extents_[0] * strides_[0]);
+      list(0, extents_[0] * strides_[0]);
     } else {
-      variable_.dimensions[0] = divide_up(list(0, 0, kMaxVariableBytes), strides_[0]);
+      variable_.dimensions[0] = divide_up(list(0, kMaxVariableBytes), strides_[0]);
     }
     return std::move(result_);
   }
 
  private:
-  /// Reads "{...}" into the bytes from `begin` to `end`. Returns the offset after its last item.
-  uint64_t list(size_t level, uint64_t begin, uint64_t end) {
+  /// Reads "{...}" for a part of `capacity` bytes, and returns how many of them its items stand
+  /// for. The manual says that a short row is padded with zeros, but ptxas packs the next row
+  /// against it, and that is what a GPU sees.
+  uint64_t list(size_t level, uint64_t capacity) {
     lexer_.expect("{");
-    uint64_t offset = begin;
-    if (lexer_.accept("}")) return offset;
+    uint64_t used = 0;
+    if (lexer_.accept("}")) return used;
     do {
       uint64_t value = 0;
-      while (!holds_floats_ && offset < end && lexer_.accept_list_integer(value)) {
-        store(offset, value);
-        offset += scalar_size_;
+      while (!holds_floats_ && used < capacity && lexer_.accept_list_integer(value)) {
+        append(value);
+        used += scalar_size_;
       }
       const bool nested = lexer_.at("{") && level + 1 < extents_.size();
-      const uint64_t item_size = nested ? strides_[level] : scalar_size_;
-      offset = round_up(offset, item_size);
-      if (offset + item_size > end) {
+      used += nested ? strides_[level] : scalar_size_;
+      if (used > capacity) {
         lexer_.fail_expected(text("no more values, since '{}' is full", variable_.name));
       }
       if (nested) {
-        list(level + 1, offset, offset + item_size);
+        list(level + 1, strides_[level]);
       } else {
-        scalar(offset);
+        scalar();
       }
-      offset += item_size;
     } while (lexer_.accept(","));
     if (!lexer_.accept("}")) lexer_.fail_expected("',' or '}'");
-    return offset;
+    return used;
   }
 
-  void scalar(uint64_t offset) {
+  void scalar() {
     const Position position = lexer_.peek().position;
     if (at_name(lexer_)) {
       if (holds_floats_ || (scalar_size_ != 4 && scalar_size_ != 8)) {
         lexer_.fail_at(position, text("a .{} cannot hold an address", name_of(variable_.type)));
       }
-      address({.offset = offset, .size = static_cast<uint8_t>(scalar_size_)});
+      address({.size = static_cast<uint8_t>(scalar_size_)});
       return;
     }
     const Constant value = parse_constant(lexer_);
     if (value.is_integer() && lexer_.accept("(")) {
-      masked(offset, value.bits, position);
+      masked(value.bits, position);
     } else {
-      store(offset, bits_of(value, position));
+      append(bits_of(value, position));
     }
   }
 
   /// 0xFF00(x) is the second byte of x.
-  void masked(uint64_t offset, uint64_t mask, Position position) {
+  void masked(uint64_t mask, Position position) {
     const auto shift = static_cast<uint8_t>(lowest_bit(mask) % 64);
     if (shift % 8 != 0 || mask >> shift != 0xFF) {
       lexer_.fail_at(position, text("the mask 0x{:X} must select one byte, as 0xFF00 does", mask));
     }
     if (at_name(lexer_)) {
-      address({.offset = offset, .size = 1, .shift = shift});
+      address({.size = 1, .shift = shift});
     } else {
-      store(offset, (parse_integer(lexer_, "an integer") & mask) >> shift);
+      append((parse_integer(lexer_, "an integer") & mask) >> shift);
     }
     lexer_.expect(")");
   }
@@ -104,7 +104,8 @@ class InitializerParser {
       lexer_.expect(")");
     }
     relocation.addend = static_cast<int64_t>(parse_offset(lexer_));
-    store(relocation.offset, 0);
+    relocation.offset = result_.bytes.size();
+    append(0);
     result_.relocations.push_back(std::move(relocation));
   }
 
@@ -121,13 +122,11 @@ class InitializerParser {
     return std::bit_cast<uint32_t>(static_cast<float>(value.to_double()));
   }
 
-  /// Offsets only increase, so this appends.
-  void store(uint64_t offset, uint64_t value) {
-    if (offset >= kMaxInitializedBytes) {
+  void append(uint64_t value) {
+    if (result_.bytes.size() >= kMaxInitializedBytes) {
       lexer_.fail_at(variable_.position, text("the initial values of '{}' pass the limit of {} MiB",
                                               variable_.name, kMaxInitializedBytes >> 20));
     }
-    if (offset > result_.bytes.size()) result_.bytes.resize(offset);
     for (unsigned i = 0; i < scalar_size_; ++i, value >>= 8) {
       result_.bytes.push_back(static_cast<uint8_t>(value));
     }

@@ -23,6 +23,8 @@ constexpr auto kNameCharacters = [] {
   return table;
 }();
 
+bool continues_name(char c) { return kNameCharacters[static_cast<uint8_t>(c)]; }
+
 std::string shortened(std::string_view spelling) {
   constexpr size_t kLongest = 60;
   return text("'{}{}'", spelling.substr(0, kLongest), spelling.size() > kLongest ? "..." : "");
@@ -42,8 +44,6 @@ const char* wrong_format(std::string_view source) {
 }
 
 }  // namespace
-
-bool continues_name(char c) { return kNameCharacters[static_cast<uint8_t>(c)]; }
 
 Lexer::Lexer(std::string_view source, std::string origin)
     : text_(source), origin_(std::move(origin)) {

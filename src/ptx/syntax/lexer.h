@@ -26,9 +26,6 @@ struct Token {
   Position position;
 };
 
-/// Whether `c` can be in a name after its first character.
-bool continues_name(char c);
-
 /// The text as tokens, with one of lookahead. Every failure is an Error that gives the position.
 class Lexer {
  public:

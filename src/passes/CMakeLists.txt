@@ -1,0 +1,1 @@
+warpwise_component(passes warpwise_ptx)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "ptx/ast.h"
+
+namespace warpwise::ptx {
+
+using Renames = std::unordered_map<std::string, std::string>;
+
+/// Replaces names wherever code and data declare or use them. A local that hides one of them is
+/// renamed with it, and so goes on hiding it.
+void rename(Module& module, const Renames& renames);
+
+}  // namespace warpwise::ptx

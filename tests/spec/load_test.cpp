@@ -1,0 +1,153 @@
+#include "spec/load.h"
+
+#include <sys/stat.h>
+
+#include <utility>
+
+#include "base/bits.h"
+#include "spec/keys.h"
+#include "spec/scratch.h"
+
+namespace warpwise::spec {
+namespace {
+
+using namespace testing;
+using Cases = std::initializer_list<std::pair<const char*, const char*>>;
+
+std::string override_error(const std::string& assignment) {
+  return error_of([&] { load_gpu("h100", {assignment}); });
+}
+
+std::string text_error(std::string_view toml) {
+  return error_of([&] { parse_gpu(toml, "g.toml"); });
+}
+
+TEST_CASE("every built-in description loads under its file's name, in any case") {
+  REQUIRE_FALSE(builtin_gpus().empty());
+  for (const std::string& name : builtin_gpus()) CHECK(load_gpu(name).name == name);
+  const Gpu gpu = load_gpu("H100");
+  CHECK(gpu.sm.count == 132);
+  CHECK(gpu.compute.target == "sm_90");
+  CHECK(gpu.dram.bytes > UINT32_MAX);
+  CHECK(builtin_text("h100")->starts_with('#'));
+  check_contains(error_of([] { load_gpu("h101"); }), "unknown GPU 'h101'");
+}
+
+TEST_CASE("overrides apply in order, and text needs no quotes") {
+  const Gpu gpu =
+      load_gpu("h100", {"sm.count=8", " sm.count = 0x10 ", "sm.scheduler=lrr", "name=\"x\"",
+                        "pipe.sfu.interval=3", "dram.efficiency=.5", "l2.bytes=1e6"});
+  CHECK(gpu.sm.count == 16);
+  CHECK(gpu.sm.scheduler == "lrr");
+  CHECK(gpu.name == "x");
+  CHECK(gpu.pipeline(Pipe::kSfu).interval == 3);
+  CHECK(gpu.dram.efficiency == 0.5);
+  CHECK(gpu.l2.bytes == 1'000'000);
+}
+
+TEST_CASE("a description written out reads back exactly") {
+  Gpu gpu = load_gpu("h100");
+  gpu.product = "a \"quoted\" \\ caf\xC3\xA9";
+  gpu.dram.efficiency = 0.1 + 0.2;
+  gpu.launch.overhead_ns = 1e-7;
+  const Gpu copy = parse_gpu(to_toml(gpu), "copy");
+  CHECK(copy.product == gpu.product);
+  CHECK(copy.dram.efficiency == gpu.dram.efficiency);
+  CHECK(copy.launch.overhead_ns == gpu.launch.overhead_ns);
+  CHECK(to_toml(copy) == to_toml(gpu));
+}
+
+TEST_CASE("every number is refused outside its range") {
+  Gpu gpu;
+  for (const Key& key : keys_of(gpu)) {
+    if (std::holds_alternative<std::string*>(key.member)) continue;
+    for (const std::string& value : {text("{}", key.least - 1), text("{}", key.most + 1),
+                                     std::string("nan"), std::string("inf"), std::string("true")}) {
+      check_contains(override_error(text("{}={}", key.name, value)), key.name + " must be a");
+    }
+  }
+}
+
+TEST_CASE("a bad override says what is allowed") {
+  CHECK(override_error("sm.count=0") ==
+        "--set sm.count=0: sm.count must be a whole number from 1 to 1024, not 0");
+  for (const auto& [assignment, message] : Cases{
+           {"sm.count=1.5", "not 1.5"},
+           {"sm.count=many", "not the text \"many\""},
+           {"sm.count", "expected KEY=VALUE"},
+           {"sm.cuont=1", "unknown key 'sm.cuont'; the nearest is 'sm.count'"},
+           {"max_warps=1", "the nearest is 'sm.max_warps'"},
+           {"sm.scheduler=fifo", R"(must be "lrr" or "gto")"},
+           {"compute.target=sm_90 -o x", "a target of nvcc"},
+           {"sm.max_warps=256", "no error"},
+           {"l1.bytes=1024", "no error"},
+           {"l1.bytes=1023", "l1.bytes is 1023, but must be at least 1024"},
+           {"l1.latency=9999", "--set l1.latency=9999: l2.latency is"},
+           {"l2.bytes=4096", "each slice needs one set"},
+           {"constant.line_bytes=48", "power of two"},
+           {"constant.cache_bytes=64", "one set of lines"},
+           {"shared.max_bytes_per_block=1", "the default cannot be above the maximum"},
+       }) {
+    check_contains(override_error(assignment), message);
+  }
+  check_contains(error_of([] {
+                   load_gpu("h100", {"sm.max_warps=65", "sm.subcores=1"});
+                 }),
+                 "at most 64 warps");
+}
+
+TEST_CASE("a bad file is refused with its line") {
+  for (const auto& [toml, message] : Cases{
+           {"extends = 'h100'\n[sm]\ncount = '4'", "g.toml:3: sm.count must be a whole number"},
+           {"extends = 'h100'\n\nl2.sizes = 4", "g.toml:3: unknown key 'l2.sizes'"},
+           {"extends = 'h100'\nl2.latency = 9", "g.toml:2: l2.latency is 9"},
+           {"extends = 'h100'\n[sm\n", "g.toml:2:4: not valid TOML"},
+           {"extends = 'h101'", "g.toml:1: unknown GPU 'h101'"},
+           {"extends = 1", "g.toml:1: extends must be"},
+           {"[sm]\nextends = 'h100'", "above its first [table]"},
+           {"version = 2\nnew_key = 1", "g.toml:1: version 2 needs a newer warpwise"},
+           {"version = '1'", "g.toml:1: version must be the number 1"},
+           {"", "missing key 'version'"},
+           {"version = 1\nname = 'a'", "g.toml: missing key 'product' and"},
+           {"\xFF\xFEv", "UTF-16"},
+       }) {
+    check_contains(text_error(toml), message);
+  }
+  std::string deep;
+  for (int i = 0; i < 100'000; ++i) deep += "a.";
+  check_contains(text_error(deep + "a = 1"), "too many dotted keys");
+  check_contains(text_error("a = " + std::string(100'000, '[')), "not valid TOML");
+  check_contains(error_of([] { load_gpu("/dev/zero"); }), "limit of 1 MiB");
+}
+
+TEST_CASE("extends follows paths from the file that names them") {
+  const Scratch scratch;
+  mkdir(scratch.path("base").c_str(), 0700);
+  scratch.write("base/first.toml",
+                "\xEF\xBB\xBF"
+                "extends = 'H100'\r\n[sm]\r\ncount = 4\r\nmax_blocks = 2\r\n");
+  scratch.write("base/second.toml", "extends = 'first.toml'\nsm.count = 8");
+  const Gpu gpu = load_gpu(scratch.write("top.toml", "extends = 'base/second.toml'"));
+  CHECK(gpu.sm.count == 8);
+  CHECK(gpu.sm.max_blocks == 2);
+  CHECK(gpu.sm.max_warps == 64);
+
+  scratch.write("base/first.toml", "extends = '../top.toml'");
+  check_contains(error_of([&] { load_gpu(scratch.path("top.toml")); }), "in a cycle");
+}
+
+TEST_CASE("a mutated description gives an Error or a Gpu that reads back") {
+  const std::string whole = to_toml(load_gpu("h100"));
+  for (uint64_t trial = 1; trial <= 400; ++trial) {
+    std::string toml = whole;
+    toml[mix_bits(trial) % toml.size()] = static_cast<char>(mix_bits(~trial) % 128);
+    if (const std::string error = text_error(toml); error != "no error") {
+      CHECK_MESSAGE(error.starts_with("g.toml:"), error);
+    } else {
+      CHECK(text_error(to_toml(parse_gpu(toml, "g.toml"))) == "no error");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpwise::spec
