@@ -1,0 +1,24 @@
+warpwise_component(cli warpwise_passes warpwise_ptx warpwise_link warpwise_report)
+get_target_property(sources warpwise_cli SOURCES)
+list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+set_property(TARGET warpwise_cli PROPERTY SOURCES ${sources})
+target_compile_definitions(warpwise_cli PUBLIC WARPWISE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(nvcc.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPWISE_BUILD_NVCC="${WARPWISE_NVCC}")
+# CLI11 runs once, for microseconds, and is slow to optimise.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(warpwise main.cpp)
+target_link_libraries(warpwise PRIVATE warpwise_cli CLI11::CLI11)
+
+add_executable(warpwise-nvcc nvcc_main.cpp)
+target_link_libraries(warpwise-nvcc PRIVATE warpwise_cli)
+
+add_dependencies(warpwise warpwise-nvcc warpwise_loader_hook)
+
+# Linker scripts for `warpwise nvcc`. NVIDIA's wheels have no libcudart.so, and the static runtime
+# cannot be replaced at run time.
+foreach(name libcudart.so libcudart_static.a)
+  file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/${name}
+    CONTENT "INPUT(-l:libcudart.so.13)\n")
+endforeach()

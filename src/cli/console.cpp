@@ -1,0 +1,43 @@
+#include "cli/console.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <exception>
+
+#include "base/error.h"
+#include "cli/files.h"
+#include "link/socket.h"
+#include "report/format.h"
+
+namespace warpwise::cli {
+
+void say(std::string_view message) {
+  while (message.ends_with('\n')) message.remove_suffix(1);
+  write_stderr(text("warpwise: {}\n", report::printable_lines(message)));
+}
+
+void write_stderr(std::string_view bytes) { write_all(STDERR_FILENO, bytes); }
+
+void write_stdout(std::string_view bytes) {
+  if (!write_all(STDOUT_FILENO, bytes)) fail("cannot write to standard output: {}", last_error());
+}
+
+std::optional<TerminalSize> terminal_size() {
+  winsize size{};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  // A terminal that was never told its size says zero.
+  if (size.ws_row == 0 || size.ws_col == 0) return TerminalSize{24, 80};
+  return TerminalSize{size.ws_row, size.ws_col};
+}
+
+int exit_status_of(const std::function<int()>& command) {
+  try {
+    return command();
+  } catch (const std::exception& error) {
+    say(text("error: {}", error.what()));
+    return link::kCannotRun;
+  }
+}
+
+}  // namespace warpwise::cli

@@ -1,0 +1,104 @@
+#include "cli/files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace warpwise::cli {
+
+std::string last_error() { return std::strerror(errno); }
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<size_t>(written));
+    } else if (errno == EAGAIN) {
+      // The program shares our standard streams, and may have made them non-blocking.
+      pollfd writable{descriptor, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<std::string> read_all(int descriptor) {
+  constexpr size_t kMaxBytes = size_t{1} << 30;
+  std::array<char, size_t{64} * 1024> buffer;
+  std::string contents;
+  while (contents.size() <= kMaxBytes) {
+    const ssize_t bytes = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()));
+    if (bytes < 0) return std::nullopt;
+    if (bytes == 0) return contents;
+    contents.append(buffer.data(), static_cast<size_t>(bytes));
+  }
+  errno = EFBIG;
+  return std::nullopt;
+}
+
+std::optional<std::string> read_file(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? read_all(file.get()) : std::nullopt;
+}
+
+bool is_regular_file(const std::string& path) {
+  struct stat file {};
+  return stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode);
+}
+
+bool is_executable_file(const std::string& path) {
+  return is_regular_file(path) && access(path.c_str(), X_OK) == 0;
+}
+
+std::optional<std::string> real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved{};
+  if (realpath(path.c_str(), resolved.data()) == nullptr) return std::nullopt;
+  return resolved.data();
+}
+
+std::string folder_of(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return ".";
+  return std::string(path.substr(0, slash == 0 ? 1 : slash));
+}
+
+std::string temporary_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen != nullptr && access(chosen, W_OK | X_OK) == 0 ? chosen : "/tmp";
+}
+
+bool make_folders(const std::string& path) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    mkdir(path.substr(0, end).c_str(), S_IRWXU);
+  }
+  return access(path.c_str(), W_OK | X_OK) == 0;
+}
+
+TemporaryFile::TemporaryFile(const std::string& folder)
+    : path_(folder + "/.warpwise-XXXXXX"), descriptor_(mkostemp(path_.data(), O_CLOEXEC)) {
+  if (!descriptor_) fail("cannot create a file in {}: {}", folder, last_error());
+}
+
+TemporaryFile::~TemporaryFile() {
+  if (!path_.empty()) unlink(path_.c_str());
+}
+
+bool TemporaryFile::rename_to(const std::string& destination) {
+  if (std::rename(path_.c_str(), destination.c_str()) != 0) return false;
+  path_.clear();
+  return true;
+}
+
+}  // namespace warpwise::cli

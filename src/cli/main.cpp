@@ -1,0 +1,188 @@
+// The command line. This is the one file that includes CLI11, which is slow to compile.
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/nvcc.h"
+#include "cli/run_arguments.h"
+
+namespace warpwise::cli {
+namespace {
+
+constexpr std::string_view kHelp = R"(warpwise runs CUDA programs on a simulated GPU.
+
+Usage:
+  warpwise run [OPTIONS] PROGRAM|FILE.cu [ARGS...]     Simulate a program and report on it
+  warpwise nvcc NVCC-ARGS...                           nvcc, keeping PTX and the shared runtime
+  warpwise gpus [NAME]                                 List the GPUs, or print one as TOML
+  warpwise opt [--pass NAME,...] IN.ptx [-o OUT.ptx]   Parse, transform and print PTX
+  warpwise --version
+
+`warpwise COMMAND --help` lists a command's options.
+)";
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+/// The parser of one command's options. Values stay text, so that our own checks word the errors.
+class Parser {
+ public:
+  Parser(const std::string& command, const std::string& usage, const std::string& description)
+      : app_(description, "warpwise " + command) {
+    app_.usage(text("Usage: warpwise {} {}", command, usage));
+    app_.get_formatter()->column_width(32);
+  }
+
+  /// If it is given twice, the last one counts.
+  void value(const std::string& name, const std::string& form, std::optional<std::string>& target,
+             const std::string& help) {
+    add(name, form, help, [&target](const std::string& value) { target = value; });
+  }
+
+  void values(const std::string& name, const std::string& form, Words& target,
+              const std::string& help) {
+    add(name, form, help, [&target](const std::string& value) { target.push_back(value); });
+  }
+
+  void positional(const std::string& name, std::optional<std::string>& target,
+                  const std::string& help) {
+    app_.add_option(name, help)->each([&target](const std::string& value) { target = value; });
+  }
+
+  void flag(const std::string& name, bool& target, const std::string& help) {
+    app_.add_flag_callback(
+        name, [&target] { target = true; }, help);
+  }
+
+  /// Whether the next word is this option's value. Throws an Error if there is no such option.
+  bool takes_next_word(const std::string& word) const {
+    const std::string name = word.substr(0, word.find('='));
+    const CLI::Option* option = app_.get_option_no_throw(name);
+    if (option == nullptr) fail("there is no option {}. See `{} --help`", name, app_.get_name());
+    return option->get_items_expected_max() > 0 && name == word;
+  }
+
+  /// Returns false if the user asked for help, and has had it.
+  bool parse(const Words& words) {
+    try {
+      app_.parse(Words(words.rbegin(), words.rend()));
+      return true;
+    } catch (const CLI::CallForHelp&) {
+      write_stdout(app_.help());
+      return false;
+    } catch (const CLI::ParseError& error) {
+      fail("{}. See `{} --help`", error.what(), app_.get_name());
+    }
+  }
+
+ private:
+  void add(const std::string& name, const std::string& form, const std::string& help,
+           const std::function<void(std::string)>& store) {
+    app_.add_option(name, help)->option_text(form)->take_all()->each(store);
+  }
+
+  CLI::App app_;
+};
+
+void describe_run(Parser& parser, RunArguments& run) {
+  parser.value("--gpu", "NAME|FILE.toml", run.gpu, "The GPU to simulate (default: h100)");
+  parser.values("--set", "KEY=VALUE", run.overrides,
+                "Override a key of its description; repeatable");
+  parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
+  parser.value("--scheduler", "lrr|gto", run.scheduler, "Warp scheduler (default: the GPU's)");
+  parser.value("--threads", "N", run.threads, "Host threads (default: all available cores)");
+  parser.value("--kernel", "REGEX", run.kernel, "Time only kernels whose name holds a match");
+  parser.value("--launch-skip", "N", run.launch_skip, "Do not time the first N of those launches");
+  parser.value("--launch-count", "N", run.launch_count, "Time at most N launches");
+  parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
+  parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
+  parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");
+  parser.flag("--quiet", run.quiet, "No summary and no progress bar");
+}
+
+int run(const Words& words) {
+  Parser parser("run", "[OPTIONS] PROGRAM|FILE.cu [ARGS...]",
+                "Simulates a CUDA program and reports on its kernels. Options come first; all "
+                "that follows the program is the program's.");
+  RunArguments arguments;
+  describe_run(parser, arguments);
+
+  // The parser never sees the program's arguments, so it cannot take or alter any.
+  auto word = words.begin();
+  for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
+    if (has_option({*word},
+                   {"--apply", "--max-waves", "--firmware", "--csv", "--html", "--trace"})) {
+      not_in_this_version(word->substr(0, word->find('=')));
+    }
+    if (word->ends_with('=') && word->find('=') == word->size() - 1)
+      fail("{} needs a value", *word);
+    if (parser.takes_next_word(*word) && ++word == words.end())
+      fail("{} needs a value", words.back());
+  }
+  if (!parser.parse(Words(words.begin(), word))) return 0;
+  if (word != words.end() && *word == "--") ++word;
+  arguments.program.assign(word, words.end());
+  return run_command(to_request(arguments));
+}
+
+void gpus(const Words& words) {
+  Parser parser("gpus", "[--set KEY=VALUE]... [NAME|FILE.toml]",
+                "Lists the built-in GPU descriptions, or prints one as TOML.");
+  std::optional<std::string> name;
+  Words overrides;
+  parser.positional("NAME", name, "A built-in description, or a file");
+  parser.values("--set", "KEY=VALUE", overrides, "Override a key; repeatable");
+  if (parser.parse(words)) gpus_command(name, overrides);
+}
+
+void opt(const Words& words) {
+  Parser parser("opt", "[--pass NAME[,NAME]] IN.ptx [-o OUT.ptx]",
+                "Parses PTX, applies passes to it and prints it.");
+  std::optional<std::string> input;
+  std::optional<std::string> output;
+  Words pass_lists;
+  parser.positional("IN.ptx", input, "The input; - for standard input");
+  parser.value("-o,--output", "OUT.ptx", output, "The output (default: standard output)");
+  parser.values("--pass", "NAME[,NAME]", pass_lists, "Passes to apply, in order (default: none)");
+  if (!parser.parse(words)) return;
+  if (!input) fail("opt needs a PTX file. See `warpwise opt --help`");
+
+  Words passes;
+  for (const std::string& list : pass_lists) append(passes, split(list, ','));
+  opt_command(*input, output.value_or("-"), passes);
+}
+
+int dispatch(const Words& words) {
+  if (words.empty()) fail("a command is needed\n\n{}", kHelp);
+  const std::string& command = words[0];
+  const Words rest(words.begin() + 1, words.end());
+
+  if (command == "run") return run(rest);
+  if (command == "nvcc") nvcc_command(rest);
+  if (command == "gpus") {
+    gpus(rest);
+  } else if (command == "opt") {
+    opt(rest);
+  } else if (is_one_of(command, {"--help", "-h", "help"})) {
+    write_stdout(kHelp);
+  } else if (command == "--version") {
+    write_stdout(text("warpwise {}\n", WARPWISE_VERSION));
+  } else if (is_one_of(command, {"check", "optimize", "diff", "sweep", "calibrate"})) {
+    not_in_this_version(text("the command `{}`", command));
+  } else {
+    fail("`{}` is not a command\n\n{}", command, kHelp);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace warpwise::cli
+
+int main(int argc, char** argv) {
+  using namespace warpwise::cli;
+  return exit_status_of([&] { return dispatch(Words(argv + 1, argv + argc)); });
+}

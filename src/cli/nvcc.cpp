@@ -1,0 +1,131 @@
+#include "cli/nvcc.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/files.h"
+#include "cli/installation.h"
+#include "link/libraries.h"
+
+namespace warpwise::cli {
+namespace {
+
+// The nvccs that our callers chose. One of them may be a script that leads back to us.
+constexpr const char* kCallersVariable = "WARPWISE_NVCC_CALLERS";
+
+bool leads_back_to_us(const std::string& nvcc) {
+  const Words callers = split(environment_variable(kCallersVariable), ':');
+  return is_our_executable(nvcc) || std::ranges::find(callers, nvcc) != callers.end();
+}
+
+/// The letters and digits after each occurrence of `prefix`.
+Words words_after(std::string_view prefix, std::string_view lines) {
+  Words found;
+  for (size_t at = lines.find(prefix); at != std::string_view::npos; at = lines.find(prefix, at)) {
+    at += prefix.size();
+    const size_t end = lines.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz", at);
+    found.emplace_back(lines.substr(at, end - at));
+  }
+  return found;
+}
+
+/// NVIDIA's wheels keep the runtime in a folder that their own nvcc does not search.
+std::optional<std::string> find_runtime_folder(const std::string& toolkit) {
+  for (const char* folder : {"lib64", "lib"}) {
+    const std::string path = text("{}/{}", toolkit, folder);
+    if (is_regular_file(text("{}/{}", path, link::kRuntimeLibrary))) return real_path(path);
+  }
+  return std::nullopt;
+}
+
+Words shared_runtime_options(const std::string& toolkit, const Words& arguments) {
+  // Linker scripts there lead both -lcudart and -lcudart_static to the shared library. That also
+  // serves CMake, which links with the host compiler but copies nvcc's -L options.
+  Words options = {"-L" + folder_of(installed_file("lib/link/libcudart.so"))};
+  if (!has_option(arguments, {"-cudart", "--cudart"})) options.emplace_back("--cudart=shared");
+  if (const std::optional<std::string> folder = find_runtime_folder(toolkit)) {
+    append(options, {"-L" + *folder, "-Xlinker", text("-rpath,\"{}\"", *folder)});
+  }
+  return options;
+}
+
+}  // namespace
+
+std::string find_nvcc() {
+  Words candidates;
+  if (const std::string chosen = environment_variable("WARPWISE_NVCC"); !chosen.empty()) {
+    candidates = chosen.find('/') == std::string::npos ? find_on_path(chosen) : Words{chosen};
+    if (candidates.empty() || !is_executable_file(candidates[0])) {
+      fail("WARPWISE_NVCC is {}, which is not an executable file", chosen);
+    }
+  }
+  candidates.emplace_back(WARPWISE_BUILD_NVCC);
+  append(candidates, find_on_path("nvcc"));
+  for (const std::string& nvcc : candidates) {
+    if (!is_executable_file(nvcc) || leads_back_to_us(nvcc)) continue;
+    // nvcc looks for its toolkit beside the path that it was started by, even if that is a link.
+    const std::string target = real_path(nvcc).value_or(nvcc);
+    if (!target.ends_with("/nvcc")) return nvcc;
+    if (!leads_back_to_us(target)) return target;
+  }
+  fail("cannot find nvcc. Run `make` to install it, or set WARPWISE_NVCC to CUDA {}'s nvcc",
+       link::kCudaMajor);
+}
+
+Command plain_nvcc(const std::string& nvcc, const Words& arguments) {
+  Command command{
+      nvcc,
+      {nvcc},
+      {text("{}={}:{}", kCallersVariable, nvcc, environment_variable(kCallersVariable))}};
+  append(command.arguments, arguments);
+  return command;
+}
+
+NvccPlan parse_nvcc_plan(std::string_view dry_run) {
+  constexpr std::string_view kToolkit = "#$ TOP=";
+  NvccPlan plan;
+  for (const std::string& line : split(dry_run, '\n')) {
+    if (line.starts_with(kToolkit)) plan.toolkit = line.substr(kToolkit.size());
+  }
+  const Words versions = words_after("-D__CUDACC_VER_MAJOR__=", dry_run);
+  if (!versions.empty()) plan.cuda_major = versions[0];
+
+  // -cubin and -ptx make no fat binary, and allow only one architecture.
+  if (dry_run.find("--image3=") == std::string_view::npos) return plan;
+  Words covered = words_after("kind=ptx,sm=", dry_run);
+  for (const std::string& architecture : words_after(" -arch compute_", dry_run)) {
+    if (std::ranges::find(covered, architecture) != covered.end()) continue;
+    covered.push_back(architecture);
+    plan.missing_ptx.push_back(architecture);
+  }
+  return plan;
+}
+
+Command simulable_nvcc(const std::string& nvcc, const Words& arguments) {
+  Words dry_run = {"--dryrun"};
+  append(dry_run, arguments);
+  const Captured answer = run_and_capture(plain_nvcc(nvcc, dry_run));
+  const NvccPlan plan = parse_nvcc_plan(answer.output);
+  // nvcc's own words are best for --version, --help and mistakes.
+  if (answer.status != 0 || plan.toolkit.empty()) return plain_nvcc(nvcc, arguments);
+  if (!plan.cuda_major.empty() && plan.cuda_major != link::kCudaMajor) {
+    fail("{} belongs to CUDA {}, but warpwise stands in for CUDA {}. Set WARPWISE_NVCC to its nvcc",
+         nvcc, plan.cuda_major, link::kCudaMajor);
+  }
+
+  Words all = shared_runtime_options(plan.toolkit, arguments);
+  for (const std::string& architecture : plan.missing_ptx) {
+    all.push_back(text("--generate-code=arch=compute_{0},code=compute_{0}", architecture));
+  }
+  append(all, arguments);
+  return plain_nvcc(nvcc, all);
+}
+
+void nvcc_command(const Words& arguments) {
+  if (has_option(arguments, {"--apply", "--plan"})) {
+    fail("this version of warpwise does not have --apply or --plan");
+  }
+  become(simulable_nvcc(find_nvcc(), arguments));
+}
+
+}  // namespace warpwise::cli

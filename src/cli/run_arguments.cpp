@@ -1,0 +1,91 @@
+#include "cli/run_arguments.h"
+
+#include <regex.h>
+
+#include <array>
+#include <charconv>
+#include <limits>
+
+#include "base/error.h"
+#include "link/defaults.h"
+#include "spec/load.h"
+
+namespace warpwise::cli {
+namespace {
+
+/// Only decimal digits: 010 is ten, and -1 does not wrap round.
+std::optional<uint64_t> number(std::string_view option, const std::optional<std::string>& typed,
+                               uint64_t least,
+                               uint64_t most = std::numeric_limits<int64_t>::max()) {
+  if (!typed) return std::nullopt;
+  uint64_t value = 0;
+  const char* end = typed->data() + typed->size();
+  const auto [stop, error] = std::from_chars(typed->data(), end, value);
+  if (error != std::errc() || stop != end || value < least || value > most) {
+    fail("{} takes a whole number from {} to {}, not '{}'", option, least, most, *typed);
+  }
+  return value;
+}
+
+device::Mode mode(const std::optional<std::string>& typed) {
+  if (!typed || typed == "timing") return device::Mode::kTiming;
+  if (typed == "functional") return device::Mode::kFunctional;
+  if (typed == "sampled") not_in_this_version("--mode sampled");
+  fail("--mode is timing or functional, not '{}'", *typed);
+}
+
+std::string scheduler_override(const std::string& name) {
+  if (name == "lrr" || name == "gto") return "sm.scheduler=" + name;
+  if (name == "two-level" || name == "wpsas" || name.ends_with(".so")) {
+    not_in_this_version("--scheduler " + name);
+  }
+  fail("--scheduler is lrr or gto, not '{}'", name);
+}
+
+/// The same dialect as device::LaunchSelector, so that a mistake shows before the program starts.
+std::string checked_pattern(const std::string& pattern) {
+  // The C library compiles a pattern by recursion.
+  constexpr size_t kMaxLength = 4096;
+  if (pattern.size() > kMaxLength) fail("--kernel takes at most {} characters", kMaxLength);
+  regex_t compiled;
+  if (const int error = regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
+    std::array<char, 128> reason{};
+    regerror(error, &compiled, reason.data(), reason.size());
+    fail(R"(--kernel '{}' is not a regular expression: {}. Write \( \[ or \* for those signs)",
+         pattern, reason.data());
+  }
+  regfree(&compiled);
+  return pattern;
+}
+
+}  // namespace
+
+RunRequest to_request(const RunArguments& arguments) {
+  RunRequest request{
+      .json_path = arguments.json, .quiet = arguments.quiet, .program = arguments.program};
+  device::Options& options = request.options;
+  options.mode = mode(arguments.mode);
+  const auto threads = number("--threads", arguments.threads, 1, link::kMaxThreads);
+  options.threads = threads ? static_cast<unsigned>(*threads) : link::available_cores();
+  if (arguments.kernel) options.kernel_pattern = checked_pattern(*arguments.kernel);
+  options.launch_skip = number("--launch-skip", arguments.launch_skip, 0).value_or(0);
+  options.launch_count = number("--launch-count", arguments.launch_count, 0);
+  options.max_cycles = number("--max-cycles", arguments.max_cycles, 1).value_or(0);
+
+  Words overrides = arguments.overrides;
+  if (arguments.scheduler) overrides.push_back(scheduler_override(*arguments.scheduler));
+  options.gpu = spec::load_gpu(arguments.gpu.value_or(std::string(link::kDefaultGpu)), overrides);
+
+  for (const std::string& flags : arguments.nvcc_flags)
+    append(request.nvcc_flags, split_quoted(flags));
+  if (request.program.empty()) {
+    fail("run needs a program: warpwise run [OPTIONS] PROGRAM|FILE.cu [ARGS...]");
+  }
+  return request;
+}
+
+void not_in_this_version(std::string_view feature) {
+  fail("this version of warpwise does not have {}", feature);
+}
+
+}  // namespace warpwise::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/commands.h"
+#include "cli/words.h"
+
+namespace warpwise::cli {
+
+/// The options of `warpwise run`, as they were typed.
+struct RunArguments {
+  std::optional<std::string> gpu;
+  Words overrides;
+  std::optional<std::string> mode;
+  std::optional<std::string> scheduler;
+  std::optional<std::string> threads;
+  std::optional<std::string> kernel;
+  std::optional<std::string> launch_skip;
+  std::optional<std::string> launch_count;
+  std::optional<std::string> max_cycles;
+  std::optional<std::string> json;
+  Words nvcc_flags;
+  bool quiet = false;
+  Words program;
+};
+
+/// Throws an Error that names the option and what it allows.
+RunRequest to_request(const RunArguments& arguments);
+
+/// Throws the Error for a part of the interface that is still to come.
+[[noreturn]] void not_in_this_version(std::string_view feature);
+
+}  // namespace warpwise::cli

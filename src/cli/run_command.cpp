@@ -1,0 +1,120 @@
+#include <fcntl.h>
+
+#include <chrono>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/compile_cache.h"
+#include "cli/program.h"
+#include "cli/run_log.h"
+#include "cli/signals.h"
+#include "link/listener.h"
+
+namespace warpwise::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// How long a program that handles Ctrl-C has to end by itself.
+constexpr auto kGrace = 2s;
+constexpr auto kTick = 100ms;
+
+/// If we were started without a standard stream, a file of ours must not take its number and be
+/// written to by mistake. The stand-ins close on exec, so the program sees no change.
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
+
+std::optional<OutputFile> open_report(const RunRequest& request) {
+  if (!request.json_path) return std::nullopt;
+  std::string path = *request.json_path;
+  for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;) {
+    path.replace(at, 2, text("{}", getpid()));
+  }
+  // As in `--json kernel.cu kernel.cu`, or `--json kernel.cu 1024` with the name forgotten.
+  if (path.ends_with(".cu") ||
+      (real_path(path) && real_path(path) == real_path(request.program[0]))) {
+    fail("--json {} would overwrite a program. Give the report a name of its own", path);
+  }
+  return OutputFile(path);
+}
+
+Command prepare_program(const RunRequest& request, Signals& signals) {
+  constexpr std::string_view kSourceSuffix = ".cu";
+  Command command{.arguments = request.program};
+  const std::string& name = request.program[0];
+  if (name.ends_with(kSourceSuffix)) {
+    command.path =
+        cached_program(name, request.nvcc_flags, request.options.gpu.compute.target, signals);
+    // As if it were built beside its source: programs look for their data from argv[0].
+    command.arguments[0].resize(name.size() - kSourceSuffix.size());
+  } else {
+    if (!request.nvcc_flags.empty()) fail("--nvcc-flags is for a FILE.cu, and {} is not one", name);
+    command.path = find_program(name);
+  }
+  if (const auto problem = linking_problem(command.path, name)) fail("{}", *problem);
+  return command;
+}
+
+/// Passes records on until the program, and every process that is simulating, has ended.
+/// Returns the signal by which the user ended the run, or 0.
+int follow(Child& program, link::Listener& listener, ProgressBar& bar, Signals& signals) {
+  int interruption = 0;
+  Clock::time_point kill_at = Clock::time_point::max();
+  while (true) {
+    // In this order, so that a program's last records, and the Ctrl-C that ended it, are seen.
+    const bool ended = program.poll().has_value();
+    listener.deliver();
+    bool child_changed = false;
+    while (const std::optional<Signal> signal = signals.take()) {
+      child_changed |= signal->number == SIGCHLD;
+      if (signal->number == SIGTSTP) {
+        bar.hide();
+        Signals::suspend();
+      } else if (signal->asks_to_end()) {
+        if (!signal->from_terminal) program.send_signal(signal->number);
+        if (interruption == 0) kill_at = Clock::now() + kGrace;
+        interruption = signal->number;
+      }
+    }
+    // Processes that outlive an interrupted program end when they find us gone.
+    if (ended && (interruption != 0 || !listener.has_peers())) return interruption;
+
+    if (Clock::now() >= kill_at) program.send_signal(SIGKILL);
+    bar.refresh();
+    if (!child_changed) listener.wait(signals.descriptor(), kTick);
+  }
+}
+
+int simulate(const RunRequest& request) {
+  reserve_standard_streams();
+  std::optional<OutputFile> json_file = open_report(request);
+  Signals signals;
+  Command command = prepare_program(request, signals);
+
+  RunLog log(request.options, std::move(json_file), request.quiet);
+  link::Listener listener(request.options, log);
+  command.environment = simulation_environment(listener.address());
+
+  const Clock::time_point started = Clock::now();
+  Child program(command);
+  const int interruption = follow(program, listener, log.progress_bar(), signals);
+  const std::chrono::duration<double> elapsed = Clock::now() - started;
+  return log.finish(program.wait(), interruption, elapsed.count());
+}
+
+}  // namespace
+
+int run_command(const RunRequest& request) {
+  try {
+    return simulate(request);
+  } catch (const Interrupted& interrupted) {
+    say("interrupted");
+    return 128 + interrupted.signal;
+  }
+}
+
+}  // namespace warpwise::cli

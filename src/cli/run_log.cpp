@@ -1,0 +1,150 @@
+#include "cli/run_log.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "cli/console.h"
+#include "cli/program.h"
+#include "report/format.h"
+
+namespace warpwise::cli {
+namespace {
+
+constexpr size_t kMaxMessagesOfAKind = 50;
+constexpr size_t kColumnsWithoutTerminal = 120;
+
+/// The other outcomes are the program's own faults, which it hears of as it would on a GPU.
+bool stops_the_simulation(exec::Outcome outcome) {
+  return outcome == exec::Outcome::kUnsupported || outcome == exec::Outcome::kDeadlock ||
+         outcome == exec::Outcome::kCycleLimit;
+}
+
+}  // namespace
+
+RunLog::RunLog(const device::Options& options, std::optional<OutputFile> json_file, bool quiet)
+    : quiet_(quiet),
+      progress_bar_(!quiet),
+      summary_(options),
+      json_(options),
+      json_file_(std::move(json_file)) {
+  if (json_file_) json_file_->append(json_.opening());
+}
+
+void RunLog::launch_ended(const device::LaunchRecord& record) {
+  ++launches_;
+  result_.kernel_cpu_seconds += record.cpu_seconds;
+  progress_bar_.launch_ended(record);
+  if (!quiet_) summary_.add(record);
+  if (json_file_) json_file_->append(json_.launch(record));
+
+  const exec::LaunchResult& launch = record.result;
+  if (launch.outcome == exec::Outcome::kCompleted) return;
+  cannot_run_ |= stops_the_simulation(launch.outcome);
+  add_finding({std::string(report::name_of(launch.outcome)), record.name, launch.file, launch.line,
+               launch.message});
+}
+
+void RunLog::progress(const device::Progress& progress) { progress_bar_.launch_running(progress); }
+
+void RunLog::warning(std::string_view message) {
+  if (!admit(message, result_.warnings.size())) return;
+  say(text("warning: {}", message));
+  result_.warnings.emplace_back(message);
+}
+
+void RunLog::lost_determinism(std::string_view reason) {
+  std::vector<std::string>& reasons = result_.nondeterminism;
+  if (std::ranges::find(reasons, reason) == reasons.end()) reasons.emplace_back(reason);
+}
+
+void RunLog::unsupported(std::string_view message) {
+  cannot_run_ = true;
+  add_finding({.kind = "unsupported", .message = std::string(message)});
+}
+
+void RunLog::aborted(std::string_view message) {
+  cannot_run_ = true;
+  add_finding({.kind = "error", .message = std::string(message)});
+}
+
+void RunLog::library_refused(std::string_view library, std::string_view executable) {
+  if (const auto problem = linking_problem(std::string(executable), executable)) {
+    return unsupported(*problem);
+  }
+  if (auto problem = library_problem(executable, library)) refusals_.insert(std::move(*problem));
+}
+
+bool RunLog::admit(std::string_view message, size_t already_kept) {
+  if (said_.contains(message)) return false;
+  if (already_kept >= kMaxMessagesOfAKind) {
+    ++dropped_messages_;
+    return false;
+  }
+  said_.emplace(message);
+  return true;
+}
+
+void RunLog::add_finding(report::Finding finding) {
+  if (!admit(finding.message, result_.findings.size())) return;
+  say(text("error: {}", finding.message));
+  result_.findings.push_back(std::move(finding));
+}
+
+/// A process that went to dlopen for a library may only have been probing, as MPI does for the
+/// driver. That is an error only if nothing was simulated.
+void RunLog::judge_refused_libraries() {
+  for (const std::string& problem : refusals_) {
+    if (used_runtime_) {
+      warning(problem);
+    } else {
+      unsupported(problem);
+    }
+  }
+}
+
+void RunLog::explain_ending(const Exit& exit, int interruption) {
+  result_.exit_status = exit.status;
+  if (interruption != 0) {
+    result_.status = report::RunStatus::kInterrupted;
+    if (exit.signal != 0) result_.exit_status = 128 + interruption;
+    say(text("interrupted after {}", report::counted(launches_, "launch", "launches")));
+    return;
+  }
+  if (exit.signal != 0) {
+    result_.status = report::RunStatus::kKilled;
+    say(text("the program was killed by signal {} ({})", exit.signal, strsignal(exit.signal)));
+  }
+  if (cannot_run_) {
+    result_.status = report::RunStatus::kStopped;
+    result_.exit_status = link::kCannotRun;
+  } else if (!used_runtime_) {
+    warning(
+        "the program made no CUDA call, so nothing was simulated. If it should have, check that it "
+        "loads libcudart.so and does not clear its environment");
+  }
+}
+
+int RunLog::finish(const Exit& exit, int interruption, double seconds) {
+  progress_bar_.hide();
+  judge_refused_libraries();
+  if (dropped_messages_ != 0) {
+    say(text("{} left out", report::counted(dropped_messages_, "more message", "more messages")));
+  }
+  explain_ending(exit, interruption);
+  result_.seconds = seconds;
+  result_.cpu_seconds = exit.cpu_seconds;
+  result_.peak_rss_bytes = exit.peak_rss_bytes;
+
+  if (!quiet_ && used_runtime_) {
+    const std::optional<TerminalSize> terminal = terminal_size();
+    write_stderr(summary_.render(result_, terminal ? terminal->columns : kColumnsWithoutTerminal));
+  }
+  if (json_file_) {
+    json_file_->append(json_.closing(result_));
+    json_file_->commit();
+  }
+  return result_.exit_status;
+}
+
+}  // namespace warpwise::cli

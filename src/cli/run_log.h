@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "cli/output_file.h"
+#include "cli/process.h"
+#include "cli/progress_bar.h"
+#include "link/listener.h"
+#include "report/json_report.h"
+#include "report/summary.h"
+
+namespace warpwise::cli {
+
+/// Turns what the simulated processes say into messages, the summary, the JSON report and the exit
+/// status.
+class RunLog final : public link::RunObserver {
+ public:
+  RunLog(const device::Options& options, std::optional<OutputFile> json_file, bool quiet);
+
+  ProgressBar& progress_bar() { return progress_bar_; }
+
+  void launch_ended(const device::LaunchRecord& record) override;
+  void progress(const device::Progress& progress) override;
+  void warning(std::string_view message) override;
+  void lost_determinism(std::string_view reason) override;
+  void process_connected() override { used_runtime_ = true; }
+  void unsupported(std::string_view message) override;
+  void aborted(std::string_view message) override;
+  void library_refused(std::string_view library, std::string_view executable) override;
+
+  /// Writes the reports and returns the command's exit status. `interruption` is the signal by
+  /// which the user ended the run, or 0.
+  int finish(const Exit& exit, int interruption, double seconds);
+
+ private:
+  /// Whether to print and keep a message: repeats are dropped, and so is all past a limit.
+  bool admit(std::string_view message, size_t already_kept);
+  void add_finding(report::Finding finding);
+  void judge_refused_libraries();
+  void explain_ending(const Exit& exit, int interruption);
+
+  bool quiet_;
+  ProgressBar progress_bar_;
+  report::Summary summary_;
+  report::JsonReport json_;
+  std::optional<OutputFile> json_file_;
+
+  report::RunResult result_;
+  std::set<std::string, std::less<>> said_;
+  uint64_t dropped_messages_ = 0;
+  std::set<std::string> refusals_;
+  uint64_t launches_ = 0;
+  bool used_runtime_ = false;
+  bool cannot_run_ = false;
+};
+
+}  // namespace warpwise::cli

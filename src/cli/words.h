@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpwise::cli {
+
+/// A command line, or part of one.
+using Words = std::vector<std::string>;
+
+/// The parts between separators, leaving out the empty ones.
+Words split(std::string_view list, char separator);
+
+/// Splits at spaces, honouring quotes and backslashes as a shell does, but expanding nothing.
+/// Throws an Error if a quote is left open.
+Words split_quoted(std::string_view line);
+
+/// Whether a word is one of these options, alone or followed by "=value".
+bool has_option(const Words& words, std::initializer_list<std::string_view> names);
+
+void append(Words& words, const Words& more);
+
+}  // namespace warpwise::cli

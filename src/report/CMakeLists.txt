@@ -1,0 +1,1 @@
+warpwise_component(report warpwise_base nlohmann_json::nlohmann_json)

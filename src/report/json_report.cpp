@@ -1,0 +1,157 @@
+#include "report/json_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "report/metrics.h"
+
+namespace warpwise::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string dump(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// The members of an object, one to a line, without the braces.
+std::string dump_members(const Json& object) {
+  std::string members;
+  for (const auto& member : object.items()) {
+    if (!members.empty()) members += ",\n";
+    members += "  " + dump(member.key()) + ": " + dump(member.value());
+  }
+  return members;
+}
+
+Json to_json(const Dim3& size) { return Json::array({size.x, size.y, size.z}); }
+
+void add_instructions(Json& json, const exec::Counts& counts) {
+  json["warp_instructions"] = counts.warp_instructions;
+  json["thread_instructions"] = counts.thread_instructions;
+}
+
+/// Lines are most of a report, and most of their counts are zero, so those are left out.
+Json to_json(const exec::LineProfile& profile, bool timed) {
+  Json json;
+  json["file"] = file_name(profile.file);
+  json["line"] = profile.line;
+  json["path"] = profile.file;
+  add_instructions(json, profile.counts);
+  for (const auto& [name, member] : kMemoryCounters) {
+    if (profile.counts.*member != 0) json[name] = profile.counts.*member;
+  }
+  if (!timed) return json;
+
+  Json& stalls = json["stalls"] = Json::object();
+  for (size_t i = 0; i < exec::kStallCount; ++i) {
+    if (profile.stalls[i] != 0) stalls[exec::kStallNames[i]] = profile.stalls[i];
+  }
+  return json;
+}
+
+Json memory_json(const exec::LaunchResult& result) {
+  Json json;
+  for (const auto& [name, member] : kMemoryCounters) json[name] = result.counts.*member;
+  if (const auto& timing = result.timing) {
+    json["l1_hit_rate"] = ratio(timing->l1_hits, timing->l1_sectors);
+    json["l2_hit_rate"] = ratio(timing->l2_hits, timing->l2_sectors);
+    json["l1_sectors"] = timing->l1_sectors;
+    json["l2_sectors"] = timing->l2_sectors;
+    json["dram_bytes"] = dram_bytes(*timing);
+    json["dram_read_bytes"] = timing->dram_read_bytes;
+    json["dram_write_bytes"] = timing->dram_write_bytes;
+  }
+  return json;
+}
+
+void add_timing(Json& json, const exec::Counts& counts, const exec::Timing& timing,
+                const spec::Gpu& gpu) {
+  json["cycles"] = timing.cycles;
+  json["duration_ns"] = gpu.cycles_to_ns(timing.cycles);
+  json["ipc"] = ipc(counts, timing, gpu);
+  json["achieved_occupancy"] = timing.achieved_occupancy;
+  Json& stalls = json["stalls"];
+  for (size_t i = 0; i < exec::kStallCount; ++i) stalls[exec::kStallNames[i]] = timing.stalls[i];
+}
+
+Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
+  const exec::LaunchResult& result = record.result;
+  Json json;
+  json["name"] = record.name;
+  json["status"] = name_of(result.outcome);
+  json["grid"] = to_json(record.grid);
+  json["block"] = to_json(record.block);
+  json["registers"] = record.registers;
+  json["registers_from"] = record.registers_from;
+  json["shared_bytes"] = record.shared_bytes;
+  json["theoretical_occupancy"] = record.theoretical_occupancy;
+  json["occupancy_limiter"] = record.occupancy_limiter;
+  add_instructions(json, result.counts);
+  json["simt_efficiency"] = simt_efficiency(result.counts);
+  if (result.timing) add_timing(json, result.counts, *result.timing, gpu);
+  json["memory"] = memory_json(result);
+  json["applied"] = Json::array();
+  Json& lines = json["lines"] = Json::array();
+  for (const exec::LineProfile& line : result.lines) {
+    lines.push_back(to_json(line, result.timing.has_value()));
+  }
+  return json;
+}
+
+Json to_json(const Finding& finding) {
+  Json json;
+  json["kind"] = finding.kind;
+  json["kernel"] = finding.kernel;
+  json["file"] = file_name(finding.path);
+  json["line"] = finding.line;
+  json["path"] = finding.path;
+  json["message"] = finding.message;
+  return json;
+}
+
+Json host_json(const RunResult& result, unsigned threads) {
+  Json json;
+  json["seconds"] = result.seconds;
+  json["cpu_seconds"] = result.cpu_seconds;
+  json["kernel_cpu_seconds"] = result.kernel_cpu_seconds;
+  json["peak_rss_bytes"] = result.peak_rss_bytes;
+  json["threads"] = threads;
+  json["deterministic"] = result.nondeterminism.empty();
+  json["nondeterminism"] = result.nondeterminism;
+  return json;
+}
+
+}  // namespace
+
+std::string JsonReport::opening() const {
+  Json json;
+  json["schema"] = kSchema;
+  json["gpu"] = options_.gpu.name;
+  json["mode"] = name_of(options_.mode);
+  json["scheduler"] = options_.gpu.sm.scheduler;
+  json["sm_count"] = options_.gpu.sm.count;
+  json["clock_mhz"] = options_.gpu.compute.clock_mhz;
+  return "{\n" + dump_members(json) + ",\n  \"kernels\": [";
+}
+
+std::string JsonReport::launch(const device::LaunchRecord& record) {
+  const char* separator = has_launches_ ? ",\n    " : "\n    ";
+  has_launches_ = true;
+  return separator + dump(to_json(record, options_.gpu));
+}
+
+std::string JsonReport::closing(const RunResult& result) const {
+  Json json;
+  json["status"] = name_of(result.status);
+  json["exit_status"] = result.exit_status;
+  Json& findings = json["findings"] = Json::array();
+  for (const Finding& finding : result.findings) findings.push_back(to_json(finding));
+  json["warnings"] = result.warnings;
+  json["host"] = host_json(result, options_.threads);
+  return "\n  ],\n" + dump_members(json) + "\n}\n";
+}
+
+}  // namespace warpwise::report

@@ -1,0 +1,193 @@
+#include "report/kernel_text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "base/error.h"
+#include "report/format.h"
+#include "report/run_result.h"
+#include "report/source_text.h"
+
+namespace warpwise::report {
+namespace {
+
+constexpr size_t kMaxStallReasons = 3;
+constexpr size_t kMaxHotLines = 5;
+constexpr double kLeastShareShown = 0.01;
+
+/// Adds a row under a label, unless it has nothing to say.
+void add_row(std::string& section, std::string_view label, std::string_view value) {
+  if (!value.empty()) section += text("  {:<11}{}\n", label, value);
+}
+
+void add_item(std::string& list, std::string_view item) {
+  if (!list.empty()) list += ", ";
+  list += item;
+}
+
+std::string format_size(const Dim3& size) {
+  if (size.z != 1) return text("{}x{}x{}", size.x, size.y, size.z);
+  if (size.y != 1) return text("{}x{}", size.x, size.y);
+  return text("{}", size.x);
+}
+
+std::string unfinished_text(const KernelTotals& kernel) {
+  std::string list;
+  for (const auto& [outcome, count] : kernel.unfinished) {
+    add_item(list, text("{} ({})", counted(count, "launch", "launches"), name_of(outcome)));
+  }
+  return list.empty() ? list : list + "; the figures are up to the stop";
+}
+
+std::string launch_text(const KernelTotals& kernel) {
+  const device::LaunchRecord& launch = kernel.costliest;
+  std::string list =
+      text("grid {}, block {}, {}", format_size(launch.grid), format_size(launch.block),
+           counted(launch.registers, "register", "registers"));
+  if (launch.registers_from == "allocator") list += " (estimated)";
+  if (launch.shared_bytes != 0) add_item(list, format_bytes(launch.shared_bytes) + " shared");
+  if (kernel.shapes_differ) list += " (the longest; others differ)";
+  return list;
+}
+
+std::string time_text(const KernelTotals& kernel, const spec::Gpu& gpu) {
+  const auto duration = [&](uint64_t cycles) { return format_duration(gpu.cycles_to_ns(cycles)); };
+  const uint64_t cycles = kernel.timing.cycles;
+  const std::string total = text("{}, {}", duration(cycles), counted(cycles, "cycle", "cycles"));
+  if (kernel.launches == 1) return total;
+
+  const std::string least = duration(kernel.least_cost);
+  const std::string most = duration(kernel.most_cost);
+  return text("{}; {} a launch{}", total, duration(cycles / kernel.launches),
+              least == most ? "" : text(" ({} to {})", least, most));
+}
+
+std::string work_text(const KernelTotals& kernel, const spec::Gpu& gpu) {
+  std::string list =
+      counted(kernel.counts.warp_instructions, "warp instruction", "warp instructions");
+  if (kernel.timed)
+    add_item(list, text("IPC {:.2f} per SM", ipc(kernel.counts, kernel.timing, gpu)));
+  add_item(list, "SIMT efficiency " + format_percent(simt_efficiency(kernel.counts)));
+  return list;
+}
+
+std::string occupancy_text(const KernelTotals& kernel) {
+  const device::LaunchRecord& launch = kernel.costliest;
+  std::string list;
+  if (kernel.timed) list = format_percent(kernel.timing.achieved_occupancy) + " achieved";
+  add_item(list, format_percent(launch.theoretical_occupancy) + " theoretical");
+  if (!launch.occupancy_limiter.empty()) {
+    list += text(" (limited by {})", printable(launch.occupancy_limiter));
+  }
+  return list;
+}
+
+std::string requests_text(uint64_t requests) {
+  return requests == 0 ? "" : counted(requests, "request", "requests");
+}
+
+void add_memory_rows(std::string& section, const KernelTotals& kernel, const spec::Gpu& gpu) {
+  const exec::Counts& counts = kernel.counts;
+  if (counts.global_requests != 0) {
+    add_row(section, "global",
+            text("{}, {:.1f} sectors a request", requests_text(counts.global_requests),
+                 ratio(counts.global_sectors, counts.global_requests)));
+  }
+  if (counts.shared_requests != 0) {
+    add_row(section, "shared",
+            text("{}, {}", requests_text(counts.shared_requests),
+                 counted(counts.shared_bank_conflicts, "bank conflict", "bank conflicts")));
+  }
+  add_row(section, "local", requests_text(counts.local_requests));
+  add_row(section, "constant", requests_text(counts.constant_requests));
+
+  const exec::Timing& timing = kernel.timing;
+  if (timing.l1_sectors + timing.l2_sectors != 0) {
+    add_row(section, "cache hits",
+            text("L1 {}, L2 {}", format_percent(ratio(timing.l1_hits, timing.l1_sectors)),
+                 format_percent(ratio(timing.l2_hits, timing.l2_sectors))));
+  }
+  if (dram_bytes(timing) != 0) {
+    const double per_second =
+        ratio(dram_bytes(timing), timing.cycles) * gpu.compute.clock_mhz * 1e6;
+    add_row(section, "DRAM",
+            text("{} read, {} written, {} ({} of peak)", format_bytes(timing.dram_read_bytes),
+                 format_bytes(timing.dram_write_bytes), format_bandwidth(per_second),
+                 format_percent(per_second / gpu.dram_peak_bytes_per_second())));
+  }
+}
+
+std::string stalls_text(const Stalls& stalls) {
+  const uint64_t total = std::accumulate(stalls.begin(), stalls.end(), uint64_t{0});
+  Stalls left = stalls;
+  std::string list;
+  for (size_t shown = 0; shown < kMaxStallReasons; ++shown) {
+    const auto reason = static_cast<size_t>(std::ranges::max_element(left) - left.begin());
+    const double share = ratio(std::exchange(left[reason], 0), total);
+    if (share < kLeastShareShown) break;
+    add_item(list, text("{} {}", exec::kStallNames[reason], format_percent(share)));
+  }
+  return list;
+}
+
+struct HotLine {
+  const std::string* path;
+  uint32_t line;
+  double share;
+
+  std::string place() const {
+    return text("{}:{}", shorten(printable(file_name(*path)), 32), line);
+  }
+};
+
+std::vector<HotLine> hottest_lines(const KernelTotals& kernel) {
+  const Stalls& stalls = kernel.timing.stalls;
+  const uint64_t total =
+      std::accumulate(stalls.begin(), stalls.end(), kernel.counts.warp_instructions);
+  std::vector<HotLine> hot;
+  for (const auto& [path, lines] : kernel.lines) {
+    for (const auto& [line, totals] : lines) {
+      const double share = ratio(totals.warp_cycles(), total);
+      if (share >= kLeastShareShown) hot.push_back({&path, line, share});
+    }
+  }
+  std::ranges::stable_sort(hot, std::greater(), &HotLine::share);
+  hot.resize(std::min(hot.size(), kMaxHotLines));
+  return hot;
+}
+
+void add_hot_lines(std::string& section, const KernelTotals& kernel, size_t columns) {
+  constexpr size_t kRowIndent = 13;
+  const std::vector<HotLine> hot = hottest_lines(kernel);
+  size_t place_width = 0;
+  for (const HotLine& line : hot) place_width = std::max(place_width, line.place().size());
+
+  std::string_view label = "hot lines";
+  for (const HotLine& line : hot) {
+    std::string row = text("{:>5}  {:<{}}  {}", format_percent(line.share), line.place(),
+                           place_width, printable(source_line(*line.path, line.line)));
+    row.erase(row.find_last_not_of(' ') + 1);
+    add_row(section, std::exchange(label, ""), shorten(row, columns - kRowIndent));
+  }
+}
+
+}  // namespace
+
+std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t columns) {
+  const std::string count =
+      kernel.launches == 1 ? "" : text("  [total of {} launches]", with_commas(kernel.launches));
+  std::string section =
+      text("{}{}\n", shorten(printable(kernel.costliest.name), columns - count.size()), count);
+  add_row(section, "UNFINISHED", unfinished_text(kernel));
+  add_row(section, "launch", launch_text(kernel));
+  if (kernel.timed) add_row(section, "time", time_text(kernel, gpu));
+  add_row(section, "work", work_text(kernel, gpu));
+  add_row(section, "occupancy", occupancy_text(kernel));
+  add_memory_rows(section, kernel, gpu);
+  add_row(section, "stalls", stalls_text(kernel.timing.stalls));
+  add_hot_lines(section, kernel, columns);
+  return section;
+}
+
+}  // namespace warpwise::report

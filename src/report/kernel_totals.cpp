@@ -1,0 +1,68 @@
+#include "report/kernel_totals.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace warpwise::report {
+namespace {
+
+void add_to(exec::Counts& total, const exec::Counts& more) {
+  total.warp_instructions += more.warp_instructions;
+  total.thread_instructions += more.thread_instructions;
+  for (const MemoryCounter& counter : kMemoryCounters)
+    total.*counter.member += more.*counter.member;
+}
+
+void add_to(Stalls& total, const Stalls& more) {
+  for (size_t i = 0; i < total.size(); ++i) total[i] += more[i];
+}
+
+void add_to(exec::Timing& total, const exec::Timing& more) {
+  total.cycles += more.cycles;
+  total.achieved_occupancy +=
+      (more.achieved_occupancy - total.achieved_occupancy) * ratio(more.cycles, total.cycles);
+  add_to(total.stalls, more.stalls);
+  total.l1_sectors += more.l1_sectors;
+  total.l1_hits += more.l1_hits;
+  total.l2_sectors += more.l2_sectors;
+  total.l2_hits += more.l2_hits;
+  total.dram_read_bytes += more.dram_read_bytes;
+  total.dram_write_bytes += more.dram_write_bytes;
+}
+
+bool same_shape(const device::LaunchRecord& a, const device::LaunchRecord& b) {
+  return a.grid == b.grid && a.block == b.block && a.shared_bytes == b.shared_bytes;
+}
+
+}  // namespace
+
+uint64_t LineTotals::warp_cycles() const {
+  return std::accumulate(stalls.begin(), stalls.end(), counts.warp_instructions);
+}
+
+void KernelTotals::add(const device::LaunchRecord& record) {
+  const exec::LaunchResult& result = record.result;
+  const bool first = launches++ == 0;
+  timed = result.timing.has_value();
+  if (result.outcome != exec::Outcome::kCompleted) ++unfinished[result.outcome];
+
+  const uint64_t cost_before = cost();
+  add_to(counts, result.counts);
+  if (result.timing) add_to(timing, *result.timing);
+  for (const exec::LineProfile& profile : result.lines) {
+    LineTotals& line = lines[profile.file][profile.line];
+    add_to(line.counts, profile.counts);
+    add_to(line.stalls, profile.stalls);
+  }
+
+  const uint64_t launch_cost = cost() - cost_before;
+  least_cost = first ? launch_cost : std::min(least_cost, launch_cost);
+  if (!first && !same_shape(record, costliest)) shapes_differ = true;
+  if (first || launch_cost > most_cost) {
+    most_cost = launch_cost;
+    costliest = record;
+    costliest.result = {};
+  }
+}
+
+}  // namespace warpwise::report

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "base/bits.h"
+#include "exec/launch_result.h"
+#include "spec/gpu.h"
+
+// Figures derived from counts, defined once for all reports.
+
+namespace warpwise::report {
+
+using Stalls = std::array<uint64_t, exec::kStallCount>;
+
+struct MemoryCounter {
+  std::string_view name;
+  uint64_t exec::Counts::*member;
+};
+
+constexpr std::array<MemoryCounter, 6> kMemoryCounters = {{
+    {"global_requests", &exec::Counts::global_requests},
+    {"global_sectors", &exec::Counts::global_sectors},
+    {"shared_requests", &exec::Counts::shared_requests},
+    {"shared_bank_conflicts", &exec::Counts::shared_bank_conflicts},
+    {"local_requests", &exec::Counts::local_requests},
+    {"constant_requests", &exec::Counts::constant_requests},
+}};
+
+/// 0 if there is no whole.
+inline double ratio(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+inline double simt_efficiency(const exec::Counts& counts) {
+  return ratio(counts.thread_instructions, counts.warp_instructions * kWarpSize);
+}
+
+/// Warp instructions per cycle and SM, idle SMs included.
+inline double ipc(const exec::Counts& counts, const exec::Timing& timing, const spec::Gpu& gpu) {
+  return ratio(counts.warp_instructions, timing.cycles * gpu.sm.count);
+}
+
+inline uint64_t dram_bytes(const exec::Timing& timing) {
+  return timing.dram_read_bytes + timing.dram_write_bytes;
+}
+
+}  // namespace warpwise::report
