@@ -46,7 +46,8 @@ struct Operand {
   std::string name;
   uint64_t value = 0;
   std::vector<Operand> elements;
-  bool minus = false;  // -%r1, which only vmad allows.
+  bool minus = false;       // -%r1, which only vmad allows.
+  bool has_offset = false;  // Even "+0", for which ptxas -O0 emits an addition.
 };
 
 struct Instruction {

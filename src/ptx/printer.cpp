@@ -37,6 +37,10 @@ std::string offset_suffix(uint64_t offset) {
   return offset == 0 ? "" : text("+{}", number(offset));
 }
 
+std::string offset_suffix(const Operand& operand) {
+  return operand.has_offset && operand.value == 0 ? "+0" : offset_suffix(operand.value);
+}
+
 std::string linkage_prefix(Linkage linkage) {
   return linkage == Linkage::kInternal ? "" : text(".{} ", name_of(linkage));
 }
@@ -212,13 +216,13 @@ std::string print(const Operand& operand) {
   switch (operand.kind) {
     case Kind::kName:
       return text("{}{}{}{}", operand.negated ? "!" : "", operand.minus ? "-" : "", operand.name,
-                  offset_suffix(operand.value));
+                  offset_suffix(operand));
     case Kind::kInteger: return number(operand.value);
     case Kind::kFloat32: return float32(operand.value);
     case Kind::kFloat64: return float64(operand.value);
     case Kind::kAddress:
       return text("[{}{}{}{}]", operand.name,
-                  operand.name.empty() ? number(operand.value) : offset_suffix(operand.value),
+                  operand.name.empty() ? number(operand.value) : offset_suffix(operand),
                   operand.elements.empty() ? "" : ", ", joined(operand.elements));
     case Kind::kVector: return text("{{{}}}", joined(operand.elements));
     case Kind::kList: return text("({})", joined(operand.elements));

@@ -1,6 +1,8 @@
 #include "spec/setting.h"
 
 #define TOML_ENABLE_FORMATTERS 0
+// toml++ asserts on some malformed table headers, which it goes on to report properly.
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -89,6 +89,7 @@ class OperandParser {
       result.value = stride * parse_integer(lexer_, "a constant index");
       lexer_.expect("]");
     }
+    result.has_offset = lexer_.at("+");
     result.value += parse_offset(lexer_);
     return result;
   }
