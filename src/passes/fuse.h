@@ -8,6 +8,10 @@ namespace warpwise::passes {
 /// neither with a rounding modifier, become one fma.rn. The others get .rn, so that no later pass,
 /// mode or assembler can change the bits. A sub becomes a neg and an fma; the neg costs nothing on
 /// a GPU, where it is a modifier of the operand.
+///
+/// Like ptxas, it fuses only within a basic block, and only if every use of the product can be
+/// fused. ptxas decides after its own optimisations, so it may choose otherwise where those merge
+/// blocks or equal products.
 void fuse_multiply_add(ptx::Function& function);
 
 /// Only the second half: ptxas fuses nothing in a debug build (Module::is_debug).
