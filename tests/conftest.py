@@ -26,7 +26,6 @@ class Result:
 class Warpwise:
     """The built command. It runs in the test's own folder, and caches in the build folder."""
 
-    build = BUILD
     path = BUILD / "bin" / "warpwise"
 
     def __init__(self, folder):
@@ -56,6 +55,11 @@ class Warpwise:
         if path.exists():
             result.report = json.loads(path.read_text(encoding="utf-8"))
         return result
+
+
+@pytest.fixture(scope="session")
+def build_folder():
+    return BUILD
 
 
 @pytest.fixture

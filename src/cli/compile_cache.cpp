@@ -1,7 +1,8 @@
 // The cache is one flat folder. RECIPE.inputs lists the files that a recipe (the compiler, its
 // arguments and its environment) last read, and RECIPE-CONTENTS is the program built when those
 // files had that hash. A program's name thus says all that it was made from, and every file appears
-// by rename, so concurrent runs need no lock.
+// by rename, so concurrent runs need no lock. A program whose inputs are unknown has an empty list,
+// and is never used again.
 
 #include "cli/compile_cache.h"
 
@@ -84,6 +85,9 @@ std::string checked_source_path(const std::string& source) {
 }
 
 Words compiler_arguments(const std::string& source, const Words& flags, std::string_view target) {
+  if (has_option(flags, {"-o", "--output-file"})) {
+    fail("--nvcc-flags cannot name the output. To keep a program, build it with `warpwise nvcc`");
+  }
   Words arguments = {source};
   if (!has_option(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
     arguments.push_back(text("-arch={}", target));
@@ -132,11 +136,15 @@ Words values_of(std::string_view option, const Words& arguments) {
   return values;
 }
 
-/// Sources and their headers, and the objects and archives that the arguments name.
+/// Sources and their headers, and the objects and archives that the arguments name. Empty if nvcc
+/// does not list the headers, as when the flags send that list elsewhere.
 Words input_files(const std::string& nvcc, const Words& arguments) {
   Words list_headers = {"-M"};
   append(list_headers, arguments);
-  Words files = parse_prerequisites(run_and_capture(plain_nvcc(nvcc, list_headers)).output);
+  const Captured rules = run_and_capture(plain_nvcc(nvcc, list_headers));
+  Words files = parse_prerequisites(rules.output);
+  if (rules.status != 0 || std::ranges::find(files, arguments[0]) == files.end()) return {};
+
   append(files, arguments);
   for (const std::string& folder : values_of("-L", arguments)) {
     for (const std::string& name : values_of("-l", arguments)) {
@@ -194,23 +202,25 @@ std::string cached_program(const std::string& source, const Words& flags, std::s
     return text("{}-{}", recipe, contents_hash(inputs));
   };
 
-  std::string program = program_from(split(read_file(listing).value_or(""), '\n'));
-  if (is_executable_file(program)) {
+  Words inputs = split(read_file(listing).value_or(""), '\n');
+  std::string program = program_from(inputs);
+  if (!inputs.empty() && is_executable_file(program)) {
     mark_used(listing);
     mark_used(program);
     return program;
   }
 
   remove_unused_files(folder);
-  Words inputs;
+  inputs = input_files(nvcc, arguments);
+  program = program_from(inputs);
   TemporaryFile output(folder);
   output.take_descriptor();  // A file that is open for writing cannot be run.
-  // If an input is saved while nvcc runs, there is no telling which version it read.
-  do {
-    inputs = input_files(nvcc, arguments);
+  compile(nvcc, arguments, output.path(), signals);
+  // If an input was saved while nvcc ran, there is no telling which version it read.
+  if (program != program_from(inputs)) {
+    inputs.clear();
     program = program_from(inputs);
-    compile(nvcc, arguments, output.path(), signals);
-  } while (program != program_from(inputs));
+  }
   if (!output.rename_to(program)) fail("cannot write {}: {}", program, last_error());
 
   OutputFile list(listing);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/run_arguments.h"
 #include "link/defaults.h"
 #include "report/format.h"
 #include "spec/load.h"
@@ -25,11 +26,11 @@ std::string list_of_gpus() {
 void gpus_command(const std::optional<std::string>& name, const Words& overrides) {
   if (!name && overrides.empty()) return write_stdout(list_of_gpus());
 
-  const std::string chosen = name.value_or(std::string(link::kDefaultGpu));
   // As written if we can, since the comments give each value's source.
-  const std::optional<std::string_view> written = spec::builtin_text(chosen);
-  if (written && overrides.empty()) return write_stdout(*written);
-  write_stdout(spec::to_toml(spec::load_gpu(chosen, overrides)));
+  if (name && overrides.empty()) {
+    if (const auto written = spec::builtin_text(*name)) return write_stdout(*written);
+  }
+  write_stdout(spec::to_toml(chosen_gpu(name, overrides)));
 }
 
 }  // namespace warpwise::cli

@@ -1,7 +1,6 @@
 // The command line. This is the one file that includes CLI11, which is slow to compile.
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 
 #include "base/error.h"
 #include "cli/commands.h"
@@ -24,17 +23,13 @@ Usage:
 `warpwise COMMAND --help` lists a command's options.
 )";
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 /// The parser of one command's options. Values stay text, so that our own checks word the errors.
 class Parser {
  public:
   Parser(const std::string& command, const std::string& usage, const std::string& description)
       : app_(description, "warpwise " + command) {
     app_.usage(text("Usage: warpwise {} {}", command, usage));
-    app_.get_formatter()->column_width(32);
+    app_.get_formatter()->column_width(36);
   }
 
   /// If it is given twice, the last one counts.
@@ -58,12 +53,11 @@ class Parser {
         name, [&target] { target = true; }, help);
   }
 
-  /// Whether the next word is this option's value. Throws an Error if there is no such option.
-  bool takes_next_word(const std::string& word) const {
-    const std::string name = word.substr(0, word.find('='));
+  /// Throws an Error if there is no such option.
+  bool takes_value(const std::string& name) const {
     const CLI::Option* option = app_.get_option_no_throw(name);
     if (option == nullptr) fail("there is no option {}. See `{} --help`", name, app_.get_name());
-    return option->get_items_expected_max() > 0 && name == word;
+    return option->get_items_expected_max() > 0;
   }
 
   /// Returns false if the user asked for help, and has had it.
@@ -114,14 +108,13 @@ int run(const Words& words) {
   // The parser never sees the program's arguments, so it cannot take or alter any.
   auto word = words.begin();
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
-    if (has_option({*word},
-                   {"--apply", "--max-waves", "--firmware", "--csv", "--html", "--trace"})) {
-      not_in_this_version(word->substr(0, word->find('=')));
+    const std::string name = word->substr(0, word->find('='));
+    if (is_one_of(name, {"--apply", "--max-waves", "--firmware", "--csv", "--html", "--trace"})) {
+      not_in_this_version(name);
     }
-    if (word->ends_with('=') && word->find('=') == word->size() - 1)
-      fail("{} needs a value", *word);
-    if (parser.takes_next_word(*word) && ++word == words.end())
-      fail("{} needs a value", words.back());
+    if (!parser.takes_value(name)) continue;
+    const bool missing = *word == name ? ++word == words.end() : *word == name + "=";
+    if (missing) fail("{} needs a value", name);
   }
   if (!parser.parse(Words(words.begin(), word))) return 0;
   if (word != words.end() && *word == "--") ++word;

@@ -60,6 +60,16 @@ std::string checked_pattern(const std::string& pattern) {
 
 }  // namespace
 
+spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overrides) {
+  const std::string chosen = name.value_or(std::string(link::kDefaultGpu));
+  if (!spec::builtin_text(chosen) &&
+      is_one_of(chosen, {"a100", "v100", "a6000", "rtx4090", "gtx1080ti", "k20c", "gtx480"})) {
+    not_in_this_version(
+        text("a description of the {}. `warpwise gpus` lists those it has", chosen));
+  }
+  return spec::load_gpu(chosen, overrides);
+}
+
 RunRequest to_request(const RunArguments& arguments) {
   RunRequest request{
       .json_path = arguments.json, .quiet = arguments.quiet, .program = arguments.program};
@@ -74,7 +84,7 @@ RunRequest to_request(const RunArguments& arguments) {
 
   Words overrides = arguments.overrides;
   if (arguments.scheduler) overrides.push_back(scheduler_override(*arguments.scheduler));
-  options.gpu = spec::load_gpu(arguments.gpu.value_or(std::string(link::kDefaultGpu)), overrides);
+  options.gpu = chosen_gpu(arguments.gpu, overrides);
 
   for (const std::string& flags : arguments.nvcc_flags)
     append(request.nvcc_flags, split_quoted(flags));

@@ -29,6 +29,9 @@ struct RunArguments {
 /// Throws an Error that names the option and what it allows.
 RunRequest to_request(const RunArguments& arguments);
 
+/// The named description, or else the default one.
+spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overrides);
+
 /// Throws the Error for a part of the interface that is still to come.
 [[noreturn]] void not_in_this_version(std::string_view feature);
 

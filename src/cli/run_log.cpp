@@ -108,6 +108,7 @@ void RunLog::explain_ending(const Exit& exit, int interruption) {
   if (interruption != 0) {
     result_.status = report::RunStatus::kInterrupted;
     if (exit.signal != 0) result_.exit_status = 128 + interruption;
+    if (terminal_size()) write_stderr("\n");  // The terminal has echoed ^C.
     say(text("interrupted after {}", report::counted(launches_, "launch", "launches")));
     return;
   }

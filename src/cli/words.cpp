@@ -47,9 +47,13 @@ Words split_quoted(std::string_view line) {
   return words;
 }
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
 bool has_option(const Words& words, std::initializer_list<std::string_view> names) {
   return std::ranges::any_of(words, [&](std::string_view word) {
-    return std::ranges::find(names, word.substr(0, word.find('='))) != names.end();
+    return is_one_of(word.substr(0, word.find('=')), names);
   });
 }
 

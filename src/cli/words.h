@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@ Words split(std::string_view list, char separator);
 /// Splits at spaces, honouring quotes and backslashes as a shell does, but expanding nothing.
 /// Throws an Error if a quote is left open.
 Words split_quoted(std::string_view line);
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 
 /// Whether a word is one of these options, alone or followed by "=value".
 bool has_option(const Words& words, std::initializer_list<std::string_view> names);

@@ -1,0 +1,1 @@
+warpwise_test(cli warpwise_cli)

@@ -1,0 +1,130 @@
+"""The command line, and the commands that run no program."""
+
+import re
+
+import pytest
+
+PTX = """.version 8.0
+.target sm_90
+.address_size 64
+.visible .entry nothing() { ret; }
+"""
+
+
+@pytest.mark.parametrize("words", ["--help", "run --help", "gpus -h", "opt --help"])
+def test_help_goes_to_standard_output(warpwise, words):
+    result = warpwise(*words.split())
+    assert (result.status, result.stderr) == (0, "")
+    assert "Usage:" in result.stdout
+
+
+def test_version(warpwise):
+    assert re.fullmatch(r"warpwise \d+\.\d+\.\d+\n", warpwise("--version").stdout)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "a command is needed"),
+        ("walk", "`walk` is not a command"),
+        ("run", "run needs a program"),
+        ("run --json", "--json needs a value"),
+        ("run --json= true", "--json needs a value"),
+        ("run --fast true", "there is no option --fast"),
+        ("run --mode quick true", "--mode is timing or functional"),
+        ("run --scheduler best true", "--scheduler is lrr or gto"),
+        ("run --threads 0 true", "--threads takes a whole number from 1"),
+        ("run --threads 2x true", "not '2x'"),
+        ("run --launch-skip -1 true", "--launch-skip takes a whole number"),
+        ("run --max-cycles 99999999999999999999 true", "--max-cycles takes a whole number"),
+        ("run --kernel add( true", "not a regular expression"),
+        ("run --nvcc-flags '-O3 a.cu", "is not closed"),
+        ("run --nvcc-flags -O3 true", "--nvcc-flags is for a FILE.cu"),
+        ("run --gpu h1000 true", "h1000"),
+        ("run --set sm.cuont=4 true", "sm.cuont"),
+        ("run --set sm.count=0 true", "sm.count"),
+        ("run no-such-program", "no such program"),
+        ("run ./no-such-program", "No such file"),
+        ("run no-such-file.cu", "cannot read no-such-file.cu"),
+        ("run /", "not a regular file"),
+        ("gpus h100 extra", "extra"),
+        ("opt", "opt needs a PTX file"),
+        ("opt missing.ptx", "cannot read missing.ptx"),
+    ],
+)
+def test_mistakes_are_explained(warpwise, words, message):
+    result = warpwise(*words.split())
+    assert (result.status, result.stdout) == (125, "")
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *["check a.cu", "optimize a.cu", "diff a b", "sweep a.toml", "calibrate"],
+        *[f"run {option} x true" for option in ["--html", "--csv", "--trace", "--apply"]],
+        *["run --max-waves=2 true", "run --firmware a.elf true", "run --mode sampled true"],
+        *[f"run --scheduler {name} true" for name in ["two-level", "wpsas", "mine.so"]],
+        *["nvcc --apply reconverge a.cu", "nvcc --plan plan a.cu", "run --gpu a100 true"],
+    ],
+)
+def test_later_work_is_refused(warpwise, words):
+    result = warpwise(*words.split())
+    assert result.status == 125
+    assert "this version of warpwise does not have" in result.stderr
+
+
+@pytest.mark.parametrize("separator", [[], ["--"]])
+def test_the_rest_of_the_line_is_the_programs(warpwise, separator):
+    words = ["--quiet", "--help", "--", "[a,b]", "", "$HOME", "two words", "--json"]
+    result = warpwise("run", "--threads=1", *separator, "printf", "%s\n", *words)
+    assert (result.status, result.stdout.splitlines()) == (0, words)
+
+
+def test_options_reach_the_report(warpwise):
+    options = ["--set", "sm.count=4", "--set", "sm.count=16", "--scheduler", "lrr"]
+    report = warpwise.run(*options, "--threads", "9", "--threads", "010", "true").report
+    assert (report["sm_count"], report["scheduler"], report["host"]["threads"]) == (16, "lrr", 10)
+
+
+def test_threads_default_to_the_cores_allowed(warpwise):
+    pin = "import os,sys; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
+    pin += "os.execv(sys.argv[1], sys.argv[1:])"
+    words = [warpwise.path, "run", "--json", "/dev/stdout", "true"]
+    assert '"threads":1,' in warpwise("-c", pin, *words, command="python3").stdout
+
+
+def test_gpus_lists_descriptions(warpwise):
+    assert re.search(r"^h100 .*132 SMs", warpwise("gpus").stdout, re.MULTILINE)
+
+
+def test_a_printed_description_can_be_edited_and_used(warpwise, tmp_path):
+    (tmp_path / "small.toml").write_text(warpwise("gpus", "h100", "--set", "sm.count=8").stdout)
+    assert warpwise.run("--gpu", "small.toml", "true").report["sm_count"] == 8
+
+    (tmp_path / "bad.toml").write_text(warpwise("gpus", "h100").stdout + "\nwings = 2\n")
+    result = warpwise.run("--gpu", "bad.toml", "true")
+    assert result.status == 125
+    assert "bad.toml" in result.stderr
+    assert "wings" in result.stderr
+
+
+def test_opt_prints_what_it_can_read_again(warpwise, tmp_path):
+    (tmp_path / "in.ptx").write_text(PTX)
+    assert warpwise("opt", "in.ptx", "-o", "out.ptx").status == 0
+    printed = (tmp_path / "out.ptx").read_text()
+    assert ".entry nothing" in printed
+    assert warpwise("opt", "-", stdin=printed).stdout == printed
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [(PTX[:-5], [], "in.ptx:4:"), (PTX, ["--pass", "polish"], "polish")],
+)
+def test_a_failed_opt_keeps_the_old_output(warpwise, tmp_path, text, options, message):
+    (tmp_path / "in.ptx").write_text(text)
+    (tmp_path / "out.ptx").write_text("old")
+    result = warpwise("opt", *options, "in.ptx", "-o", "out.ptx")
+    assert result.status == 125
+    assert message in result.stderr
+    assert (tmp_path / "out.ptx").read_text() == "old"

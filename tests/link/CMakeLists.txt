@@ -1,0 +1,1 @@
+warpwise_test(link warpwise_link)

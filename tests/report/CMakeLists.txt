@@ -1,0 +1,1 @@
+warpwise_test(report warpwise_report warpwise_spec)

@@ -1,0 +1,96 @@
+#include "report/json_report.h"
+
+#include <doctest/doctest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "report/sample_launch.h"
+
+namespace warpwise::report {
+namespace {
+
+using nlohmann::json;
+
+json report_of(const std::vector<device::LaunchRecord>& launches, const RunResult& result = {}) {
+  JsonReport report(test::sample_options());
+  std::string whole = report.opening();
+  for (const device::LaunchRecord& launch : launches) whole += report.launch(launch);
+  return json::parse(whole + report.closing(result));
+}
+
+/// Checks that each member of `expected` is in `actual`, which may have more.
+void check_members(const json& actual, const char* expected) {
+  const json members = json::parse(expected);
+  for (const auto& member : members.items()) {
+    INFO(member.key());
+    CHECK(actual.at(member.key()) == member.value());
+  }
+}
+
+TEST_CASE("a run with no launch is a whole report") {
+  const json report = report_of({});
+  check_members(report, R"({"schema": 1, "gpu": "h100", "mode": "timing", "scheduler": "gto",
+                            "kernels": [], "findings": [], "status": "exited"})");
+  check_members(report["host"], R"({"threads": 3, "deterministic": true})");
+}
+
+TEST_CASE("a timed launch has the keys of the interface") {
+  const json kernel = report_of({test::sample_launch()})["kernels"][0];
+  check_members(kernel, R"json({
+      "name": "scale(float*)", "status": "completed", "grid": [8, 4, 1], "block": [128, 1, 1],
+      "registers": 24, "shared_bytes": 2048, "cycles": 2000, "duration_ns": 2000.0, "ipc": 0.5,
+      "warp_instructions": 10000, "thread_instructions": 240000, "simt_efficiency": 0.75,
+      "achieved_occupancy": 0.5, "applied": []})json");
+  check_members(kernel["stalls"], R"({"long_scoreboard": 60000, "barrier": 30000, "wait": 0})");
+  check_members(kernel["memory"], R"({
+      "global_requests": 100, "global_sectors": 450, "shared_requests": 50,
+      "shared_bank_conflicts": 7, "l1_hit_rate": 0.25, "l2_hit_rate": 0.5, "dram_bytes": 5120})");
+  check_members(kernel["lines"][1], R"({
+      "file": "scale.cu", "path": "/no/such/scale.cu", "line": 21, "warp_instructions": 1000,
+      "global_requests": 100, "stalls": {"long_scoreboard": 60000}})");
+}
+
+TEST_CASE("a functional launch leaves out the keys that need timing") {
+  const json kernel = report_of({test::untimed(test::sample_launch())})["kernels"][0];
+  for (const char* key : {"cycles", "duration_ns", "ipc", "achieved_occupancy", "stalls"}) {
+    CHECK_FALSE(kernel.contains(key));
+  }
+  for (const char* key : {"l1_hit_rate", "l2_hit_rate", "dram_bytes"}) {
+    CHECK_FALSE(kernel["memory"].contains(key));
+  }
+  CHECK_FALSE(kernel["lines"][0].contains("stalls"));
+  CHECK(kernel["memory"]["global_sectors"] == 450);
+}
+
+TEST_CASE("a launch that ran nothing has rates of zero, not null") {
+  device::LaunchRecord launch;
+  launch.result.timing.emplace();
+  const json kernel = report_of({launch})["kernels"][0];
+  check_members(kernel, R"({"simt_efficiency": 0.0, "ipc": 0.0, "lines": []})");
+  check_members(kernel["memory"], R"({"l1_hit_rate": 0.0, "l2_hit_rate": 0.0})");
+}
+
+TEST_CASE("launches keep their order, and odd names stay text") {
+  const json kernels =
+      report_of({test::sample_launch("b\"\\\n"), test::sample_launch("a\xFF")})["kernels"];
+  CHECK(kernels[0]["name"] == "b\"\\\n");
+  CHECK(kernels[1]["name"] == "a\xEF\xBF\xBD");
+}
+
+TEST_CASE("the end of a run is recorded") {
+  device::LaunchRecord launch = test::sample_launch();
+  launch.result.outcome = exec::Outcome::kDeadlock;
+  const json report = report_of({launch}, {.status = RunStatus::kStopped,
+                                           .exit_status = 125,
+                                           .findings = {{"deadlock", "k", "/a/b.cu", 12, "stuck"}},
+                                           .peak_rss_bytes = 99,
+                                           .nondeterminism = {"host threads"}});
+  check_members(report, R"({"status": "stopped", "exit_status": 125})");
+  check_members(report["kernels"][0], R"({"status": "deadlock"})");
+  check_members(report["findings"][0], R"({"kind": "deadlock", "kernel": "k", "file": "b.cu",
+                                           "line": 12, "message": "stuck"})");
+  check_members(report["host"], R"({"peak_rss_bytes": 99, "deterministic": false})");
+}
+
+}  // namespace
+}  // namespace warpwise::report

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+
+#include "device/observer.h"
+#include "device/options.h"
+#include "spec/load.h"
+
+namespace warpwise::test {
+
+/// Round numbers, so that derived figures can be worked out by eye: a cycle is a nanosecond.
+inline device::Options sample_options() {
+  return {.gpu = spec::load_gpu("h100", {"sm.count=10", "compute.clock_mhz=1000"}), .threads = 3};
+}
+
+inline device::LaunchRecord sample_launch(std::string name = "scale(float*)",
+                                          uint64_t cycles = 2000) {
+  device::LaunchRecord record{.name = std::move(name),
+                              .grid = {8, 4, 1},
+                              .block = {128, 1, 1},
+                              .registers = 24,
+                              .registers_from = "cubin",
+                              .shared_bytes = 2048,
+                              .theoretical_occupancy = 0.75,
+                              .occupancy_limiter = "registers",
+                              .cpu_seconds = 0.5};
+  record.result.counts = {.warp_instructions = 10000,
+                          .thread_instructions = 240000,
+                          .global_requests = 100,
+                          .global_sectors = 450,
+                          .shared_requests = 50,
+                          .shared_bank_conflicts = 7};
+  record.result.timing = exec::Timing{.cycles = cycles,
+                                      .achieved_occupancy = 0.5,
+                                      .stalls = {60000, 0, 0, 30000},
+                                      .l1_sectors = 400,
+                                      .l1_hits = 100,
+                                      .l2_sectors = 300,
+                                      .l2_hits = 150,
+                                      .dram_read_bytes = 4096,
+                                      .dram_write_bytes = 1024};
+  record.result.lines = {
+      {"/no/such/scale.cu", 3, {.warp_instructions = 9000}, {0, 0, 0, 30000}},
+      {"/no/such/scale.cu", 21, {.warp_instructions = 1000, .global_requests = 100}, {60000}}};
+  return record;
+}
+
+inline device::LaunchRecord untimed(device::LaunchRecord record) {
+  record.result.timing.reset();
+  for (exec::LineProfile& line : record.result.lines) line.stalls = {};
+  return record;
+}
+
+}  // namespace warpwise::test
