@@ -13,6 +13,7 @@ namespace {
 /// The sets that the syntax of any form can name.
 std::string_view expand_set(std::string_view part) {
   if (part == "RND") return "rn|rz|rm|rp";
+  if (part == "RND?") return "rn|rz|rm|rp?";
   if (part == "IRND") return "rni|rzi|rmi|rpi";
   if (part == "BOOL") return "and|or|xor";
   return part;

@@ -46,7 +46,14 @@ struct Call {
   Mode mode;
 };
 
-template <typename T>
+/// Which lanes a rule is applied to.
+enum class Sweep : uint8_t {
+  kActiveLanes,
+  kEveryLane,  // Whatever the mask is. The results of idle lanes are to be ignored.
+  kFullWarp,   // The mask is known to be full.
+};
+
+template <typename T, Sweep kSweep>
 class Source {
  public:
   Source(const Call& call, size_t index)
@@ -54,9 +61,11 @@ class Source {
 
   T operator[](size_t lane) const {
     const Stored<T> bits = values_[lane];
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (std::is_floating_point_v<T> && kSweep == Sweep::kEveryLane) {
       // Idle lanes often hold small integers. As floats those are subnormal, and slow the host.
       return std::bit_cast<T>((mask_ & kLaneBits<Stored<T>>.values[lane]) != 0 ? bits : 0);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return std::bit_cast<T>(bits);
     } else {
       return static_cast<T>(bits);
     }
@@ -67,8 +76,8 @@ class Source {
   Stored<T> mask_;
 };
 
-template <>
-class Source<bool> {
+template <Sweep kSweep>
+class Source<bool, kSweep> {
  public:
   Source(const Call& call, size_t index) : bits_(call.registers.predicate(call.operands[index])) {}
   bool operator[](size_t lane) const { return (bits_ & kLaneBits<uint32_t>.values[lane]) != 0; }
@@ -77,8 +86,8 @@ class Source<bool> {
   LaneMask bits_;
 };
 
-template <>
-class Source<Mode> {
+template <Sweep kSweep>
+class Source<Mode, kSweep> {
  public:
   Source(const Call& call, size_t /*index*/) : mode_(call.mode) {}
   Mode operator[](size_t /*lane*/) const { return mode_; }
@@ -99,8 +108,6 @@ constexpr Stored<T> to_stored(T value) {
   }
 }
 
-enum class Sweep : uint8_t { kActiveLanes, kEveryLane };
-
 template <auto Rule, typename = decltype(Rule)>
 class Lanewise;
 
@@ -120,15 +127,18 @@ class Lanewise<Rule, Returned (*)(Parameters...)> {
  private:
   template <size_t kResult, Sweep kSweep, size_t... kIndex>
   static auto read_sources(const Call& call, std::index_sequence<kIndex...> /*indices*/) {
-    return sweep<kResult, kSweep>(call.mask,
-                                  Source<Parameters>(call, ResultIndices::size() + kIndex)...);
+    return sweep<kResult, kSweep>(
+        call.mask, Source<Parameters, kSweep>(call, ResultIndices::size() + kIndex)...);
   }
 
   template <size_t kResult, Sweep kSweep>
-  static auto sweep(LaneMask mask, const Source<Parameters>... sources) {
+  static auto sweep(LaneMask mask, const Source<Parameters, kSweep>... sources) {
     using T = std::tuple_element_t<kResult, Results>;
     std::conditional_t<std::is_same_v<T, bool>, PredicateLanes, Lanes<Stored<T>>> result;
-    if constexpr (kSweep == Sweep::kEveryLane) {
+    if constexpr (kSweep != Sweep::kActiveLanes) {
+#if !defined(__clang__)
+#pragma GCC ivdep  // The result is a local, which no source overlaps.
+#endif
       for (size_t lane = 0; lane < kWarpSize; ++lane) {
         result.values[lane] = to_stored(pick<kResult>(Rule(sources[lane]...)));
       }

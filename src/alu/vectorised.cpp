@@ -1,6 +1,14 @@
 // The common forms again, for each SIMD target. The compiler vectorises a rule's loop over all 32
 // lanes, and Highway stores the result under the mask. To make a form fast, list its rule below.
 
+// Branches must reach the vectoriser as they were written, so the passes that reshape them are off.
+// Unrolling afterwards keeps results in registers.
+#if !defined(__clang__)
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=unlimited", "peel-loops")
+#pragma GCC optimize("no-thread-jumps", "no-tree-pre", "no-tree-sink", "no-code-hoisting")
+#pragma GCC optimize("no-tree-tail-merge")
+#endif
+
 #include "alu/vectorised.h"
 
 #include "alu/instructions/approximate.h"
@@ -12,6 +20,7 @@
 #include "alu/instructions/integer.h"
 #include "alu/instructions/logic.h"
 #include "alu/instructions/move.h"
+#include "alu/instructions/packed_integer.h"
 #include "alu/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -66,9 +75,40 @@ void run(const Call& call, std::index_sequence<kResult...> /*indices*/) {
 
 // Only code that is inlined here is compiled for the target.
 template <auto Rule>
-HWY_FLATTEN void by_vector(const Operand* operands, const Registers& registers, LaneMask mask,
-                           uint32_t mode) {
+HWY_FLATTEN HWY_NOINLINE void by_vector(const Operand* operands, const Registers& registers,
+                                        LaneMask mask, uint32_t mode) {
   run<Rule>({operands, registers, mask, Mode(mode)}, typename Lanewise<Rule>::ResultIndices());
+}
+
+template <typename Bits>
+bool any_nan(const Lanes<Bits>& result) {
+  const hn::ScalableTag<Bits> tag;
+  const hn::RebindToFloat<decltype(tag)> floats;
+  auto found = hn::MaskFalse(floats);
+  for (size_t lane = 0; lane < kWarpSize; lane += hn::Lanes(tag)) {
+    found = hn::Or(found, hn::IsNaN(hn::BitCast(floats, hn::Load(tag, &result.values[lane]))));
+  }
+  return !hn::AllFalse(floats, found);
+}
+
+/// With a full warp and no NaN, the host's result needs no correction.
+template <auto Operation>
+HWY_FLATTEN void by_host_arithmetic(const Operand* operands, const Registers& registers,
+                                    LaneMask mask, uint32_t mode) {
+  if (mask == kAllLanes) [[likely]] {
+    const Call call{operands, registers, kAllLanes, Mode(mode)};
+    const auto result = Lanewise<Operation>::template evaluate<0, Sweep::kFullWarp>(call);
+    if (!any_nan(result)) [[likely]]
+      return store(call, 0, result);
+  }
+  by_vector<kPlain<Operation>>(operands, registers, mask, mode);
+}
+
+template <auto... Operations>
+void replace_arithmetic(Handler& handler) {
+  ((handler =
+        handler == Handler{by_lane<kPlain<Operations>>} ? by_host_arithmetic<Operations> : handler),
+   ...);
 }
 
 /// If `handler` applies one of the rules by lane, makes it apply that rule by vector.
@@ -98,8 +138,8 @@ void replace_word(Handler& handler) {
 void replace_bits(Handler& handler) {
   using namespace logic;
   using namespace move;
-  replace<integer::abs<int32_t>, shf_left, shf_right, lop3, prmt, bit_field::bfi<uint32_t>>(
-      handler);
+  replace<integer::abs<int32_t>, shf_left, shf_right, lop3, prmt, packed::dot_product<8>,
+          bit_field::bfi<uint32_t>>(handler);
   replace<pack2<uint64_t, uint32_t>, unpack2<uint64_t, uint32_t>, pack2<uint32_t, uint16_t>,
           unpack2<uint32_t, uint16_t>>(handler);
   // Code that uses char, short or bool has these.
@@ -110,8 +150,9 @@ void replace_bits(Handler& handler) {
 template <typename F>
 void replace_floating(Handler& handler) {
   using namespace floating;
-  replace<kPlain<add<F>>, kPlain<sub<F>>, kPlain<mul<F>>, kPlain<fma<F>>, kPlain<div<F>>,
-          kPlain<rcp<F>>, kPlain<sqrt<F>>, kPlain<neg<F>>, kPlain<min<F>>, kPlain<max<F>>>(handler);
+  replace_arithmetic<add<F>, sub<F>, mul<F>, fma<F>>(handler);
+  replace<kPlain<div<F>>, kPlain<rcp<F>>, kPlain<sqrt<F>>, kPlain<neg<F>>, kPlain<min<F>>,
+          kPlain<max<F>>>(handler);
   replace<compare::holds<F>, kModified<convert::to_integral<F>>>(handler);
 }
 

@@ -15,10 +15,11 @@ WithCarry<U> addc_cc(U a, U b, bool carry) {
   return {static_cast<U>(sum), sum >> (8 * sizeof(U)) != 0};
 }
 
+/// The GPU subtracts by adding the complement, so its flag is the opposite of the manual's borrow.
+/// That shows only in a chain that mixes additions and subtractions.
 template <typename U>
-WithCarry<U> subc_cc(U a, U b, bool borrow) {
-  const auto difference = static_cast<integer::Wide<U>>(a) - b - borrow;
-  return {static_cast<U>(difference), difference >> (8 * sizeof(U)) != 0};
+WithCarry<U> subc_cc(U a, U b, bool carry) {
+  return addc_cc(a, ~b, carry);
 }
 
 template <typename T>
@@ -34,7 +35,7 @@ WithCarry<U> add_cc(U a, U b) {
 
 template <typename U>
 WithCarry<U> sub_cc(U a, U b) {
-  return subc_cc(a, b, false);
+  return subc_cc(a, b, true);
 }
 
 template <typename T>
@@ -48,8 +49,8 @@ U addc(U a, U b, bool carry) {
 }
 
 template <typename U>
-U subc(U a, U b, bool borrow) {
-  return subc_cc(a, b, borrow).first;
+U subc(U a, U b, bool carry) {
+  return subc_cc(a, b, carry).first;
 }
 
 template <typename T>

@@ -83,58 +83,77 @@ constexpr const char* kEquality = "eq|ne";
 constexpr const char* kSignedOrder = "eq|ne|lt|le|gt|ge";
 constexpr const char* kUnsignedOrder = "eq|ne|lt|le|gt|ge|lo|ls|hi|hs";
 constexpr const char* kFloatOrder = "eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan";
-constexpr const char* kFloatOrderFtz = "eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan.ftz?";
+constexpr const char* kFloatOrderFtz = "eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan.ftz";
 
-/// A select follows the comparison.
-constexpr Cost then_select(Cost cost) {
-  ++cost.operations;
-  ++cost.depth;
-  return cost;
+/// `Rule` is the setp with one result and no boolean operator, which is the only common form.
+template <typename U, auto Rule>
+void add_setp_forms(FormTable& table, const char* type, const char* operators, Cost cost) {
+  table.add(
+      {
+          {"setp.T.M", "pred = T T", by_lane<Rule>, cost},
+          {"setp.T.M.BOOL", "pred = T T pred", by_lane<setp_combined<U>>, cost},
+          {"setp.T.M", "pred pred = T T", by_lane<setp_both<U>>, cost},
+          {"setp.T.M.BOOL", "pred pred = T T pred", by_lane<both_combined<U, setp_both<U>>>, cost},
+      },
+      type, operators);
 }
 
-/// `Rule` is the plain setp of the type, which is the only common form.
-template <typename T, auto Rule = holds<T>>
+/// `types` is the syntax of the result's type and the sources'.
+template <auto Rule, auto CombinedRule>
+void add_set_forms(FormTable& table, const char* types, const char* operators, Cost cost) {
+  table.add(
+      {
+          {"set.T.M", "T = S S", by_lane<Rule>, cost},
+          {"set.T.M.BOOL", "T = S S pred", by_lane<CombinedRule>, cost},
+      },
+      types, operators);
+}
+
+template <typename T>
 void add_forms_of(FormTable& table, const char* type, const char* operators) {
   using U = Stored<T>;
-  constexpr Cost kCost =
-      std::is_same_v<T, double> ? kFp64Op : by_width<T>(kAluOp, chain(spec::Pipe::kAlu, 2));
+  Cost cost = std::is_same_v<T, double> ? kFp64Op : by_width<T>(kAluOp, chain(spec::Pipe::kAlu, 2));
+  add_setp_forms<U, holds<T>>(table, type, operators, cost);
+  // A select follows the comparison.
+  ++cost.operations;
+  ++cost.depth;
   table.add(
       {
-          {"setp.T.M", "pred = T T", by_lane<Rule>, kCost},
-          {"setp.T.M.BOOL", "pred = T T pred", by_lane<setp_combined<U>>, kCost},
-          {"setp.T.M", "pred pred = T T", by_lane<setp_both<U>>, kCost},
-          {"setp.T.M.BOOL", "pred pred = T T pred", by_lane<both_combined<U, setp_both<U>>>, kCost},
-          {"set.u32|s32|f32|f16|bf16.T.M", "T = S S", by_lane<set<U>>, then_select(kCost)},
-          {"set.u32|s32|f32|f16|bf16.T.M.BOOL", "T = S S pred", by_lane<set_combined<U>>,
-           then_select(kCost)},
+          {"set.u32|s32|f32|f16|bf16.T.M", "T = S S", by_lane<set<U>>, cost},
+          {"set.u32|s32|f32|f16|bf16.T.M.BOOL", "T = S S pred", by_lane<set_combined<U>>, cost},
       },
       type, operators);
 }
 
-void add_half_forms_of(FormTable& table, const char* type, const char* operators) {
-  table.add(
-      {
-          {"setp.T.M", "pred = T T", by_lane<setp<uint32_t>>, kFp16Op},
-          {"setp.T.M.BOOL", "pred = T T pred", by_lane<setp_combined<uint32_t>>, kFp16Op},
-          {"set.u16|s16|u32|s32|f16|bf16.T.M", "T = S S", by_lane<set<uint32_t>>, kFp16Op},
-          {"set.u16|s16|u32|s32|f16|bf16.T.M.BOOL", "T = S S pred", by_lane<set_combined<uint32_t>>,
-           kFp16Op},
-      },
-      type, operators);
-}
-
-void add_pair_forms_of(FormTable& table, const char* type, const char* operators) {
+void add_pair_setp_forms(FormTable& table, const char* type, const char* operators) {
   table.add(
       {
           {"setp.T.M", "pred pred = T T", by_lane<setp_halves>, kFp16Op},
           {"setp.T.M.BOOL", "pred pred = T T pred", by_lane<both_combined<uint32_t, setp_halves>>,
            kFp16Op},
-          {"set.T.T.M", "T = S S", by_lane<set_halves>, kFp16Op},
-          {"set.T.T.M.BOOL", "T = S S pred", by_lane<set_halves_combined>, kFp16Op},
-          {"set.u32|s32.T.M", "T = S S", by_lane<set_halves>, kFp16Op},
-          {"set.u32|s32.T.M.BOOL", "T = S S pred", by_lane<set_halves_combined>, kFp16Op},
       },
       type, operators);
+}
+
+void add_flushed_and_half_forms(FormTable& table) {
+  constexpr auto kAddSet = add_set_forms<set<uint32_t>, set_combined<uint32_t>>;
+  constexpr auto kAddPairSet = add_set_forms<set_halves, set_halves_combined>;
+
+  add_setp_forms<uint32_t, holds_flushed>(table, "f32", kFloatOrderFtz, kAluOp);
+  kAddSet(table, "u32|s32|f32|f16.f32", kFloatOrderFtz, chain(spec::Pipe::kAlu, 2));
+
+  for (const char* operators : {kFloatOrder, kFloatOrderFtz}) {
+    add_setp_forms<uint32_t, setp<uint32_t>>(table, "f16", operators, kFp16Op);
+    add_pair_setp_forms(table, "f16x2", operators);
+    kAddSet(table, "u16|s16|u32|s32|f16.f16", operators, kFp16Op);
+    kAddPairSet(table, "u32|s32|f16x2.f16x2", operators, kFp16Op);
+  }
+  kAddSet(table, "bf16.f16", kFloatOrder, kFp16Op);
+
+  add_setp_forms<uint32_t, setp<uint32_t>>(table, "bf16", kFloatOrder, kFp16Op);
+  add_pair_setp_forms(table, "bf16x2", kFloatOrder);
+  kAddSet(table, "u16|s16|u32|s32|bf16.bf16", kFloatOrder, kFp16Op);
+  kAddPairSet(table, "u32|s32|bf16x2.bf16x2", kFloatOrder, kFp16Op);
 }
 
 }  // namespace
@@ -146,7 +165,6 @@ void add_compare_forms(FormTable& table) {
   add_forms_of<uint32_t>(table, "u32", kUnsignedOrder);
   add_forms_of<uint32_t>(table, "b32", kEquality);
   add_forms_of<float>(table, "f32", kFloatOrder);
-  add_forms_of<float, holds_flushed>(table, "f32", kFloatOrderFtz);
   add_forms_of<double>(table, "f64", kFloatOrder);
   add_forms_of<int64_t>(table, "s64", kSignedOrder);
   add_forms_of<uint64_t>(table, "u64", kUnsignedOrder);
@@ -154,10 +172,7 @@ void add_compare_forms(FormTable& table) {
   add_forms_of<int16_t>(table, "s16", kSignedOrder);
   add_forms_of<uint16_t>(table, "u16", kUnsignedOrder);
   add_forms_of<uint16_t>(table, "b16", kEquality);
-  add_half_forms_of(table, "f16", kFloatOrderFtz);
-  add_half_forms_of(table, "bf16", kFloatOrder);
-  add_pair_forms_of(table, "f16x2", kFloatOrderFtz);
-  add_pair_forms_of(table, "bf16x2", kFloatOrder);
+  add_flushed_and_half_forms(table);
 }
 
 }  // namespace warpwise::alu

@@ -97,6 +97,18 @@ void add_word_float_with_integers(FormTable& table, const char* type, const char
       type, modifiers);
 }
 
+void add_bf16_with_integers(FormTable& table) {
+  table.add(
+      {
+          {"cvt.RND.bf16.T", "T = S", kWordFromWord, kSfuOp},
+          {"cvt.RND.bf16.u64|s64", "T = S", kWordFromWide, kSfuOp},
+          {"cvt.IRND.T.bf16", "T = S", kWordFromWord, kSfuOp},
+          {"cvt.IRND.u64|s64.bf16", "T = S", kWideFromWord, kSfuOp},
+          {"cvt.IRND.bf16.bf16", "T = S", kWordFromWord, kSfuOp},
+      },
+      "u16|s16|u32|s32");
+}
+
 void add_double_with_integers(FormTable& table) {
   table.add(
       {
@@ -122,17 +134,17 @@ void add_float_to_float(FormTable& table) {
       {"cvt.sat?.f64.f64", "T = S", kWideFromWide, kFp64Op},
       {"cvt.ftz?.sat.f64.f32", "T = S", kWideFromWord, kSfuOp},
       {"cvt.sat?.f64.f16", "T = S", kWideFromWord, kSfuOp},
-      {"cvt.f64.bf16", "T = S", kWideFromWord, kSfuOp},
+      {"cvt.RND?.f64.bf16", "T = S", kWideFromWord, kSfuOp},
       {"cvt.RND.ftz?.sat?.f32.f64", "T = S", kWordFromWide, kSfuOp},
       {"cvt.ftz?.sat?.f32.f16", "T = S", kWordFromWord, kFp16Op},
-      {"cvt.ftz.f32.bf16", "T = S", kWordFromWord, kFp32Op},
+      {"cvt.RND?.ftz?.f32.bf16", "T = S", kWordFromWord, kFp32Op},
       {"cvt.RND.sat?.f16.f64", "T = S", kWordFromWide, kSfuOp},
       {"cvt.RND.ftz?.sat?.f16.f32", "T = S", kWordFromWord, kSfuOp},
       {"cvt.sat?.f16.f16", "T = S", kWordFromWord, kFp16Op},
-      {"cvt.rn|rz|rm|rp?.f16.bf16", "T = S", kWordFromWord, kSfuOp},
+      {"cvt.RND?.f16.bf16", "T = S", kWordFromWord, kSfuOp},
       {"cvt.RND.bf16.f64", "T = S", kWordFromWide, kSfuOp},
       {"cvt.RND.ftz?.bf16.f32", "T = S", kWordFromWord, kSfuOp},
-      {"cvt.rn|rz|rm|rp?.bf16.f16", "T = S", kWordFromWord, kSfuOp},
+      {"cvt.RND?.bf16.f16", "T = S", kWordFromWord, kSfuOp},
       {"cvt.bf16.bf16", "T = S", kWordFromWord, kFp16Op},
 
       {"cvt.rn|rz.relu?.satfinite?.f16|bf16|tf32.f32", "T = S", kWordFromWord, kAluOp},
@@ -154,7 +166,7 @@ void add_convert_forms(FormTable& table) {
   convert::add_float_to_float(table);
   convert::add_word_float_with_integers(table, "f32", "ftz?.sat?");
   convert::add_word_float_with_integers(table, "f16", "sat?");
-  convert::add_word_float_with_integers(table, "bf16", "");
+  convert::add_bf16_with_integers(table);
   convert::add_double_with_integers(table);
 }
 

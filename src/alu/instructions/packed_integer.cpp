@@ -1,5 +1,7 @@
 // Words as two halves or four bytes: the x2 types, dot products and the SIMD video instructions.
 
+#include "alu/instructions/packed_integer.h"
+
 #include "alu/form.h"
 #include "alu/instructions/compare.h"
 #include "alu/instructions/integer.h"
@@ -11,14 +13,8 @@ using integer::add;
 using integer::max;
 using integer::min;
 using integer::sub;
-
-/// Element `index` of `word`, extended as the sign of `type` says.
-template <unsigned kWidth>
-int32_t element(uint32_t word, unsigned index, const ValueType& type) {
-  const uint32_t on_top = word << (32 - kWidth * (index + 1));
-  return type.kind == Kind::kSigned ? static_cast<int32_t>(on_top) >> (32 - kWidth)
-                                    : static_cast<int32_t>(on_top >> (32 - kWidth));
-}
+using packed::dot_product;
+using packed::element;
 
 template <auto Operation>
 uint32_t on_halves(uint32_t a, uint32_t b, Mode mode) {
@@ -28,17 +24,6 @@ uint32_t on_halves(uint32_t a, uint32_t b, Mode mode) {
     return to_stored(mode.has(Mode::kRelu) ? max(result, 0) : result) & 0xFFFF;
   };
   return half(0) | half(1) << 16;
-}
-
-/// dp4a has bytes in `a`, and dp2a has halves.
-template <unsigned kWidth>
-uint32_t dot_product(uint32_t a, uint32_t b, uint32_t c, Mode mode) {
-  const unsigned first_byte = mode.has(Mode::kHigh) ? 2 : 0;
-  for (unsigned i = 0; i < 32 / kWidth; ++i) {
-    c += to_stored(element<kWidth>(a, i, mode.type(0)) *
-                   element<8>(b, first_byte + i, mode.type(1)));
-  }
-  return c;
 }
 
 int32_t average(int32_t a, int32_t b) { return (a + b + (a + b >= 0 ? 1 : 0)) >> 1; }

@@ -1,0 +1,1 @@
+warpwise_test(alu warpwise_alu warpwise_ptx)
