@@ -3,5 +3,7 @@ warpwise_component(device warpwise_base warpwise_spec warpwise_ptx warpwise_pass
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_path(LZ4_INCLUDE_DIR lz4.h REQUIRED)
 target_include_directories(warpwise_device SYSTEM PUBLIC ${ZSTD_INCLUDE_DIR} ${LZ4_INCLUDE_DIR})
-# Nothing here runs for each instruction, and it compiles faster so.
+
+# Nothing here runs for each instruction, and the files are small beside the headers they share.
 target_compile_options(warpwise_device PRIVATE -O1)
+set_target_properties(warpwise_device PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
