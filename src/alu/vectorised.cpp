@@ -142,9 +142,18 @@ void replace_bits(Handler& handler) {
           bit_field::bfi<uint32_t>>(handler);
   replace<pack2<uint64_t, uint32_t>, unpack2<uint64_t, uint32_t>, pack2<uint32_t, uint16_t>,
           unpack2<uint32_t, uint16_t>>(handler);
-  // Code that uses char, short or bool has these.
-  replace<mov<uint16_t>, selp<uint16_t>, bit_and<uint16_t>, bit_or<uint16_t>, integer::add<int16_t>,
-          compare::holds<int16_t>, compare::holds<uint16_t>>(handler);
+}
+
+/// Code that uses char, short or bool has these.
+void replace_narrow(Handler& handler) {
+  using namespace integer;
+  using namespace logic;
+  using U = uint16_t;
+  using S = int16_t;
+  replace<move::mov<U>, move::selp<U>, compare::holds<S>, compare::holds<U>>(handler);
+  replace<bit_and<U>, bit_or<U>, bit_xor<U>, shl<U>, shr<U>, shr<S>>(handler);
+  replace<add<S>, sub<S>, mul_lo<S>, mul_wide<S>, mul_wide<U>>(handler);
+  replace<convert::cast<float, S>, convert::cast<float, U>>(handler);
 }
 
 template <typename F>
@@ -188,7 +197,7 @@ void replace_half(Handler& handler) {
 void replace_convert(Handler& handler) {
   using namespace convert;
   replace<cast<uint32_t, uint64_t>, resize<uint32_t, uint32_t>, resize<uint64_t, uint32_t>,
-          cast<float, uint16_t>, to_integer<int32_t, double>, widen, narrow, kModified<same>>(
+          resize<uint32_t, uint64_t>, to_integer<int32_t, double>, widen, narrow, kModified<same>>(
       handler);
 }
 
@@ -198,6 +207,7 @@ Handler find_vectorised(Handler handler) {
   replace_word<int32_t>(handler);
   replace_word<uint32_t>(handler);
   replace_bits(handler);
+  replace_narrow(handler);
   replace_floating<float>(handler);
   replace_floating<double>(handler);
   replace_modified(handler);

@@ -11,7 +11,6 @@ namespace warpwise::alu::test {
 namespace {
 
 const Choices kIntegers = {"u8", "s8", "u16", "s16", "u32", "s32", "u64", "s64"};
-const Choices kBeyondBytes = {"u16", "s16", "u32", "s32", "u64", "s64"};
 const Choices kRoundings = {"rn", "rz", "rm", "rp"};
 const Choices kToIntegral = {"rni", "rzi", "rmi", "rpi"};
 const Choices kFtz = {"", "ftz"};
@@ -114,14 +113,12 @@ TEST_CASE("integers are extended by the source's sign, then cut or saturated") {
 }
 
 TEST_CASE("integers round to floats") {
-  check_all({kRoundings, {"f16", "f32", "f64"}, kIntegers});
-  check_all({kRoundings, {"bf16"}, kBeyondBytes});
+  check_all({kRoundings, {"f16", "bf16", "f32", "f64"}, kIntegers});
   check_all({{"rn"}, {"sat.f16", "ftz.f32", "sat.f32", "sat.f64"}, {"s8", "s32", "u64"}});
 }
 
 TEST_CASE("floats round to integers, and saturate") {
-  check_all({kToIntegral, kIntegers, {"f16", "f32", "f64"}});
-  check_all({kToIntegral, kBeyondBytes, {"bf16"}});
+  check_all({kToIntegral, kIntegers, {"f16", "bf16", "f32", "f64"}});
   check_all({{"rmi.ftz", "rpi.ftz.sat"}, kIntegers, {"f32"}});
 }
 

@@ -97,18 +97,6 @@ void add_word_float_with_integers(FormTable& table, const char* type, const char
       type, modifiers);
 }
 
-void add_bf16_with_integers(FormTable& table) {
-  table.add(
-      {
-          {"cvt.RND.bf16.T", "T = S", kWordFromWord, kSfuOp},
-          {"cvt.RND.bf16.u64|s64", "T = S", kWordFromWide, kSfuOp},
-          {"cvt.IRND.T.bf16", "T = S", kWordFromWord, kSfuOp},
-          {"cvt.IRND.u64|s64.bf16", "T = S", kWideFromWord, kSfuOp},
-          {"cvt.IRND.bf16.bf16", "T = S", kWordFromWord, kSfuOp},
-      },
-      "u16|s16|u32|s32");
-}
-
 void add_double_with_integers(FormTable& table) {
   table.add(
       {
@@ -166,7 +154,7 @@ void add_convert_forms(FormTable& table) {
   convert::add_float_to_float(table);
   convert::add_word_float_with_integers(table, "f32", "ftz?.sat?");
   convert::add_word_float_with_integers(table, "f16", "sat?");
-  convert::add_bf16_with_integers(table);
+  convert::add_word_float_with_integers(table, "bf16", "");
   convert::add_double_with_integers(table);
 }
 
