@@ -85,7 +85,7 @@ void add_typed_forms(FormTable& table) {
 
 void add_word_forms(FormTable& table) {
   table.add({
-      {"fns.b32", "T = T u32 s32", by_lane<fns>, {kSfu, 40, 6, 12}},
+      {"fns.b32", "T = T u32 s32", by_lane<fns>, {kSfu, 48, 5, 12}},
       {"szext.clamp|wrap.u32", "T = T u32", by_lane<szext<uint32_t>>, kAluOp},
       {"szext.clamp|wrap.s32", "T = T u32", by_lane<szext<int32_t>>, kAluOp},
       {"bmsk.clamp|wrap.b32", "T = T T", by_lane<bmsk>, kAluOp},

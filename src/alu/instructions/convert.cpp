@@ -67,10 +67,12 @@ void add_integer_to_integer(FormTable& table) {
 
 template <typename F>
 void add_common_forms_with_integers(FormTable& table, const char* type, const char* ftz) {
+  // On sm_90 this one conversion has an instruction of its own, outside the special-function unit.
+  constexpr Cost kFromWord = by_width<F>(kAluOp, kSfuOp);
   table.add(
       {
-          {"cvt.rn.M.T.s32", "T = S", by_lane<cast<F, int32_t>>, kSfuOp},
-          {"cvt.rn.M.T.u32", "T = S", by_lane<cast<F, uint32_t>>, kSfuOp},
+          {"cvt.rn.M.T.s32", "T = S", by_lane<cast<F, int32_t>>, kFromWord},
+          {"cvt.rn.M.T.u32", "T = S", by_lane<cast<F, uint32_t>>, kFromWord},
           {"cvt.rn.M.T.s16", "T = S", by_lane<cast<F, int16_t>>, kSfuOp},
           {"cvt.rn.M.T.u16", "T = S", by_lane<cast<F, uint16_t>>, kSfuOp},
           {"cvt.rn.M.T.s64", "T = S", by_lane<cast<F, int64_t>>, kSfuOp},

@@ -51,7 +51,8 @@ void add_forms_of_every_type(FormTable& table) {
   using Bits = Signless<T>;
   constexpr Cost kAdd = by_width<T>(kAluOp, chain(kAlu, 2));
   constexpr Cost kLow = by_width<T>(kImadOp, {kImad, 4, 3, 3});
-  constexpr Cost kHigh = by_width<T>(kImadOp, {kImad, 8, 4, 5});
+  constexpr Cost kHigh =
+      by_width<T>(kImadOp, std::is_signed_v<T> ? Cost{kImad, 17, 8, 8} : Cost{kImad, 7, 4, 5});
   constexpr Cost kExtreme = by_width<T>(kAluOp, {kAlu, 4, 4, 3});
   table.add(
       {
@@ -89,8 +90,8 @@ void add_forms_of_every_type(FormTable& table) {
 void add_forms_of_words(FormTable& table) {
   constexpr Cost kMul24{kImad, 3, 1, 2};
   table.add({
-      {"add.sat.s32", "T = T T", by_lane<add_sat>, chain(kAlu, 3)},
-      {"sub.sat.s32", "T = T T", by_lane<sub_sat>, chain(kAlu, 3)},
+      {"add.sat.s32", "T = T T", by_lane<add_sat>, {kAlu, 5, 4, 4}},
+      {"sub.sat.s32", "T = T T", by_lane<sub_sat>, {kAlu, 5, 4, 4}},
       {"mad.hi.sat.s32", "T = T T T", by_lane<mad_hi_sat>, {kImad, 4, 1, 4}},
       {"min.relu.s32", "T = T T", by_lane<min_relu>, kAluOp},
       {"max.relu.s32", "T = T T", by_lane<max_relu>, kAluOp},

@@ -63,9 +63,9 @@ uint32_t video_set(uint32_t a, uint32_t b, uint32_t c, Mode mode) {
 }
 
 void add_video_forms(FormTable& table) {
-  // Only vabsdiff4 is still a machine instruction. The others work element by element.
-  constexpr Cost kHalves{spec::Pipe::kAlu, 7, 7, 3};
-  constexpr Cost kBytes{spec::Pipe::kAlu, 15, 15, 4};
+  // Only vabsdiff4 is still a machine instruction. The others are bit tricks.
+  constexpr Cost kHalves{spec::Pipe::kAlu, 4, 4, 3};
+  constexpr Cost kBytes{spec::Pipe::kAlu, 5, 5, 3};
   constexpr const char* kOperands = "b32 = b32 b32 b32";
   table.add(
       {
