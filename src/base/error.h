@@ -18,13 +18,13 @@ std::string format_arguments(fmt::string_view pattern, fmt::format_args argument
 
 template <typename... Args>
 std::string text(fmt::format_string<Args...> pattern, Args&&... arguments) {
-  return format_arguments(pattern, fmt::make_format_args(arguments...));
+  return format_arguments(pattern.get(), fmt::make_format_args(arguments...));
 }
 
 /// Throws an Error with the formatted message.
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> pattern, Args&&... arguments) {
-  throw Error(format_arguments(pattern, fmt::make_format_args(arguments...)));
+  throw Error(format_arguments(pattern.get(), fmt::make_format_args(arguments...)));
 }
 
 }  // namespace warpwise

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "lower/op.h"
+
 namespace warpwise::exec {
 
 /// The memory that kernels can address: an arena in the host's address space, so that a device
@@ -14,7 +16,7 @@ class GlobalMemory {
  public:
   static constexpr uint64_t kPageBytes = uint64_t{2} << 20;
   /// .const variables must lie in the arena's first bytes, and nothing else may.
-  static constexpr uint64_t kConstantBytes = uint64_t{64} << 20;
+  static constexpr uint64_t kConstantBytes = lower::kConstantSpaceBytes;
 
   /// Reserves `bytes` of addresses, which cost nothing until they are written.
   explicit GlobalMemory(uint64_t bytes);

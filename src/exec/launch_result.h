@@ -28,10 +28,9 @@ enum class Stall : uint8_t {
 
 constexpr size_t kStallCount = 12;
 constexpr std::array<std::string_view, kStallCount> kStallNames = {
-    "long_scoreboard", "short_scoreboard", "wait",
-    "barrier",         "membar",           "math_pipe_throttle",
-    "mio_throttle",    "lg_throttle",      "branch_resolving",
-    "sleeping",        "drain",            "not_selected"};
+    "long_scoreboard",  "short_scoreboard",   "wait",         "barrier",
+    "membar",           "math_pipe_throttle", "mio_throttle", "lg_throttle",
+    "branch_resolving", "sleeping",           "drain",        "not_selected"};
 
 /// Counts that need no clock, for a launch or for one source line.
 struct Counts {

@@ -1,5 +1,155 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+
+#include "alu/alu.h"
+#include "alu/atomic.h"
+
 namespace warpwise::lower {
-struct Op {};
+
+/// What an operation does. Its operands are given as "results <- sources".
+enum class OpKind : uint8_t {
+  kAlu,          // As alu::bind says.
+  kSpecial,      // value <-                        `mode` is a Special.
+  kLoad,         // elements <- address
+  kStore,        // <- address, elements
+  kAtomic,       // [old value] <- address, b, c
+  kAlloca,       // address, stack pointer <- bytes, stack pointer
+  kFence,        // `mode` is a Fence.
+  kHint,         // Takes an issue slot, and changes nothing that a program can see.
+  kSleep,        // <- nanoseconds
+  kBranch,       // Forwards to `target`.
+  kLoopBack,     // Backwards to `target`. `mode` is a Loop.
+  kSwitch,       // <- index                        `target` is a table. All its targets are ahead.
+  kCall,         // To `target`. Arguments and results pass in the argument words.
+  kCallAddress,  // <- address                      `target` is a table.
+  kReturn,
+  kExit,
+  kTrap,
+  kBarrier,      // [result] <- id, threads or 0, predicate       `mode` is a Barrier.
+  kCollective,   // value, predicate <- members, a, b, c          `mode` is a Collective.
+  kService,      // [result words] <- argument words              `mode` is a Service.
+  kUnsupported,  // `target` is into Program::messages.
+};
+
+/// Values that differ between threads, blocks or moments. The rest are constants.
+enum class Special : uint8_t {
+  kThreadX,
+  kThreadY,
+  kThreadZ,
+  kBlockX,
+  kBlockY,
+  kBlockZ,
+  kLane,
+  kWarp,
+  kSm,
+  kLanesEqual,
+  kLanesBelow,
+  kLanesUpTo,
+  kLanesAbove,
+  kLanesFrom,
+  kActiveLanes,
+  kClock,  // 64 bits, like the next.
+  kGlobalTimer,
+};
+
+enum class Fence : uint8_t {
+  kBlock,    // Orders accesses for the threads of one block.
+  kDevice,   // And for all others.
+  kAcquire,  // The second half of an acquiring read, for the whole device.
+};
+
+enum class Loop : uint8_t {
+  kPlain,
+  kSpin,  // Whether it ends depends on what another thread writes, or on the clock.
+};
+
+enum class Barrier : uint8_t { kSync, kArrive, kCount, kAll, kAny };
+
+enum class Collective : uint8_t {
+  kSync,
+  kShuffleUp,
+  kShuffleDown,
+  kShuffleButterfly,
+  kShuffleIndex,
+  kVoteAll,  // The votes read `a` as a predicate.
+  kVoteAny,
+  kVoteUniform,
+  kBallot,
+  kMatchAny,  // The matches read `a` and `b` as the two halves of a value.
+  kMatchAll,
+  kReduceAdd,
+  kReduceMinSigned,
+  kReduceMaxSigned,
+  kReduceMinUnsigned,
+  kReduceMaxUnsigned,
+  kReduceAnd,
+  kReduceOr,
+  kReduceXor,
+  kElect,
+};
+
+enum class Service : uint8_t { kPrintf, kAssertFail, kMalloc, kFree };
+
+/// Generic addresses reach the private spaces through these windows of 4 GiB.
+constexpr uint64_t kSharedWindow = 0x1F00'0000'0000;
+constexpr uint64_t kLocalWindow = 0x1F01'0000'0000;
+constexpr uint64_t kParamWindow = 0x1F02'0000'0000;
+
+/// .const variables lie in this many bytes at the start of device memory.
+constexpr uint64_t kConstantSpaceBytes = uint64_t{64} << 20;
+
+/// Frames and alloca keep the stack pointer a multiple of this.
+constexpr uint32_t kStackAlignment = 16;
+
+/// The shape of a load, store or atomic.
+struct Access {
+  int32_t displacement = 0;
+  ptx::Space space = ptx::Space::kGeneric;
+  uint8_t element_bytes = 0;
+  uint8_t elements = 1;
+  bool wide_data : 1 = false;  // The data registers, which may be wider than the elements.
+  bool sign_extend : 1 = false;
+  bool strong : 1 = false;  // Volatile, atomic or scoped: a way for threads to signal each other.
+  bool skips_l1 : 1 = false;
+
+  unsigned bytes() const { return unsigned{element_bytes} * elements; }
+};
+
+constexpr unsigned kMaxOperands = 8;
+
+/// One machine operation, decoded so that running it needs no look-up.
+struct Op {
+  OpKind kind = OpKind::kAlu;
+  uint8_t results = 0;
+  uint8_t sources = 0;
+  alu::Cost cost;  // With no `operations`, it stands for a PTX detail that machine code lacks.
+  uint32_t mode = 0;
+  alu::Handler handler = nullptr;
+
+  alu::Operand guard = 0;  // A lane runs if its bit of (guard ^ guard_flip) is set.
+  LaneMask guard_flip = 0;
+  std::array<alu::Operand, kMaxOperands> operands{};  // Results, then sources.
+
+  Access access;
+  uint32_t target = 0;
+  uint32_t loop_end = 0;  // Lanes that loop back wait for those that are still before this.
+  alu::AtomicRule global_rule = nullptr;
+  alu::AtomicRule shared_rule = nullptr;
+
+  alu::Operand source(unsigned index) const { return operands[results + index]; }
+
+  template <typename Enum>
+  Enum mode_as() const {
+    return static_cast<Enum>(mode);
+  }
+
+  /// Whether its result can change while nothing else in the thread does.
+  bool polls() const {
+    if (kind == OpKind::kSpecial) return mode_as<Special>() >= Special::kClock;
+    return access.strong && results > 0;
+  }
+};
+
 }  // namespace warpwise::lower

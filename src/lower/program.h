@@ -1,12 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "alu/alu.h"
 #include "lower/op.h"
+#include "lower/register_layout.h"
 
 namespace warpwise::lower {
 
@@ -25,6 +25,7 @@ struct Constant {
     kDynamicShared,  // `value` plus the bytes of dynamic shared memory
     kSmCount,
     kWarpsPerSm,
+    kConstantSpace,  // The generic address at which .const variables begin
   };
 
   Source source = Source::kLiteral;
@@ -46,6 +47,7 @@ struct Origin {
   uint32_t file = 0;  // Into Program::files.
   uint32_t line = 0;  // 0 without line information.
   uint32_t ptx_line = 0;
+  bool in_library = false;  // The line is the toolkit's or the system's, not the user's.
 };
 
 /// An entry of a switch table, or of the table of functions that can be called by address.
@@ -63,7 +65,7 @@ struct Program {
   uint32_t static_shared_bytes = 0;
   uint32_t dynamic_shared_offset = 0;  // Counts the reserved bytes too.
   uint32_t local_bytes = 0;            // For each thread, along the deepest chain of calls.
-  bool recursive = false;              // If so, `local_bytes` covers one level only.
+  bool recursive = false;              // Or uses alloca: `local_bytes` is then only a start.
   uint32_t registers = 0;              // For each thread, by our own allocation.
 
   std::vector<Op> ops;
@@ -74,8 +76,8 @@ struct Program {
   std::vector<std::string> messages;               // Of unsupported operations.
 
   uint32_t constant_bytes = 0;
-  uint32_t register_bytes = 0;  // For each warp.
-  uint32_t slot_count = 0;      // Registers of all classes, as the scoreboard numbers them.
+  RegisterLayout register_layout;
+  alu::SimdTarget target{};
 };
 
 }  // namespace warpwise::lower

@@ -9,6 +9,8 @@
 
 namespace warpwise::timing {
 
+struct Hardware;
+
 /// A GPU with a clock. L2 keeps its contents from one launch to the next.
 class Engine {
  public:
@@ -22,8 +24,7 @@ class Engine {
   exec::LaunchResult run(const exec::Launch& launch, const exec::Environment& environment);
 
  private:
-  class Machine;
-  std::unique_ptr<Machine> machine_;
+  std::unique_ptr<Hardware> hardware_;
 };
 
 }  // namespace warpwise::timing

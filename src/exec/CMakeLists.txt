@@ -1,0 +1,1 @@
+warpwise_component(exec warpwise_lower warpwise_spec hwy::hwy)

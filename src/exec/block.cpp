@@ -1,0 +1,37 @@
+#include "exec/block.h"
+
+#include <cstring>
+
+namespace warpwise::exec {
+namespace {
+
+uint32_t first_bits(uint64_t count) { return count >= 32 ? ~0U : (1U << count) - 1; }
+
+}  // namespace
+
+void Block::start(const Grid& grid, uint64_t number, const Seat& place) {
+  index = grid.launch.grid.at(number);
+  seat = place;
+  live = runnable = first_bits(grid.warps_per_block);
+  released = 0;
+  barriers = {};
+
+  const size_t register_bytes = grid.program.register_layout.bytes();
+  shared = seat.state + grid.warps_per_block * register_bytes;
+  // A GPU leaves the last block's data here. Zeros keep a program that reads it the same in every
+  // mode, whichever block came before.
+  std::memset(shared, 0, grid.shared_bytes);
+
+  warps.resize(grid.warps_per_block);
+  for (uint32_t each = 0; each < warps.size(); ++each) {
+    Warp& warp = warps[each];
+    warp.paths.start(first_bits(grid.launch.block.count() - uint64_t{each} * kWarpSize));
+    warp.registers = {seat.state + each * register_bytes, grid.constants()};
+    warp.block = this;
+    warp.index = each;
+    warp.local = seat.stack + size_t{each} * kWarpSize * grid.local_bytes;
+    warp.spin = {};
+  }
+}
+
+}  // namespace warpwise::exec

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "alu/registers.h"
+#include "exec/grid.h"
+#include "exec/paths.h"
+
+namespace warpwise::exec {
+
+struct Block;
+
+/// Bit i stands for warp i of a block.
+using WarpMask = uint32_t;
+
+/// What SpinWatch knows of a warp.
+struct SpinRecord {
+  uint64_t mark = 0;  // The hash of an earlier state.
+  uint32_t loops = 0;
+  uint32_t loop_op = 0;
+  bool repeats = false;
+  bool released = false;
+};
+
+struct Warp {
+  Paths paths;
+  alu::Registers registers;
+  Block* block = nullptr;
+  uint32_t index = 0;  // In its block.
+  /// Interleaved as on a GPU: a row of 32 words for each word of a thread's local memory.
+  std::byte* local = nullptr;
+  SpinRecord spin;
+
+  WarpMask bit() const { return WarpMask{1} << index; }
+};
+
+struct NamedBarrier {
+  WarpMask waiting = 0;
+  uint32_t arrived = 0;   // In threads; a warp always counts as 32.
+  uint32_t expected = 0;  // 0 for the whole block.
+  uint32_t votes = 0;
+  uint32_t voters = 0;
+};
+
+/// Where a block runs.
+struct Seat {
+  uint32_t sm = 0;
+  uint32_t first_warp = 0;     // Its warps have the SM's slots from this one on.
+  std::byte* state = nullptr;  // Grid::state_bytes
+  std::byte* stack = nullptr;  // Grid::stack_bytes
+};
+
+/// A resident thread block. Its warps point at it, so it must not move while they run.
+struct Block {
+  static constexpr unsigned kBarriers = 16;
+
+  /// Begins block `number` of the grid. A block can be started again and again.
+  void start(const Grid& grid, uint64_t number, const Seat& place);
+
+  bool finished() const { return live == 0; }
+
+  Dim3 index;
+  Seat seat;
+  std::byte* shared = nullptr;
+  std::vector<Warp> warps;
+  WarpMask live = 0;
+  WarpMask runnable = 0;
+  WarpMask released = 0;  // From a barrier, since whoever runs the block last cleared this.
+  std::array<NamedBarrier, kBarriers> barriers;
+};
+
+}  // namespace warpwise::exec

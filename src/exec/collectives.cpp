@@ -1,0 +1,203 @@
+#include "exec/collectives.h"
+
+#include <algorithm>
+
+namespace warpwise::exec {
+namespace {
+
+using lower::Collective;
+using lower::Op;
+
+struct Inputs {
+  const uint32_t* members;
+  const uint32_t* a;
+  const uint32_t* b;
+  const uint32_t* c;
+  LaneMask votes;
+};
+
+struct Outputs {
+  LaneWords values;
+  LaneMask predicate = 0;
+};
+
+bool is_vote(Collective collective) {
+  return collective >= Collective::kVoteAll && collective <= Collective::kBallot;
+}
+
+bool is_shuffle(Collective collective) {
+  return collective >= Collective::kShuffleUp && collective <= Collective::kShuffleIndex;
+}
+
+Inputs inputs_of(const Op& op, const Warp& warp) {
+  const auto words = [&](unsigned index) {
+    return warp.registers.lanes<uint32_t>(op.source(index));
+  };
+  if (!is_vote(op.mode_as<Collective>())) return {words(0), words(1), words(2), words(3), 0};
+  return {words(0), words(2), words(2), words(3), warp.registers.predicate(op.source(1))};
+}
+
+LaneMask lanes_equal(const uint32_t* values, uint32_t value, LaneMask lanes) {
+  LaneMask equal = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    equal |= values[lane] == value ? lane_bit(lane) : 0;
+  }
+  return equal & lanes;
+}
+
+uint32_t combine(Collective reduction, uint32_t x, uint32_t y) {
+  const bool signed_less = static_cast<int32_t>(x) < static_cast<int32_t>(y);
+  switch (reduction) {
+    case Collective::kReduceMinSigned: return signed_less ? x : y;
+    case Collective::kReduceMaxSigned: return signed_less ? y : x;
+    case Collective::kReduceMinUnsigned: return std::min(x, y);
+    case Collective::kReduceMaxUnsigned: return std::max(x, y);
+    case Collective::kReduceAnd: return x & y;
+    case Collective::kReduceOr: return x | y;
+    case Collective::kReduceXor: return x ^ y;
+    default: return x + y;
+  }
+}
+
+LaneMask matching(const Inputs& in, unsigned lane, LaneMask group) {
+  return lanes_equal(in.a, in.a[lane], group) & lanes_equal(in.b, in.b[lane], group);
+}
+
+/// For `lanes` that name the same members, of which `group` are taking part.
+void compute_group(Collective collective, const Inputs& in, LaneMask lanes, LaneMask group,
+                   Outputs& out) {
+  const unsigned first = lowest_bit(group);
+  const LaneMask votes = in.votes & group;
+  uint32_t value = 0;
+  LaneMask holds = 0;
+  switch (collective) {
+    case Collective::kVoteAll: holds = votes == group ? lanes : 0; break;
+    case Collective::kVoteAny: holds = votes != 0 ? lanes : 0; break;
+    case Collective::kVoteUniform: holds = votes == 0 || votes == group ? lanes : 0; break;
+    case Collective::kBallot: value = votes; break;
+    case Collective::kMatchAny:
+      for (const unsigned lane : SetBits(lanes)) out.values[lane] = matching(in, lane, group);
+      return;
+    case Collective::kMatchAll:
+      holds = matching(in, first, group) == group ? lanes : 0;
+      value = holds != 0 ? group : 0;
+      break;
+    case Collective::kElect:
+      value = first;
+      holds = lane_bit(first);
+      break;
+    default:
+      value = in.a[first];
+      for (const unsigned lane : SetBits(group & (group - 1))) {
+        value = combine(collective, value, in.a[lane]);
+      }
+  }
+  out.predicate |= holds & lanes;
+  if (lanes == kAllLanes) return out.values.fill(value);
+  for (const unsigned lane : SetBits(lanes)) out.values[lane] = value;
+}
+
+void compute(Collective collective, const Inputs& in, LaneMask lanes, bool same_members,
+             const Grid& grid, Outputs& out) {
+  if (is_shuffle(collective)) {
+    out.predicate = grid.kernels.shuffle(collective, in.a, in.b, in.c, out.values.data());
+    return;
+  }
+  for (LaneMask left = lanes; left != 0;) {
+    const LaneMask members = in.members[lowest_bit(left)];
+    const LaneMask alike = same_members ? left : lanes_equal(in.members, members, left);
+    // Lanes that leave themselves out have undefined results, but must not make the group empty.
+    compute_group(collective, in, alike, (members & lanes) != 0 ? members & lanes : alike, out);
+    left &= ~alike;
+  }
+}
+
+void write_results(const Op& op, const Outputs& out, LaneMask lanes, Warp& warp, const Grid& grid) {
+  grid.kernels.copy_words(out.values.data(), lanes, warp.registers.lanes<uint32_t>(op.operands[0]));
+  warp.registers.write_predicate(op.operands[1], out.predicate, lanes);
+}
+
+/// The blocked lanes that are at one kind of collective, with their operands side by side.
+class Meeting {
+ public:
+  Meeting(Collective collective, Warp& warp, const Grid& grid)
+      : collective_(collective), warp_(warp), grid_(grid) {
+    for (const Path& path : warp.paths.blocked()) {
+      if (!takes_part(path)) continue;
+      const Inputs in = inputs_of(op_of(path), warp);
+      const std::array from = {in.members, in.a, in.b, in.c};
+      for (size_t index = 0; index < from.size(); ++index) {
+        grid.kernels.copy_words(from[index], path.lanes, words_[index].data());
+      }
+      votes_ |= in.votes & path.lanes;
+      present_ |= path.lanes;
+    }
+  }
+
+  /// Returns the lanes that it has completed.
+  LaneMask complete() {
+    LaneMask ready = 0;
+    for (LaneMask left = present_; left != 0;) {
+      const LaneMask members = words_[0][lowest_bit(left)];
+      const LaneMask alike = lanes_equal(words_[0].data(), members, left);
+      if ((members & warp_.paths.live() & ~alike) == 0) ready |= alike;
+      left &= ~alike;
+    }
+    if (ready == 0 || collective_ == Collective::kSync) return ready;
+
+    Outputs out{};
+    compute(collective_,
+            {words_[0].data(), words_[1].data(), words_[2].data(), words_[3].data(), votes_}, ready,
+            false, grid_, out);
+    for (const Path& path : warp_.paths.blocked()) {
+      if (takes_part(path)) write_results(op_of(path), out, path.lanes & ready, warp_, grid_);
+    }
+    return ready;
+  }
+
+ private:
+  const Op& op_of(const Path& path) const { return grid_.program.ops[path.pc]; }
+  bool takes_part(const Path& path) const {
+    return op_of(path).kind == lower::OpKind::kCollective &&
+           op_of(path).mode_as<Collective>() == collective_;
+  }
+
+  Collective collective_;
+  Warp& warp_;
+  const Grid& grid_;
+  std::array<LaneWords, 4> words_{};
+  LaneMask votes_ = 0;
+  LaneMask present_ = 0;
+};
+
+}  // namespace
+
+bool try_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  const Inputs in = inputs_of(op, warp);
+  const bool same_members = (op.source(0) & alu::kConstantBit) != 0;
+  if (const LaneMask absent = warp.paths.live() & ~lanes; absent != 0) {
+    for (const unsigned lane : SetBits(same_members ? LaneMask{1} : lanes)) {
+      if ((in.members[lane] & absent) != 0) return false;
+    }
+  }
+  if (op.mode_as<Collective>() == Collective::kSync) return true;
+  Outputs out{};
+  compute(op.mode_as<Collective>(), in, lanes, same_members, grid, out);
+  write_results(op, out, lanes, warp, grid);
+  return true;
+}
+
+void complete_collectives(Warp& warp, const Grid& grid) {
+  uint32_t kinds = 0;
+  for (const Path& path : warp.paths.blocked()) {
+    const Op& op = grid.program.ops[path.pc];
+    if (op.kind == lower::OpKind::kCollective) kinds |= 1U << op.mode;
+  }
+  LaneMask done = 0;
+  for (const unsigned kind : SetBits(kinds)) {
+    done |= Meeting(static_cast<Collective>(kind), warp, grid).complete();
+  }
+  if (done != 0) warp.paths.unblock(done);
+}
+
+}  // namespace warpwise::exec

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "exec/block.h"
+#include "exec/launch_result.h"
+#include "exec/memory/footprint.h"
+#include "exec/memory/store_buffer.h"
+#include "exec/spin_watch.h"
+
+namespace warpwise::exec {
+
+/// What one host thread needs to run the warps of one grid.
+struct Context {
+  Context(const Grid& launched, const SpinWatch& spin_watch)
+      : grid(launched), watch(spin_watch), counts(launched.program.ops.size()) {}
+
+  const Grid& grid;
+  const SpinWatch& watch;
+  /// For each operation. Here an instruction is one execution, however many it is on a GPU.
+  std::vector<Counts> counts;
+
+  /// If set, global writes wait in it, and the footprint has the lines of each access.
+  StoreBuffer* store_buffer = nullptr;
+  Footprint footprint;
+
+  uint64_t cycle = 0;           // Since the launch began.
+  bool memory_changed = false;  // See SpinWatch.
+};
+
+}  // namespace warpwise::exec

@@ -1,0 +1,180 @@
+#include "exec/execute.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "exec/memory/access.h"
+#include "exec/service_calls.h"
+#include "exec/stop.h"
+#include "exec/synchronize.h"
+
+namespace warpwise::exec {
+namespace {
+
+using lower::Op;
+using lower::OpKind;
+using lower::Special;
+
+template <typename Rule>
+constexpr LaneWords for_each_lane(Rule rule) {
+  LaneWords words{};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = rule(lane);
+  return words;
+}
+
+constexpr LaneWords kLaneNumbers = for_each_lane([](unsigned lane) { return lane; });
+
+/// In the order of Special, from kLanesEqual.
+constexpr std::array kLaneMasks = {
+    for_each_lane([](unsigned lane) { return lane_bit(lane); }),
+    for_each_lane([](unsigned lane) { return lane_bit(lane) - 1; }),
+    for_each_lane([](unsigned lane) { return 2 * lane_bit(lane) - 1; }),
+    for_each_lane([](unsigned lane) { return ~(2 * lane_bit(lane) - 1); }),
+    for_each_lane([](unsigned lane) { return ~(lane_bit(lane) - 1); }),
+};
+
+void read_clock(const Op& op, LaneMask lanes, Warp& warp, const Context& context) {
+  uint64_t time = context.grid.environment.start_cycle + context.cycle;
+  if (op.mode_as<Special>() == Special::kGlobalTimer) {
+    time = static_cast<uint64_t>(context.grid.gpu.cycles_to_ns(time));
+  }
+  auto* const to = warp.registers.lanes<uint64_t>(op.operands[0]);
+  for (const unsigned lane : SetBits(lanes)) to[lane] = time;
+  warp.paths.note_poll();
+}
+
+void read_special(const Op& op, LaneMask lanes, Warp& warp, const Context& context) {
+  const Block& block = *warp.block;
+  const auto copy = [&](const LaneWords& from) {
+    context.grid.kernels.copy_words(from.data(), lanes,
+                                    warp.registers.lanes<uint32_t>(op.operands[0]));
+  };
+  const auto broadcast = [&](uint32_t value) {
+    LaneWords words;
+    words.fill(value);
+    copy(words);
+  };
+  switch (op.mode_as<Special>()) {
+    case Special::kThreadX:
+    case Special::kThreadY:
+    case Special::kThreadZ: return copy(context.grid.thread_index(warp.index, op.mode));
+    case Special::kBlockX: return broadcast(block.index.x);
+    case Special::kBlockY: return broadcast(block.index.y);
+    case Special::kBlockZ: return broadcast(block.index.z);
+    case Special::kLane: return copy(kLaneNumbers);
+    case Special::kWarp: return broadcast(block.seat.first_warp + warp.index);
+    case Special::kSm: return broadcast(block.seat.sm);
+    case Special::kActiveLanes: return broadcast(lanes);
+    case Special::kClock:
+    case Special::kGlobalTimer: return read_clock(op, lanes, warp, context);
+    default: return copy(kLaneMasks[op.mode - static_cast<uint32_t>(Special::kLanesEqual)]);
+  }
+}
+
+void grow_stack(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  const auto* const bytes = warp.registers.lanes<uint32_t>(op.source(0));
+  auto* const address = warp.registers.lanes<uint32_t>(op.operands[0]);
+  auto* const top = warp.registers.lanes<uint32_t>(op.operands[1]);
+  for (const unsigned lane : SetBits(lanes)) {
+    const uint64_t end = top[lane] + round_up(uint64_t{bytes[lane]}, lower::kStackAlignment);
+    if (end > grid.local_bytes) {
+      stop_thread(Outcome::kStackOverflow, grid, warp, lane,
+                  text("overflows its stack. If the recursion does end, raise cudaLimitStackSize "
+                       "from {} bytes",
+                       grid.launch.stack_bytes));
+    }
+    address[lane] = top[lane];
+    top[lane] = static_cast<uint32_t>(end);
+  }
+}
+
+/// Sends each lane to the entry of the operation's table that has its key.
+template <typename Key>
+void jump_by_table(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  const std::vector<lower::Target>& table = grid.program.target_tables[op.target];
+  const Key* const keys = warp.registers.lanes<Key>(op.source(0));
+  while (lanes != 0) {
+    const Key key = keys[lowest_bit(lanes)];
+    const auto entry = std::ranges::lower_bound(table, key, {}, &lower::Target::key);
+    if (entry == table.end() || entry->key != key) {
+      stop_thread(
+          Outcome::kInvalidPc, grid, warp, lowest_bit(lanes),
+          op.kind == OpKind::kSwitch
+              ? text("jumps to entry {} of a table of {}", key, table.size())
+              : text("calls address {:#x}, which is no function with these parameters", key));
+    }
+    LaneMask alike = 0;
+    for (const unsigned lane : SetBits(lanes)) alike |= keys[lane] == key ? lane_bit(lane) : 0;
+    if (op.kind == OpKind::kSwitch) {
+      warp.paths.send(alike, entry->op);
+    } else {
+      warp.paths.send_into_call(alike, entry->op);
+    }
+    lanes &= ~alike;
+  }
+  warp.paths.resume();
+}
+
+void note_strong_access(const Op& op, Paths& paths) {
+  if (op.results > 0) paths.note_poll();
+  if (op.kind != OpKind::kLoad) paths.note_signal();
+}
+
+/// The operations after which the lanes may be anywhere.
+void transfer_control(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  Paths& paths = warp.paths;
+  switch (op.kind) {
+    case OpKind::kSwitch: return jump_by_table<uint32_t>(op, lanes, warp, grid);
+    case OpKind::kCallAddress: return jump_by_table<uint64_t>(op, lanes, warp, grid);
+    case OpKind::kCall: paths.send_into_call(lanes, op.target); return paths.resume();
+    case OpKind::kReturn: return paths.leave_call(lanes);
+    case OpKind::kExit: return exit_lanes(lanes, warp, grid);
+    case OpKind::kBarrier: return arrive_at_barrier(lanes, warp, grid);
+    case OpKind::kCollective: return arrive_at_collective(op, lanes, warp, grid);
+    case OpKind::kTrap: stop_thread(Outcome::kTrap, grid, warp, lowest_bit(lanes), "traps");
+    default:
+      stop_thread(Outcome::kUnsupported, grid, warp, lowest_bit(lanes),
+                  text("reaches an unsupported {}", grid.program.messages[op.target]));
+  }
+}
+
+}  // namespace
+
+bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
+  Paths& paths = warp.paths;
+  switch (op.kind) {
+    case OpKind::kAlu: op.handler(op.operands.data(), warp.registers, lanes, op.mode); break;
+    case OpKind::kSpecial: read_special(op, lanes, warp, context); break;
+    case OpKind::kLoad:
+    case OpKind::kStore:
+    case OpKind::kAtomic:
+      access_memory(op, lanes, warp, context);
+      if (op.access.strong) note_strong_access(op, paths);
+      break;
+    case OpKind::kAlloca: grow_stack(op, lanes, warp, context.grid); break;
+    // A plain load polls too, if a fence or a sleep keeps the compiler from hoisting it.
+    case OpKind::kFence:
+    case OpKind::kSleep: paths.note_poll(); break;
+    case OpKind::kHint: break;
+    case OpKind::kService:
+      call_service(op, lanes, warp, context.grid);
+      context.memory_changed = true;
+      break;
+    case OpKind::kBranch: paths.branch(lanes, op.target); return false;
+    case OpKind::kLoopBack:
+      if (context.watch.watches_warps()) context.watch.observe(warp);
+      return paths.loop_back(lanes, op.target, op.loop_end,
+                             op.mode_as<lower::Loop>() == lower::Loop::kSpin);
+    default: transfer_control(op, lanes, warp, context.grid); return false;
+  }
+  paths.advance();
+  return false;
+}
+
+uint64_t sleep_cycles(const Op& op, LaneMask lanes, const Warp& warp, const Grid& grid) {
+  constexpr uint32_t kLongestSleepNs = 1'000'000;  // From the PTX manual.
+  const uint32_t asked = warp.registers.lanes<uint32_t>(op.source(0))[lowest_bit(lanes)];
+  return static_cast<uint64_t>(std::min(asked, kLongestSleepNs) * grid.gpu.compute.clock_mhz / 1e3);
+}
+
+}  // namespace warpwise::exec

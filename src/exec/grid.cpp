@@ -1,0 +1,90 @@
+#include "exec/grid.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace warpwise::exec {
+namespace {
+
+constexpr uint64_t kMaxLocalBytes = uint64_t{512} << 10;
+
+/// Our frames can be several times as large as ptxas's, which inlines and packs more. A recursion
+/// that fits on a GPU must fit here.
+constexpr uint64_t kStackAllowance = 8;
+
+uint32_t local_bytes_of(const Launch& launch) {
+  const uint64_t dynamic = launch.program->recursive ? launch.stack_bytes * kStackAllowance : 0;
+  return static_cast<uint32_t>(
+      round_up(std::min(launch.program->local_bytes + dynamic, kMaxLocalBytes), 16));
+}
+
+uint32_t dimension_of(const Dim3& size, uint64_t dimension) {
+  return std::array{size.x, size.y, size.z}[dimension];
+}
+
+}  // namespace
+
+Grid::Grid(const spec::Gpu& description, const Launch& source, const Environment& surroundings)
+    : gpu(description),
+      launch(source),
+      environment(surroundings),
+      program(*source.program),
+      kernels(lane_kernels(program.target)),
+      occupancy(spec::occupancy(
+          gpu, {static_cast<uint32_t>(source.block.count()), source.registers,
+                uint64_t{program.static_shared_bytes} + source.dynamic_shared_bytes})),
+      warps_per_block(static_cast<uint32_t>(divide_up(source.block.count(), kWarpSize))),
+      shared_bytes(std::max(static_cast<uint32_t>(occupancy.shared_bytes_per_block),
+                            program.dynamic_shared_offset + source.dynamic_shared_bytes)),
+      local_bytes(local_bytes_of(source)),
+      parameters_(source.parameters),
+      constants_(program.constant_bytes),
+      thread_indices_(warps_per_block) {
+  if (occupancy.blocks_per_sm == 0) {
+    fail("a block of {} does not fit on an SM: too few {}", program.name, occupancy.limiter);
+  }
+  parameters_.resize(round_up(program.parameter_bytes, 16));
+  for (uint32_t thread = 0; thread < launch.block.count(); ++thread) {
+    const Dim3 index = launch.block.at(thread);
+    for (unsigned dimension = 0; dimension < 3; ++dimension) {
+      thread_indices_[thread / kWarpSize][dimension][thread % kWarpSize] =
+          dimension_of(index, dimension);
+    }
+  }
+  for (const auto& [constant, offset] : program.constants) {
+    const uint64_t value = value_of(constant);
+    std::byte* const lanes = constants() + offset;
+    if (constant.register_class == alu::RegisterClass::kWide) {
+      std::fill_n(reinterpret_cast<uint64_t*>(lanes), kWarpSize, value);
+    } else {
+      std::fill_n(reinterpret_cast<uint32_t*>(lanes), kWarpSize, static_cast<uint32_t>(value));
+    }
+  }
+}
+
+uint64_t Grid::value_of(const lower::Constant& constant) const {
+  using Source = lower::Constant::Source;
+  switch (constant.source) {
+    case Source::kLiteral: return constant.value;
+    case Source::kBlockSize: return dimension_of(launch.block, constant.value);
+    case Source::kGridSize: return dimension_of(launch.grid, constant.value);
+    case Source::kDynamicShared: return constant.value + launch.dynamic_shared_bytes;
+    case Source::kSmCount: return gpu.sm.count;
+    case Source::kWarpsPerSm: return gpu.sm.max_warps;
+    case Source::kConstantSpace: return environment.memory.base();
+    case Source::kParameter: break;
+  }
+  uint64_t bits = 0;
+  std::memcpy(&bits, &parameters_[constant.value], constant.size);
+  const unsigned spare = 64 - 8 * unsigned{constant.size};
+  return constant.sign_extend ? static_cast<uint64_t>(static_cast<int64_t>(bits << spare) >> spare)
+                              : bits;
+}
+
+size_t Grid::state_bytes() const {
+  return size_t{warps_per_block} * program.register_layout.bytes() + round_up(shared_bytes, 128);
+}
+
+}  // namespace warpwise::exec

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "base/bits.h"
+
+namespace warpwise::exec {
+
+struct LineAccess {
+  uint32_t line;      // A simulated address, in lines.
+  uint32_t deferred;  // Its entry in the store buffer, or StoreBuffer::kNone.
+  uint8_t sectors;    // A bit for each.
+  uint8_t repeats;    // Of an atomic: the most lanes that name one address.
+};
+
+/// What the last memory operation touched. It is all that the timing model needs to know of it.
+struct Footprint {
+  uint32_t shared_wavefronts = 0;
+  uint32_t line_count = 0;
+  uint32_t constant_count = 0;
+  // A 16-byte local access has four words in four lines.
+  std::array<LineAccess, size_t{4} * kWarpSize> line_storage;
+  std::array<uint32_t, kWarpSize> constant_storage;
+
+  void clear() { shared_wavefronts = line_count = constant_count = 0; }
+  /// Global and local memory.
+  std::span<const LineAccess> lines() const { return {line_storage.data(), line_count}; }
+  /// The distinct addresses in constant memory and in the kernel's parameters.
+  std::span<const uint32_t> constants() const { return {constant_storage.data(), constant_count}; }
+};
+
+}  // namespace warpwise::exec

@@ -1,0 +1,205 @@
+#include "exec/paths.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace warpwise::exec {
+namespace {
+
+/// Iterations that poll, without a lane leaving, before a loop lets the warp's other paths run.
+/// A loop that is not known to spin seldom does, and a needless turn costs convergence.
+constexpr unsigned kSpinPatience = 4;
+constexpr unsigned kPlainPatience = 256;
+
+/// Most turns go to the path just ahead, which usually holds the lock. One in this many goes to
+/// each lane in turn, so that none can starve.
+constexpr unsigned kFairTurnPeriod = 16;
+
+}  // namespace
+
+void Paths::start(LaneMask lanes) {
+  pc_ = frame_ = turns_ = spin_pc_ = spin_lanes_ = spins_ = 0;
+  active_ = live_ = lanes;
+  rendezvous_ = kNowhere;
+  next_rank_ = kLast;
+  polled_ = has_turn_ = false;
+  waiting_.clear();
+  blocked_.clear();
+  frames_.assign(1, {.lanes = lanes});
+}
+
+void Paths::enqueue(const Path& path) {
+  Path merged = path;
+  const auto same = std::ranges::find_if(waiting_, [&](const Path& other) {
+    return other.pc == path.pc && other.frame == path.frame;
+  });
+  if (same != waiting_.end()) {
+    if (same->rank <= path.rank) {
+      same->lanes |= path.lanes;
+      return;
+    }
+    merged.lanes |= same->lanes;
+    waiting_.erase(same);
+  }
+  // Nested loops can end together. The inner one, whose header is later, goes round first.
+  const auto runs_later = [&](const Path& other) {
+    return other.rank > merged.rank || (other.rank == merged.rank && other.pc < merged.pc);
+  };
+  waiting_.push_back(merged);
+  auto place = waiting_.end() - 1;
+  for (; place != waiting_.begin() && !runs_later(place[-1]); --place) *place = place[-1];
+  *place = merged;
+}
+
+void Paths::run(size_t index) {
+  const Path path = waiting_[index];
+  pc_ = path.pc;
+  active_ = path.lanes;
+  frame_ = path.frame;
+  has_turn_ = index + 1 != waiting_.size();
+  next_rank_ = kLast;
+  rendezvous_ = kNowhere;
+  if (index > 0) {
+    const Path& ahead = waiting_[index - 1];
+    next_rank_ = ahead.rank;
+    if (ahead.frame == frame_) rendezvous_ = (static_cast<uint32_t>(ahead.rank) + 1) / 2;
+  }
+  waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+void Paths::run_first() {
+  active_ = 0;
+  if (!waiting_.empty()) run(waiting_.size() - 1);
+}
+
+void Paths::regroup() {
+  if (active_ != 0) enqueue(running());
+  run_first();
+}
+
+void Paths::send(LaneMask lanes, uint32_t target) {
+  active_ &= ~lanes;
+  enqueue({target, lanes, frame_, rank(2 * target, frame_)});
+}
+
+void Paths::resume() {
+  ++pc_;
+  regroup();
+}
+
+bool Paths::count_spin(LaneMask lanes, bool may_spin) {
+  polled_ = false;
+  const bool thinning = pc_ == spin_pc_ && lanes != spin_lanes_ && (lanes & ~spin_lanes_) == 0;
+  spin_pc_ = pc_;
+  spin_lanes_ = lanes;
+  if (thinning || ++spins_ < (may_spin ? kSpinPatience : kPlainPatience)) return false;
+  spins_ = 0;
+  return true;
+}
+
+bool Paths::loop_back(LaneMask lanes, uint32_t header, uint32_t loop_end, bool may_spin) {
+  const bool spinning = polled_ && count_spin(lanes, may_spin);
+  const Path again{header, lanes, frame_, rank(2 * loop_end - 1, frame_)};
+  if (lanes == active_ && again.rank < next_rank_ && !has_turn_ && !spinning) {
+    pc_ = header;
+    return false;
+  }
+  active_ &= ~lanes;
+  enqueue(again);
+  resume();
+  if (spinning && !waiting_.empty()) give_turn(lanes);
+  return spinning;
+}
+
+void Paths::give_turn(LaneMask spinners) {
+  LaneMask others = 0;
+  for (const Path& path : waiting_) others |= path.lanes;
+  others = (others | active_) & ~spinners;
+
+  turns_ = (turns_ + 1) % (kFairTurnPeriod * kWarpSize);
+  if (turns_ % kFairTurnPeriod == 0) {
+    const unsigned from = turns_ / kFairTurnPeriod;
+    others = lane_bit((from + lowest_bit(std::rotr(others, static_cast<int>(from)))) % kWarpSize);
+  }
+  if ((others & active_) != 0) return;
+
+  const Path interrupted = running();
+  size_t index = waiting_.size() - 1;
+  while (index > 0 && (waiting_[index].lanes & others) == 0) --index;
+  run(index);
+  has_turn_ = true;
+  enqueue(interrupted);
+}
+
+void Paths::send_into_call(LaneMask lanes, uint32_t entry) {
+  // Lanes that make the same call at different times share a frame, so that they can meet in it.
+  const Frame wanted{frame_, pc_ + 1, frames_[frame_].depth + 1, 0};
+  auto frame = std::find_if(frames_.begin() + 1, frames_.end(), [&](const Frame& each) {
+    return each.lanes != 0 && each.parent == wanted.parent && each.return_pc == wanted.return_pc;
+  });
+  if (frame == frames_.end()) {
+    frame = std::ranges::find(frames_.begin() + 1, frames_.end(), 0U, &Frame::lanes);
+    if (frame == frames_.end()) frame = frames_.emplace(frame);
+    *frame = wanted;
+  }
+  frame->lanes |= lanes;
+  const auto index = static_cast<uint32_t>(frame - frames_.begin());
+  active_ &= ~lanes;
+  enqueue({entry, lanes, index, rank(2 * entry, index)});
+}
+
+void Paths::leave_call(LaneMask lanes) {
+  Frame& frame = frames_[frame_];
+  frame.lanes &= ~lanes;
+  active_ &= ~lanes;
+  enqueue({frame.return_pc, lanes, frame.parent, rank(2 * frame.return_pc, frame.parent)});
+  resume();
+}
+
+void Paths::exit(LaneMask lanes) {
+  for (Frame& frame : frames_) frame.lanes &= ~lanes;
+  live_ &= ~lanes;
+  active_ &= ~lanes;
+  resume();
+}
+
+void Paths::block(LaneMask lanes) {
+  blocked_.push_back({pc_, lanes, frame_});
+  active_ &= ~lanes;
+  resume();
+}
+
+void Paths::unblock(LaneMask lanes) {
+  for (Path& path : blocked_) {
+    if ((path.lanes & lanes) == 0) continue;
+    enqueue({path.pc + 1, path.lanes & lanes, path.frame, rank(2 * path.pc + 2, path.frame)});
+    path.lanes &= ~lanes;
+  }
+  std::erase_if(blocked_, [](const Path& path) { return path.lanes == 0; });
+  regroup();
+}
+
+std::vector<uint32_t> Paths::call_sites(const Path& path) const {
+  std::vector<uint32_t> sites;
+  for (uint32_t frame = path.frame; frame != 0; frame = frames_[frame].parent) {
+    sites.push_back(frames_[frame].return_pc - 1);
+  }
+  return sites;
+}
+
+uint64_t Paths::hash() const {
+  uint64_t state = 0;
+  const auto add = [&](uint64_t value) { state = mix_bits(state + value + 1); };
+  const auto add_path = [&](const Path& path) {
+    add(path.pc | uint64_t{path.lanes} << 32);
+    for (const uint32_t site : call_sites(path)) add(site);
+  };
+  add_path(running());
+  for (const Path& path : waiting_) add_path(path);
+  for (const Path& path : blocked_) add_path(path);
+  // The counters only choose among paths.
+  if (!waiting_.empty()) add(spins_ | uint64_t{turns_} << 32);
+  return state;
+}
+
+}  // namespace warpwise::exec

@@ -1,0 +1,173 @@
+#include "exec/spin_watch.h"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "exec/context.h"
+#include "exec/stop.h"
+
+namespace warpwise::exec {
+namespace {
+
+using lower::Op;
+using lower::OpKind;
+
+// All in executed operations.
+constexpr uint64_t kShortestPhase = 50'000;
+constexpr uint64_t kPhasePerWarp = 32;
+constexpr uint64_t kWarnAfter = 20'000'000;
+
+/// Enough for Paths to give every lane its turn twice over.
+constexpr uint32_t kMaxLoops = 1 << 14;
+/// Hashing more than this at each loop would slow healthy kernels.
+constexpr uint32_t kMaxHashedLocalBytes = 16 << 10;
+
+uint64_t hash_bytes(uint64_t state, const std::byte* bytes, size_t count) {
+  return mix_bits(state +
+                  std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes), count}));
+}
+
+bool is_stuck(const Warp& warp) {
+  if (warp.spin.repeats || warp.paths.live() == 0) return true;
+  return warp.paths.active() == 0 && !warp.spin.released;
+}
+
+}  // namespace
+
+void SpinWatch::observe(Warp& warp) const {
+  SpinRecord& spin = warp.spin;
+  if (spin.repeats || spin.loops > kMaxLoops) return;
+  uint64_t state = warp.paths.hash();
+  for (const alu::Operand operand : steering_) {
+    state = hash_bytes(state, warp.registers.lanes<std::byte>(operand),
+                       grid_.program.register_layout.bytes_at(operand));
+  }
+  if (writes_local_) state = hash_bytes(state, warp.local, size_t{grid_.local_bytes} * kWarpSize);
+
+  // Brent's method: compare with the state at the last power of two.
+  spin.repeats = spin.loops > 0 && state == spin.mark;
+  spin.loop_op = reported_op(grid_.program, warp.paths, warp.paths.running());
+  if (std::has_single_bit(++spin.loops)) spin.mark = state;
+}
+
+bool SpinWatch::due(uint64_t operations, uint64_t blocks_done) {
+  operations_ = operations;
+  if (blocks_done != blocks_done_) {
+    blocks_done_ = blocks_done;
+    last_progress_ = operations;
+    phase_ = Phase::kIdle;
+    phase_end_ = 0;
+  }
+  return operations >= std::max(phase_end_, last_progress_ + (kShortestPhase << attempts_));
+}
+
+std::vector<uint64_t> SpinWatch::executions(std::span<Context* const> contexts) const {
+  std::vector<uint64_t> counts(grid_.program.ops.size());
+  for (const Context* context : contexts) {
+    for (size_t op = 0; op < counts.size(); ++op)
+      counts[op] += context->counts[op].warp_instructions;
+  }
+  return counts;
+}
+
+void SpinWatch::review(std::span<Block* const> blocks, std::span<Context* const> contexts) {
+  bool changed = false;
+  for (Context* context : contexts) changed |= std::exchange(context->memory_changed, false);
+  const uint64_t warps = blocks.size() * grid_.warps_per_block;
+  const uint64_t length = std::max(kShortestPhase, kPhasePerWarp * warps) << attempts_;
+  phase_end_ = operations_ + length;
+
+  if (phase_ == Phase::kIdle) {
+    baseline_ = executions(contexts);
+    phase_ = Phase::kSurvey;
+    return;
+  }
+  if (!changed && phase_ == Phase::kSurvey && begin_proof(blocks, executions(contexts))) return;
+  if (!changed && phase_ == Phase::kProof) conclude(blocks, executions(contexts));
+  if (!changed && polls_ && !reads_clock_ && operations_ - last_progress_ > kWarnAfter) {
+    warn_once(blocks, "this launch may be deadlocked: its warps poll, and memory does not change");
+  }
+  phase_ = Phase::kIdle;
+  attempts_ = std::min(attempts_ + 1, 16U);
+  phase_end_ = operations_ + (length << attempts_);
+}
+
+bool SpinWatch::begin_proof(std::span<Block* const> blocks, std::vector<uint64_t> counts) {
+  const std::vector<Op>& ops = grid_.program.ops;
+  surveyed_.assign(ops.size(), false);
+  polls_ = reads_clock_ = writes_local_ = false;
+  for (size_t index = 0; index < ops.size(); ++index) {
+    if (counts[index] == baseline_[index]) continue;
+    const Op& op = ops[index];
+    surveyed_[index] = true;
+    polls_ |= op.access.strong && op.polls();
+    const bool may_be_local =
+        op.access.space == ptx::Space::kLocal || op.access.space == ptx::Space::kGeneric;
+    writes_local_ |= (op.kind == OpKind::kStore || op.kind == OpKind::kAtomic) && may_be_local;
+  }
+  find_steering_registers();
+  if (reads_clock_ || (writes_local_ && grid_.local_bytes > kMaxHashedLocalBytes)) return false;
+
+  for (Block* block : blocks) {
+    for (Warp& warp : block->warps) warp.spin = {};
+  }
+  baseline_ = std::move(counts);
+  phase_ = Phase::kProof;
+  return true;
+}
+
+/// The registers that reach a branch, an address, a stored value or another thread. How long a warp
+/// sleeps steers nothing.
+void SpinWatch::find_steering_registers() {
+  const std::vector<Op>& ops = grid_.program.ops;
+  std::set<alu::Operand> steering;
+  for (size_t known = ~size_t{0}; known != steering.size();) {
+    known = steering.size();
+    for (size_t index = ops.size(); index-- > 0;) {
+      const Op& op = ops[index];
+      if (!surveyed_[index] || op.kind == OpKind::kSleep) continue;
+      const auto steers = [&](alu::Operand result) { return steering.contains(result); };
+      if ((op.kind == OpKind::kAlu || op.kind == OpKind::kSpecial) &&
+          std::ranges::none_of(std::span(op.operands).first(op.results), steers)) {
+        continue;
+      }
+      reads_clock_ |= op.kind == OpKind::kSpecial && op.polls();
+      steering.insert(op.guard);
+      for (unsigned source = 0; source < op.sources; ++source) steering.insert(op.source(source));
+    }
+  }
+  std::erase_if(steering, [](alu::Operand operand) { return (operand & alu::kConstantBit) != 0; });
+  steering_.assign(steering.begin(), steering.end());
+}
+
+bool SpinWatch::all_stuck(std::span<Block* const> blocks) {
+  return std::ranges::all_of(
+      blocks, [](const Block* block) { return std::ranges::all_of(block->warps, is_stuck); });
+}
+
+void SpinWatch::conclude(std::span<Block* const> blocks, const std::vector<uint64_t>& counts) {
+  for (size_t op = 0; op < counts.size(); ++op) {
+    if (counts[op] != baseline_[op] && !surveyed_[op]) return;
+  }
+  if (!all_stuck(blocks)) return;
+  if (polls_ && grid_.environment.services.host_can_write()) {
+    return warn_once(blocks, "every warp waits, and only the host can end that");
+  }
+  std::string headline = "deadlock: every warp waits or repeats itself, and memory does not change";
+  if (const uint64_t queued = grid_.launch.grid.count() - blocks_done_ - blocks.size();
+      queued > 0) {
+    headline += text(". {} more blocks cannot start until one of these ends", queued);
+  }
+  throw stop_with_warps(Outcome::kDeadlock, headline, grid_, blocks);
+}
+
+void SpinWatch::warn_once(std::span<Block* const> blocks, std::string_view headline) {
+  if (std::exchange(warned_, true)) return;
+  grid_.environment.services.warn(
+      stop_with_warps(Outcome::kDeadlock, headline, grid_, blocks).message);
+}
+
+}  // namespace warpwise::exec

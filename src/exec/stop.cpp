@@ -1,0 +1,125 @@
+#include "exec/stop.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace warpwise::exec {
+namespace {
+
+using lower::OpKind;
+
+constexpr size_t kMaxPlaces = 12;
+constexpr size_t kMaxExamples = 4;
+
+std::string describe(const Dim3& index) { return text("({}, {}, {})", index.x, index.y, index.z); }
+
+std::string describe(const lower::Program& program, const lower::Origin& origin) {
+  if (origin.line == 0) return text("PTX line {}", origin.ptx_line);
+  const std::string_view path = program.files[origin.file];
+  return text("{}:{}", path.substr(path.rfind('/') + 1), origin.line);
+}
+
+/// The warps that do one thing at one place.
+struct Gathering {
+  std::string what;
+  lower::Origin origin;
+  uint64_t warps = 0;
+  const Warp* last = nullptr;
+  std::string examples;
+};
+
+class Census {
+ public:
+  explicit Census(const lower::Program& program) : program_(program) {}
+
+  void add(const Warp& warp) {
+    const Paths& paths = warp.paths;
+    for (const Path& path : paths.blocked()) {
+      const bool barrier = program_.ops[path.pc].kind == OpKind::kBarrier;
+      add(warp, path.lanes, barrier ? "waiting at a barrier" : "waiting for other lanes",
+          reported_op(program_, paths, path));
+    }
+    if (paths.active() == 0) return;
+    if (warp.spin.repeats) {
+      LaneMask lanes = paths.active();
+      for (const Path& path : paths.waiting()) lanes |= path.lanes;
+      return add(warp, lanes, "spinning", warp.spin.loop_op);
+    }
+    add(warp, paths.active(), "running", reported_op(program_, paths, paths.running()));
+    for (const Path& path : paths.waiting()) {
+      add(warp, path.lanes, "running", reported_op(program_, paths, path));
+    }
+  }
+
+  std::vector<Gathering> places;
+
+ private:
+  void add(const Warp& warp, LaneMask lanes, std::string_view state, uint32_t op) {
+    const lower::Origin& origin = program_.origins[op];
+    const std::string what = text("{} at {}", state, describe(program_, origin));
+    auto place = std::ranges::find(places, what, &Gathering::what);
+    if (place == places.end()) place = places.insert(place, {what, origin});
+    if (place->last == &warp) return;
+    place->last = &warp;
+    if (++place->warps > kMaxExamples) return;
+    place->examples += text("{}block {} warp {}", place->warps > 1 ? ", " : "",
+                            describe(warp.block->index), warp.index);
+    if (lanes != kAllLanes) place->examples += text(" lanes {:#010x}", lanes);
+  }
+
+  const lower::Program& program_;
+};
+
+}  // namespace
+
+uint32_t reported_op(const lower::Program& program, const Paths& paths, const Path& path) {
+  if (!program.origins[path.pc].in_library) return path.pc;
+  for (const uint32_t site : paths.call_sites(path)) {
+    if (!program.origins[site].in_library) return site;
+  }
+  return path.pc;
+}
+
+void stop_thread(Outcome outcome, const Grid& grid, const Warp& warp, unsigned lane,
+                 std::string_view deed) {
+  const lower::Origin& origin =
+      grid.program.origins[reported_op(grid.program, warp.paths, warp.paths.running())];
+  const Dim3 thread = grid.launch.block.at(uint64_t{warp.index} * kWarpSize + lane);
+  throw Stop{outcome,
+             text("thread {} of block {} at {} {}", describe(thread), describe(warp.block->index),
+                  describe(grid.program, origin), deed),
+             origin};
+}
+
+Stop stop_with_warps(Outcome outcome, std::string_view headline, const Grid& grid,
+                     std::span<Block* const> blocks) {
+  Census census(grid.program);
+  for (const Block* block : blocks) {
+    for (const Warp& warp : block->warps) census.add(warp);
+  }
+  Stop stop{outcome, std::string(headline)};
+  const std::vector<Gathering>& places = census.places;
+  if (!places.empty()) stop.origin = places[0].origin;
+  for (const Gathering& place : std::span(places).first(std::min(places.size(), kMaxPlaces))) {
+    stop.message += text("\n  {} warp{} {}: {}", place.warps, place.warps == 1 ? "" : "s",
+                         place.what, place.examples);
+    if (place.warps > kMaxExamples) stop.message += ", ...";
+  }
+  if (places.size() > kMaxPlaces) {
+    stop.message += text("\n  and warps at {} more places", places.size() - kMaxPlaces);
+  }
+  if (stop.origin.line == 0) stop.message += "\n  Build with -lineinfo to see source lines.";
+  return stop;
+}
+
+Stop stop_at_cycle_limit(const Grid& grid, std::span<Block* const> blocks) {
+  return stop_with_warps(
+      Outcome::kCycleLimit,
+      text("the launch reached the limit of {} cycles (--max-cycles)", grid.environment.max_cycles),
+      grid, blocks);
+}
+
+Stop stop_for_interrupt() { return {Outcome::kInterrupted, "the launch was interrupted"}; }
+
+}  // namespace warpwise::exec

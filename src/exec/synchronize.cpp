@@ -1,0 +1,128 @@
+#include "exec/synchronize.h"
+
+#include "base/error.h"
+#include "exec/collectives.h"
+#include "exec/stop.h"
+
+namespace warpwise::exec {
+namespace {
+
+using lower::Barrier;
+using lower::Op;
+using lower::OpKind;
+
+uint32_t word_source(const Op& op, unsigned index, const Warp& warp, LaneMask lanes) {
+  return warp.registers.lanes<uint32_t>(op.source(index))[lowest_bit(lanes)];
+}
+
+void release(Warp& warp, const NamedBarrier& barrier, const Grid& grid) {
+  for (const Path& path : warp.paths.blocked()) {
+    const Op& op = grid.program.ops[path.pc];
+    if (op.results == 0) continue;
+    if (op.mode_as<Barrier>() == Barrier::kCount) {
+      auto* const counts = warp.registers.lanes<uint32_t>(op.operands[0]);
+      for (const unsigned lane : SetBits(path.lanes)) counts[lane] = barrier.votes;
+    } else {
+      const bool holds = op.mode_as<Barrier>() == Barrier::kAll ? barrier.votes == barrier.voters
+                                                                : barrier.votes > 0;
+      warp.registers.write_predicate(op.operands[0], holds ? kAllLanes : 0, path.lanes);
+    }
+  }
+  warp.paths.unblock(kAllLanes);
+  warp.spin.released = true;
+}
+
+/// Warps that have exited are not waited for.
+void open_if_complete(Block& block, NamedBarrier& barrier, const Grid& grid) {
+  const bool all_here = barrier.waiting == block.live;
+  const bool some_exited = count_bits(block.live) < block.warps.size();
+  const bool complete = barrier.expected == 0
+                            ? barrier.arrived >= count_bits(block.live) * kWarpSize
+                            : barrier.arrived >= barrier.expected || (all_here && some_exited);
+  if (!complete) return;
+  for (const unsigned index : SetBits(barrier.waiting)) release(block.warps[index], barrier, grid);
+  block.runnable |= barrier.waiting;
+  block.released |= barrier.waiting;
+  barrier = {};
+}
+
+/// A warp arrives once all of its threads are at the same barrier, on whatever paths.
+void count_arrival(Warp& warp, const Grid& grid) {
+  const Path& first = warp.paths.blocked()[0];
+  const Op& first_op = grid.program.ops[first.pc];
+  uint32_t votes = 0;
+  for (const Path& path : warp.paths.blocked()) {
+    const Op& op = grid.program.ops[path.pc];
+    if (op.kind != OpKind::kBarrier ||
+        word_source(op, 0, warp, path.lanes) != word_source(first_op, 0, warp, first.lanes)) {
+      return;
+    }
+    votes += count_bits(warp.registers.predicate(op.source(2)) & path.lanes);
+  }
+
+  Block& block = *warp.block;
+  NamedBarrier& barrier = block.barriers[word_source(first_op, 0, warp, first.lanes)];
+  barrier.expected = word_source(first_op, 1, warp, first.lanes);
+  barrier.arrived += kWarpSize;
+  barrier.votes += votes;
+  barrier.voters += count_bits(warp.paths.live());
+  if (first_op.mode_as<Barrier>() == Barrier::kArrive) {
+    warp.paths.unblock(kAllLanes);
+    block.runnable |= warp.bit();
+  } else {
+    barrier.waiting |= warp.bit();
+  }
+  open_if_complete(block, barrier, grid);
+}
+
+/// After lanes have blocked or exited: completes whatever was waiting for them.
+void settle(Warp& warp, const Grid& grid) {
+  if (!warp.paths.blocked().empty()) complete_collectives(warp, grid);
+  if (warp.paths.active() != 0) return;
+
+  Block& block = *warp.block;
+  block.runnable &= ~warp.bit();
+  if (warp.paths.live() != 0) {
+    count_arrival(warp, grid);
+  } else {
+    block.live &= ~warp.bit();
+    if ((block.live & ~block.runnable) == 0) return;
+    for (NamedBarrier& barrier : block.barriers) {
+      if (barrier.waiting != 0) open_if_complete(block, barrier, grid);
+    }
+  }
+  if (block.runnable == 0) {
+    throw stop_with_warps(Outcome::kDeadlock,
+                          "deadlock: every thread of a block waits for another that cannot come",
+                          grid, std::array{&block});
+  }
+}
+
+}  // namespace
+
+void arrive_at_barrier(LaneMask lanes, Warp& warp, const Grid& grid) {
+  const Op& op = grid.program.ops[warp.paths.pc()];
+  const uint32_t id = word_source(op, 0, warp, lanes);
+  const uint32_t threads = word_source(op, 1, warp, lanes);
+  if (id >= Block::kBarriers || threads % kWarpSize != 0) {
+    stop_thread(
+        Outcome::kIllegalInstruction, grid, warp, lowest_bit(lanes),
+        text("uses barrier {} for {} threads; barriers go from 0 to {} and count whole warps", id,
+             threads, Block::kBarriers - 1));
+  }
+  warp.paths.block(lanes);
+  settle(warp, grid);
+}
+
+void arrive_at_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  if (try_collective(op, lanes, warp, grid)) return warp.paths.advance();
+  warp.paths.block(lanes);
+  settle(warp, grid);
+}
+
+void exit_lanes(LaneMask lanes, Warp& warp, const Grid& grid) {
+  warp.paths.exit(lanes);
+  settle(warp, grid);
+}
+
+}  // namespace warpwise::exec

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "exec/block.h"
+
+namespace warpwise::exec {
+
+// Each of these moves the warp on, or blocks `lanes` until the threads that they need arrive. They
+// throw a Stop if that leaves the whole block blocked.
+
+void arrive_at_barrier(LaneMask lanes, Warp& warp, const Grid& grid);
+void arrive_at_collective(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid);
+void exit_lanes(LaneMask lanes, Warp& warp, const Grid& grid);
+
+}  // namespace warpwise::exec

@@ -1,0 +1,1 @@
+warpwise_component(lower warpwise_alu warpwise_ptx)

@@ -1,0 +1,89 @@
+#include "lower/call_graph.h"
+
+#include <unordered_set>
+
+namespace warpwise::lower {
+
+std::optional<CallSite> CallSite::of(const ptx::Instruction& call) {
+  using Kind = ptx::Operand::Kind;
+  auto operand = call.operands.begin();
+  const auto at = [&](Kind kind) {
+    return operand != call.operands.end() && operand->kind == kind;
+  };
+
+  CallSite site;
+  if (at(Kind::kList)) site.results = operand++->elements;
+  if (!at(Kind::kName)) return std::nullopt;
+  site.callee = operand++->name;
+  if (at(Kind::kList)) site.arguments = operand++->elements;
+  if (at(Kind::kName)) site.prototype = operand++->name;
+  if (operand != call.operands.end()) return std::nullopt;
+  return site;
+}
+
+CallGraph::CallGraph(const ptx::Module& module, const ptx::Function& kernel) : module_(module) {
+  add(kernel);
+  for (size_t caller = 0; caller < functions_.size(); ++caller) {
+    std::vector<uint32_t> called;
+    for (const ptx::Statement& statement : functions_[caller]->body) {
+      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+      if (instruction == nullptr || instruction->opcode() != "call") continue;
+      const std::optional<CallSite> site = CallSite::of(*instruction);
+      if (!site) continue;
+      if (!site->prototype.empty()) {
+        for (const ptx::Function* callee : candidates(*site)) called.push_back(add(*callee));
+      } else if (const ptx::Function* callee = module.find_function(site->callee)) {
+        if (callee->has_body && !callee->is_kernel) called.push_back(add(*callee));
+      }
+    }
+    callees_.push_back(std::move(called));
+  }
+}
+
+uint32_t CallGraph::add(const ptx::Function& function) {
+  const auto [entry, added] =
+      indices_.try_emplace(&function, static_cast<uint32_t>(functions_.size()));
+  if (added) functions_.push_back(&function);
+  return entry->second;
+}
+
+std::vector<const ptx::Function*> CallGraph::candidates(const CallSite& site) {
+  if (!searched_for_addresses_) find_address_taken();
+  std::vector<const ptx::Function*> matching;
+  for (const ptx::Function* function : address_taken_) {
+    if (function->parameters.size() == site.arguments.size() &&
+        function->results.size() == site.results.size()) {
+      matching.push_back(function);
+    }
+  }
+  return matching;
+}
+
+// The whole module counts: one kernel may build the object whose methods another calls.
+void CallGraph::find_address_taken() {
+  searched_for_addresses_ = true;
+  std::unordered_set<std::string_view> mentioned;
+  for (const ptx::Variable& variable : module_.variables) {
+    if (!variable.initializer) continue;
+    for (const ptx::Relocation& entry : variable.initializer->relocations) {
+      mentioned.insert(entry.symbol);
+    }
+  }
+  for (const ptx::Function& function : module_.functions) {
+    for (const ptx::Statement& statement : function.body) {
+      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+      if (instruction == nullptr || instruction->opcode() != "mov") continue;
+      for (const ptx::Operand& operand : instruction->operands) mentioned.insert(operand.name);
+    }
+  }
+  for (const auto& [alias, function] : module_.aliases) {
+    if (mentioned.contains(alias)) mentioned.insert(function);
+  }
+  for (const ptx::Function& function : module_.functions) {
+    if (function.has_body && !function.is_kernel && mentioned.contains(function.name)) {
+      address_taken_.push_back(&function);
+    }
+  }
+}
+
+}  // namespace warpwise::lower

@@ -1,0 +1,142 @@
+// Instructions that compute a value from registers alone.
+#include "base/error.h"
+#include "lower/decoders.h"
+
+namespace warpwise::lower {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+using ptx::Space;
+using ptx::Type;
+
+/// 0 for the spaces whose addresses are generic already.
+uint64_t window_of(Space space) {
+  switch (space) {
+    case Space::kShared: return kSharedWindow;
+    case Space::kLocal: return kLocalWindow;
+    case Space::kParam: return kParamWindow;
+    default: return 0;
+  }
+}
+
+/// The elements of a list in braces or of a vector register; 0 for a scalar.
+unsigned element_count(Builder& builder, const ptx::Operand& operand) {
+  size_t count = operand.elements.size();
+  if (operand.kind == Kind::kName) {
+    const std::optional<Symbol> symbol = builder.scopes.find(operand.name);
+    count = symbol && symbol->kind == Symbol::Kind::kRegisters ? symbol->count : 0;
+  }
+  return count > 1 ? static_cast<unsigned>(count) : 0;
+}
+
+void move_elements(Builder& builder, Type type, unsigned count) {
+  // Through copies, since the two sides may name the same registers in another order.
+  std::vector<Value> from = builder.sources(builder.operand(1), type, count);
+  for (Value& value : from)
+    value = builder.compute(value.is_wide() ? "mov.b64" : "mov.b32", {value});
+  const std::vector<Value> to = builder.results(builder.operand(0), type, count);
+  for (unsigned index = 0; index < count; ++index) builder.move(to[index], from[index]);
+}
+
+void pack_or_unpack(Builder& builder, Type whole, unsigned parts, bool packs) {
+  const unsigned bits = ptx::size_of(whole) * 8;
+  const std::string mnemonic = text("{}.b{}.b{}", packs ? "pack" : "unpack", bits, bits / parts);
+  const alu::Binding* binding = builder.factory.binding(mnemonic);
+  if (binding == nullptr || binding->results.size() + binding->sources.size() != parts + 1) {
+    throw Unsupported{};
+  }
+  const std::vector<Value> from =
+      builder.sources(builder.operand(1), binding->sources[0], packs ? parts : 1);
+  std::vector<Value> operands =
+      builder.results(builder.operand(0), binding->results[0], packs ? 1 : parts);
+  operands.insert(operands.end(), from.begin(), from.end());
+  builder.emit(builder.factory.alu(mnemonic, operands));
+}
+
+}  // namespace
+
+void decode_alu(Builder& builder, Modifiers& modifiers) {
+  const ptx::Instruction& instruction = builder.instruction();
+  const bool paired = !instruction.operands.empty() && instruction.operands[0].kind == Kind::kPair;
+  const unsigned written = paired ? 2 : 1;
+  const alu::Binding* binding = builder.factory.binding(instruction.mnemonic, written);
+  if (binding == nullptr) throw Unsupported{};
+  modifiers.take_all();
+
+  const std::string_view opcode = instruction.opcode();
+  const bool reads_carry = opcode == "addc" || opcode == "subc" || opcode == "madc";
+  const size_t source_count = binding->sources.size() - (reads_carry ? 1 : 0);
+  builder.expect_operands(1 + source_count);
+
+  std::vector<Value> operands;
+  for (unsigned index = 0; index < written; ++index) {
+    const ptx::Operand& first = builder.operand(0);
+    operands.push_back(
+        builder.result(paired ? first.elements[index] : first, binding->results[index]));
+  }
+  if (binding->results.size() > written) operands.push_back(builder.carry());
+  for (size_t index = 0; index < source_count; ++index) {
+    operands.push_back(builder.source(builder.operand(1 + index), binding->sources[index]));
+  }
+  if (reads_carry) operands.push_back(builder.carry());
+  builder.emit(builder.factory.alu(instruction.mnemonic, operands, written));
+}
+
+void decode_mov(Builder& builder, Modifiers& modifiers) {
+  builder.expect_operands(2);
+  const unsigned width = modifiers.take_vector_width();
+  const Type type = modifiers.take_type();
+  if (type == Type::kB128) return move_elements(builder, Type::kB64, 2);
+  if (width > 1) return move_elements(builder, type, width);
+  if (const unsigned parts = element_count(builder, builder.operand(0))) {
+    return pack_or_unpack(builder, type, parts, false);
+  }
+  if (const unsigned parts = element_count(builder, builder.operand(1))) {
+    return pack_or_unpack(builder, type, parts, true);
+  }
+  const Value from = builder.source(builder.operand(1), type);
+  builder.move(builder.result(builder.operand(0), type), from);
+}
+
+void decode_cvta(Builder& builder, Modifiers& modifiers) {
+  builder.expect_operands(2);
+  const bool from_generic = modifiers.take("to");
+  Space space = modifiers.take_space();
+  if (modifiers.take_type() != Type::kU64 || space == Space::kGeneric) throw Unsupported{};
+  // A function's parameter has its address in the local space.
+  if (space == Space::kParam && !builder.function.is_kernel) space = Space::kLocal;
+
+  const Value from = builder.source(builder.operand(1), Type::kU64);
+  const Value to = builder.result(builder.operand(0), Type::kU64);
+  const uint64_t window = window_of(space);
+  if (window == 0) return builder.move(to, from);
+  const Value step = builder.factory.wide(from_generic ? 0 - window : window);
+  // Only the upper half changes, which takes one machine operation.
+  builder.emit(builder.factory.alu("add.s64", {to, from, step})).op.cost = {};
+}
+
+void decode_isspacep(Builder& builder, Modifiers& modifiers) {
+  builder.expect_operands(2);
+  InstrFactory& factory = builder.factory;
+  const Space space = modifiers.take_space();
+  if (space == Space::kGeneric) throw Unsupported{};
+
+  constexpr uint64_t kWindowBytes = uint64_t{1} << 32;
+  Value begin = factory.wide(window_of(space));
+  uint64_t bytes = kWindowBytes;
+  if (space == Space::kGlobal) {
+    // Kernel parameters count as global, so only the two windows before theirs do not.
+    begin = factory.wide(kSharedWindow);
+    bytes = kParamWindow - kSharedWindow;
+  } else if (space == Space::kConst) {
+    begin = factory.constant({Constant::Source::kConstantSpace, alu::RegisterClass::kWide});
+    bytes = kConstantSpaceBytes;
+  }
+  const Value offset =
+      builder.compute("sub.s64", {builder.source(builder.operand(1), Type::kU64), begin});
+  builder.emit(
+      factory.alu(space == Space::kGlobal ? "setp.ge.u64" : "setp.lt.u64",
+                  {builder.result(builder.operand(0), Type::kPred), offset, factory.wide(bytes)}));
+}
+
+}  // namespace warpwise::lower

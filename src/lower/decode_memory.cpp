@@ -1,0 +1,268 @@
+// Loads, stores, atomics and fences.
+#include "base/error.h"
+#include "lower/decoders.h"
+
+namespace warpwise::lower {
+namespace {
+
+using alu::RegisterClass;
+using ptx::Space;
+using ptx::Type;
+
+constexpr unsigned kMaxAccessBytes = 16;
+
+/// The memory model's modifiers.
+struct Ordering {
+  bool strong = false;
+  bool acquires = false;
+  bool releases = false;
+  bool block_scope = false;
+
+  explicit Ordering(Modifiers& modifiers) {
+    modifiers.take("weak");
+    modifiers.take("mmio");
+    const bool both = modifiers.take("acq_rel");
+    acquires = modifiers.take("acquire") || both;
+    releases = modifiers.take("release") || both;
+    strong = modifiers.take_one_of({"relaxed", "volatile"}) || acquires || releases;
+    block_scope = modifiers.take_one_of({"cta", "cluster", "gpu", "sys"}) == 0U;
+  }
+};
+
+/// What a load or store moves. A .b128 is two 64-bit elements.
+struct Shape {
+  unsigned count;
+  Type type;
+
+  explicit Shape(Modifiers& modifiers)
+      : count(modifiers.take_vector_width()), type(modifiers.take_type()) {
+    if (type == Type::kB128) {
+      type = Type::kB64;
+      count *= 2;
+    }
+    if (type == Type::kPred) throw Unsupported{};
+  }
+
+  unsigned element_bytes() const { return ptx::size_of(type); }
+};
+
+struct Address {
+  Value base;
+  Access access;
+};
+
+/// Hints about eviction and prefetching cannot change a result, and the caches do not follow them.
+void drop_cache_hints(Modifiers& modifiers) {
+  modifiers.drop_prefixed("L1::");
+  modifiers.drop_prefixed("L2::");
+}
+
+const ptx::Operand& address_operand(Builder& builder, size_t index) {
+  const ptx::Operand& operand = builder.operand(index);
+  if (operand.kind != ptx::Operand::Kind::kAddress) builder.malformed("it needs an [address]");
+  return operand;
+}
+
+Address resolve(Builder& builder, const ptx::Operand& operand, Space space) {
+  // A function's parameter has its address in the local space.
+  if (space == Space::kParam && !builder.function.is_kernel) space = Space::kLocal;
+  const Symbol symbol = operand.name.empty() ? Symbol{.kind = Symbol::Kind::kMemory, .space = space}
+                                             : builder.symbol(operand.name);
+  const bool variable = symbol.kind == Symbol::Kind::kMemory;
+  if (variable && space == Space::kGeneric) space = symbol.space;
+  const bool needs_wide = space == Space::kGeneric || space == Space::kGlobal;
+  const RegisterClass width = needs_wide ? RegisterClass::kWide : RegisterClass::kWord;
+
+  Address address;
+  auto displacement = static_cast<int64_t>(operand.value);
+  if (variable) {
+    address.base = symbol.first ? symbol.first : builder.address_of(symbol, 0, width);
+    if (symbol.first) displacement += static_cast<int64_t>(symbol.address);
+  } else if (symbol.kind == Symbol::Kind::kRegisters && symbol.count == 1) {
+    address.base = symbol.first;
+  } else {
+    builder.malformed(text("'{}' is not an address in that space", operand.name));
+  }
+
+  address.base = builder.resize(address.base, width);
+  if (needs_wide && displacement != static_cast<int32_t>(displacement)) {
+    const Value step = builder.factory.wide(static_cast<uint64_t>(displacement));
+    address.base = builder.compute("add.s64", {address.base, step});
+    displacement = 0;
+  }
+  address.access.displacement = static_cast<int32_t>(displacement);
+  address.access.space = space;
+  return address;
+}
+
+void emit_fence(Builder& builder, Fence fence) {
+  builder.emit(InstrFactory::make(OpKind::kFence)).op.mode = static_cast<uint32_t>(fence);
+}
+
+/// Emits an access between the fences that its ordering needs.
+void emit_access(Builder& builder, Instr instr, const Ordering& ordering) {
+  Access& access = instr.op.access;
+  if (access.bytes() > kMaxAccessBytes) throw Unsupported{};
+  access.strong = access.strong || ordering.strong;
+  access.skips_l1 = access.skips_l1 || (access.strong && !ordering.block_scope);
+  const bool near = ordering.block_scope || access.space == Space::kShared;
+  if (ordering.releases) emit_fence(builder, near ? Fence::kBlock : Fence::kDevice);
+  builder.emit(instr);
+  if (ordering.acquires) emit_fence(builder, near ? Fence::kBlock : Fence::kAcquire);
+}
+
+Instr make_access(OpKind kind, const Address& address, const Shape& shape,
+                  const std::vector<Value>& data) {
+  if (data.size() >= kMaxOperands) throw Unsupported{};
+  std::vector<Value> sources = {address.base};
+  if (kind == OpKind::kStore) sources.insert(sources.end(), data.begin(), data.end());
+  Instr instr =
+      InstrFactory::make(kind, kind == OpKind::kLoad ? data : std::vector<Value>{}, sources);
+  instr.op.access = address.access;
+  instr.op.access.element_bytes = static_cast<uint8_t>(shape.element_bytes());
+  instr.op.access.elements = static_cast<uint8_t>(shape.count);
+  instr.op.access.wide_data = data[0].is_wide();
+  instr.op.access.sign_extend = ptx::is_signed(shape.type);
+  return instr;
+}
+
+/// A kernel's parameter is a constant of the launch, as it is an operand in machine code.
+Value parameter_constant(Builder& builder, uint64_t offset, const Shape& shape, Value to) {
+  const uint32_t total = builder.context.program.parameter_bytes;
+  if (offset > total || offset + shape.element_bytes() > round_up(total, kMaxAccessBytes)) {
+    builder.malformed("it reads past the kernel's parameters");
+  }
+  return builder.factory.constant({Constant::Source::kParameter, to.register_class,
+                                   static_cast<uint8_t>(shape.element_bytes()),
+                                   ptx::is_signed(shape.type), offset});
+}
+
+/// Returns false if the parameter is in memory.
+bool load_parameter(Builder& builder, const ptx::Operand& operand, const Shape& shape,
+                    const std::vector<Value>& to) {
+  if (operand.name.empty()) return false;
+  const Symbol symbol = builder.symbol(operand.name);
+  const bool words = symbol.kind == Symbol::Kind::kWords;
+  if (!words && symbol.space != Space::kParam) return false;
+  for (unsigned index = 0; index < shape.count; ++index) {
+    const uint64_t offset =
+        symbol.address + operand.value + uint64_t{index} * shape.element_bytes();
+    const Value value = words ? read_words(builder, symbol, offset, shape.type)
+                              : parameter_constant(builder, offset, shape, to[index]);
+    builder.move(to[index],
+                 builder.resize(value, to[index].register_class, ptx::is_signed(shape.type)));
+  }
+  return true;
+}
+
+void require_writable(Builder& builder, const Address& address) {
+  if (address.access.space == Space::kConst || address.access.space == Space::kParam) {
+    builder.malformed("it writes to read-only memory");
+  }
+}
+
+}  // namespace
+
+void decode_load(Builder& builder, Modifiers& modifiers) {
+  const Ordering ordering(modifiers);
+  const Space space = modifiers.take_space();
+  const Shape shape(modifiers);
+  const bool uncached = modifiers.take("cv");
+  const bool skips_l1 = modifiers.take("cg") || uncached;
+  modifiers.take_one_of({"ca", "cs", "lu"});
+  modifiers.take("nc");
+  drop_cache_hints(modifiers);
+
+  const Type held = builder.is_wide_register(builder.operand(0)) ? Type::kB64 : shape.type;
+  const std::vector<Value> to = builder.results(builder.operand(0), held, shape.count);
+  const ptx::Operand& operand = address_operand(builder, 1);
+  if (space == Space::kParam && load_parameter(builder, operand, shape, to)) return;
+
+  Instr load = make_access(OpKind::kLoad, resolve(builder, operand, space), shape, to);
+  load.op.access.strong = uncached;
+  load.op.access.skips_l1 = skips_l1;
+  emit_access(builder, load, ordering);
+}
+
+void decode_store(Builder& builder, Modifiers& modifiers) {
+  const Ordering ordering(modifiers);
+  const Space space = modifiers.take_space();
+  const Shape shape(modifiers);
+  modifiers.take_one_of({"wb", "cg", "cs", "wt"});
+  drop_cache_hints(modifiers);
+
+  const ptx::Operand& operand = address_operand(builder, 0);
+  const std::vector<Value> from = builder.sources(builder.operand(1), shape.type, shape.count);
+  if (space == Space::kParam && !operand.name.empty()) {
+    if (const Symbol symbol = builder.symbol(operand.name); symbol.kind == Symbol::Kind::kWords) {
+      for (unsigned index = 0; index < shape.count; ++index) {
+        const uint64_t offset = operand.value + uint64_t{index} * shape.element_bytes();
+        write_words(builder, symbol, offset, shape.type, from[index]);
+      }
+      return;
+    }
+  }
+  const Address address = resolve(builder, operand, space);
+  require_writable(builder, address);
+  emit_access(builder, make_access(OpKind::kStore, address, shape, from), ordering);
+}
+
+void decode_atomic(Builder& builder, Modifiers& modifiers) {
+  const std::initializer_list<std::string_view> operations = {"cas", "exch", "add", "inc", "dec",
+                                                              "min", "max",  "and", "or",  "xor"};
+  const Ordering ordering(modifiers);
+  const Space space = modifiers.take_space();
+  const std::string_view operation = operations.begin()[modifiers.require_one_of(operations)];
+  const unsigned count = modifiers.take_vector_width();
+  const Type type = modifiers.take_type();
+  modifiers.take("noftz");
+  drop_cache_hints(modifiers);
+
+  const alu::AtomicRule global_rule = alu::atomic_rule(operation, type, Space::kGlobal);
+  if (global_rule == nullptr || type == Type::kB128) throw Unsupported{};
+
+  const size_t first = builder.instruction().opcode() == "atom" ? 1 : 0;
+  const Address address = resolve(builder, address_operand(builder, first), space);
+  require_writable(builder, address);
+  const std::vector<Value> b = builder.sources(builder.operand(first + 1), type, count);
+  const Value c = operation == "cas" ? builder.source(builder.operand(first + 2), type) : b[0];
+
+  // Each element of a vector is atomic on its own. They go to new registers first, since the
+  // results may be the sources of a later element.
+  std::vector<Value> old;
+  for (unsigned index = 0; index < count; ++index) {
+    old.push_back(builder.routine.new_register(class_of(type)));
+    Instr atomic = InstrFactory::make(OpKind::kAtomic, {old.back()}, {address.base, b[index], c});
+    atomic.op.global_rule = global_rule;
+    atomic.op.shared_rule = alu::atomic_rule(operation, type, Space::kShared);
+    atomic.op.access = address.access;
+    atomic.op.access.displacement += static_cast<int32_t>(index * ptx::size_of(type));
+    atomic.op.access.element_bytes = static_cast<uint8_t>(ptx::size_of(type));
+    atomic.op.access.wide_data = old.back().is_wide();
+    atomic.op.access.strong = true;
+    emit_access(builder, atomic, ordering);
+  }
+  if (first == 0 || builder.operand(0).kind == ptx::Operand::Kind::kSink) return;
+  const std::vector<Value> to = builder.results(builder.operand(0), type, count);
+  for (unsigned index = 0; index < count; ++index) builder.move(to[index], old[index]);
+}
+
+void decode_fence(Builder& builder, Modifiers& modifiers) {
+  modifiers.take_one_of({"sc", "acq_rel", "acquire", "release"});
+  const unsigned scope = modifiers.require_one_of({"cta", "cluster", "gpu", "gl", "sys"});
+  emit_fence(builder, scope == 0 ? Fence::kBlock : Fence::kDevice);
+}
+
+void decode_prefetch(Builder& builder, Modifiers& modifiers) {
+  modifiers.take_space();
+  modifiers.take_one_of({"L1", "L2"});
+  drop_cache_hints(modifiers);
+  builder.emit(InstrFactory::make(OpKind::kHint));
+}
+
+void decode_createpolicy(Builder& builder, Modifiers& modifiers) {
+  modifiers.take_all();
+  builder.move(builder.result(builder.operand(0), Type::kB64), builder.factory.wide(0));
+}
+
+}  // namespace warpwise::lower

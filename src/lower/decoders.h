@@ -1,0 +1,59 @@
+#pragma once
+
+#include "lower/builder.h"
+
+namespace warpwise::lower {
+
+/// Each emits the operations for the builder's instruction, and takes the modifiers it understands.
+using Decoder = void (*)(Builder& builder, Modifiers& modifiers);
+
+// decode_data.cpp
+void decode_alu(Builder& builder, Modifiers& modifiers);
+void decode_mov(Builder& builder, Modifiers& modifiers);
+void decode_cvta(Builder& builder, Modifiers& modifiers);
+void decode_isspacep(Builder& builder, Modifiers& modifiers);
+
+// decode_memory.cpp
+void decode_load(Builder& builder, Modifiers& modifiers);
+void decode_store(Builder& builder, Modifiers& modifiers);
+void decode_atomic(Builder& builder, Modifiers& modifiers);
+void decode_fence(Builder& builder, Modifiers& modifiers);
+void decode_prefetch(Builder& builder, Modifiers& modifiers);
+void decode_createpolicy(Builder& builder, Modifiers& modifiers);
+
+// decode_control.cpp
+void decode_branch(Builder& builder, Modifiers& modifiers);
+void decode_switch(Builder& builder, Modifiers& modifiers);
+void decode_exit(Builder& builder, Modifiers& modifiers);
+void decode_trap(Builder& builder, Modifiers& modifiers);
+void decode_sleep(Builder& builder, Modifiers& modifiers);
+/// Emits an operation that no lane comes back from.
+void emit_terminator(Builder& builder, const Instr& instr);
+void emit_unsupported(Builder& builder, std::string what);
+
+// decode_calls.cpp
+void decode_call(Builder& builder, Modifiers& modifiers);
+void decode_return(Builder& builder, Modifiers& modifiers);
+void decode_alloca(Builder& builder, Modifiers& modifiers);
+void decode_stacksave(Builder& builder, Modifiers& modifiers);
+void decode_stackrestore(Builder& builder, Modifiers& modifiers);
+/// Declares a .param variable of a call or a .func, which lives in registers.
+Symbol declare_words(Builder& builder, const ptx::Variable& variable);
+/// ld.param and st.param of one element of such a variable.
+Value read_words(Builder& builder, const Symbol& words, uint64_t offset, ptx::Type type);
+void write_words(Builder& builder, const Symbol& words, uint64_t offset, ptx::Type type,
+                 Value data);
+/// Fills a function's parameter from the argument words, from `first` on. Returns their number.
+uint32_t receive_argument(Builder& builder, const Symbol& parameter, uint32_t first);
+void emit_return(Builder& builder);
+
+// decode_warp.cpp
+void decode_barrier(Builder& builder, Modifiers& modifiers);
+void decode_shuffle(Builder& builder, Modifiers& modifiers);
+void decode_vote(Builder& builder, Modifiers& modifiers);
+void decode_match(Builder& builder, Modifiers& modifiers);
+void decode_redux(Builder& builder, Modifiers& modifiers);
+void decode_elect(Builder& builder, Modifiers& modifiers);
+void decode_activemask(Builder& builder, Modifiers& modifiers);
+
+}  // namespace warpwise::lower

@@ -1,0 +1,147 @@
+#include "lower/kernel_context.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "lower/modifiers.h"
+
+namespace warpwise::lower {
+namespace {
+
+constexpr uint64_t kMaxParameterBytes = 32764;
+constexpr uint64_t kMaxSharedBytes = uint64_t{16} << 20;
+
+/// nvcc reaches its own headers through its bin folder.
+bool is_library_header(std::string_view path) {
+  const auto contains = [&](std::string_view part) {
+    return path.find(part) != std::string_view::npos;
+  };
+  return contains("/bin/../") || contains("-linux/include/") || path.starts_with("/usr/include/") ||
+         path.starts_with("/usr/lib/") || path.starts_with("/usr/local/cuda");
+}
+
+/// The shared variables that these functions declare or name, in order of declaration.
+std::vector<const ptx::Variable*> shared_variables(
+    const ptx::Module& module, const std::vector<const ptx::Function*>& functions) {
+  std::vector<const ptx::Variable*> variables;
+  for (const ptx::Variable& variable : module.variables) {
+    if (variable.space == ptx::Space::kShared) variables.push_back(&variable);
+  }
+
+  std::vector<const ptx::Variable*> declared;
+  std::unordered_set<std::string_view> named;
+  for (const ptx::Function* function : functions) {
+    for (const ptx::Statement& statement : function->body) {
+      if (const auto* variable = std::get_if<ptx::Variable>(&statement)) {
+        if (variable->space == ptx::Space::kShared) declared.push_back(variable);
+      }
+      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+      if (instruction == nullptr || variables.empty()) continue;
+      for (const ptx::Operand& operand : instruction->operands) named.insert(operand.name);
+    }
+  }
+  std::erase_if(variables, [&](const ptx::Variable* each) { return !named.contains(each->name); });
+  variables.insert(variables.end(), declared.begin(), declared.end());
+  return variables;
+}
+
+}  // namespace
+
+KernelContext::KernelContext(const ptx::Module& source, const ptx::Function& kernel,
+                             const Options& settings)
+    : module(source), options(settings), calls(source, kernel), factory(settings.target) {
+  program.name = kernel.name;
+  program.target = settings.target;
+  for (const auto& [number, path] : module.files) {
+    file_origins_[number] = {.file = static_cast<uint32_t>(program.files.size()),
+                             .in_library = is_library_header(path)};
+    program.files.push_back(path);
+  }
+  lay_out_parameters(kernel);
+  lay_out_shared_memory();
+}
+
+void KernelContext::lay_out_parameters(const ptx::Function& kernel) {
+  uint64_t end = 0;
+  for (const ptx::Variable& parameter : kernel.parameters) {
+    const uint64_t offset = round_up(end, parameter.alignment());
+    end = offset + parameter.size();
+    if (end > kMaxParameterBytes) {
+      fail("{}:{}: the parameters of {} take more than {} bytes", module.origin,
+           parameter.position.line, kernel.name, kMaxParameterBytes);
+    }
+    program.parameters.push_back(
+        {static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter.size())});
+  }
+  program.parameter_bytes = static_cast<uint32_t>(end);
+}
+
+void KernelContext::lay_out_shared_memory() {
+  uint64_t end = options.reserved_shared_bytes;
+  uint64_t dynamic_alignment = 16;
+  std::vector<const ptx::Variable*> dynamic;
+  for (const ptx::Variable* variable : shared_variables(module, calls.functions())) {
+    if (variable->size() == 0) {
+      dynamic.push_back(variable);
+      dynamic_alignment = std::max<uint64_t>(dynamic_alignment, variable->alignment());
+      continue;
+    }
+    const uint64_t offset = round_up(end, variable->alignment());
+    end = offset + variable->size();
+    if (end > kMaxSharedBytes) {
+      fail("{}:{}: shared variables take more than {} bytes", module.origin,
+           variable->position.line, kMaxSharedBytes);
+    }
+    shared_offsets_[variable] = static_cast<uint32_t>(offset);
+  }
+  if (!dynamic.empty()) end = round_up(end, dynamic_alignment);
+  program.static_shared_bytes = static_cast<uint32_t>(end - options.reserved_shared_bytes);
+  program.dynamic_shared_offset = static_cast<uint32_t>(end);
+  for (const ptx::Variable* variable : dynamic) {
+    shared_offsets_[variable] = program.dynamic_shared_offset;
+  }
+}
+
+Symbol KernelContext::locate(const ptx::Variable& variable) const {
+  Symbol symbol{.kind = Symbol::Kind::kMemory, .space = variable.space};
+  if (const auto shared = shared_offsets_.find(&variable); shared != shared_offsets_.end()) {
+    symbol.address = shared->second;
+  } else if (const std::optional<uint64_t> address = options.address_of(variable.name)) {
+    symbol.address = *address;
+  } else {
+    throw Unsupported{text("variable '{}', which no module defines", variable.name)};
+  }
+  return symbol;
+}
+
+std::optional<Symbol> KernelContext::find_global(std::string_view name) {
+  if (const auto known = globals_.find(name); known != globals_.end()) return known->second;
+  std::optional<Symbol> symbol;
+  if (const ptx::Variable* variable = module.find_variable(name)) {
+    symbol = locate(*variable);
+  } else if (const ptx::Function* function = module.find_function(name)) {
+    const std::optional<uint64_t> address = options.address_of(function->name);
+    if (!address) throw Unsupported{text("the address of '{}', which no module defines", name)};
+    symbol = {.kind = Symbol::Kind::kMemory, .space = ptx::Space::kGlobal, .address = *address};
+  }
+  return globals_[name] = symbol;
+}
+
+Origin KernelContext::origin_of(const ptx::Loc& loc) {
+  const auto plain = [&](const ptx::SourceLocation& location) {
+    const auto file = file_origins_.find(location.file);
+    if (file == file_origins_.end()) return Origin{};
+    Origin origin = file->second;
+    origin.line = location.line;
+    return origin;
+  };
+  Origin origin = plain(loc.location);
+  if (origin.in_library && loc.inlined_at) {
+    const auto caller = line_origins_.find(*loc.inlined_at);
+    origin = caller != line_origins_.end() ? caller->second : plain(*loc.inlined_at);
+  }
+  return line_origins_[loc.location] = origin;
+}
+
+}  // namespace warpwise::lower

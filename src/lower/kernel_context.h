@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "lower/call_graph.h"
+#include "lower/instr_factory.h"
+#include "lower/lower.h"
+#include "lower/symbols.h"
+
+namespace warpwise::lower {
+
+/// What all the routines of one kernel share while they are decoded.
+class KernelContext {
+ public:
+  /// Lays out the kernel's parameters and shared memory.
+  KernelContext(const ptx::Module& source, const ptx::Function& kernel, const Options& settings);
+
+  /// Where a module-scope variable or function is, or a variable declared in a body but kept
+  /// outside the thread. Throws Unsupported for one that no module defines.
+  Symbol locate(const ptx::Variable& variable) const;
+  std::optional<Symbol> find_global(std::string_view name);
+
+  /// The user's line for a .loc: code inlined from a library's header counts where it was called.
+  Origin origin_of(const ptx::Loc& loc);
+
+  const ptx::Module& module;
+  const Options& options;
+  CallGraph calls;
+  InstrFactory factory;
+  Program program;
+  uint32_t argument_words = 0;  // The most that any call passes or returns.
+
+ private:
+  void lay_out_parameters(const ptx::Function& kernel);
+  void lay_out_shared_memory();
+
+  std::map<const ptx::Variable*, uint32_t> shared_offsets_;
+  std::map<std::string_view, std::optional<Symbol>> globals_;
+  std::map<uint32_t, Origin> file_origins_;
+  std::map<ptx::SourceLocation, Origin> line_origins_;
+};
+
+}  // namespace warpwise::lower

@@ -1,0 +1,107 @@
+#include "lower/lower.h"
+
+#include <algorithm>
+
+#include "lower/decode.h"
+#include "lower/emit.h"
+#include "lower/layout.h"
+#include "lower/simplify.h"
+
+namespace warpwise::lower {
+namespace {
+
+using alu::RegisterClass;
+
+/// ptxas keeps a few registers for itself, and gives no kernel fewer than this.
+constexpr uint32_t kReservedRegisters = 4;
+constexpr uint32_t kMinRegisters = 16;
+constexpr uint32_t kMaxRegisters = 255;
+
+/// What a chain of calls holds while the last of them runs.
+struct Usage {
+  PerClass slots{};
+  uint32_t pressure = 0;
+  uint32_t stack_bytes = 0;
+
+  void include(const Usage& other) {
+    for (size_t kind = 0; kind < slots.size(); ++kind) {
+      slots[kind] = std::max(slots[kind], other.slots[kind]);
+    }
+    pressure = std::max(pressure, other.pressure);
+    stack_bytes = std::max(stack_bytes, other.stack_bytes);
+  }
+
+  Usage with(const PlacedRoutine& placed) const {
+    Usage sum{slots, pressure + placed.allocation.pressure,
+              stack_bytes + placed.routine.frame_bytes};
+    for (size_t kind = 0; kind < slots.size(); ++kind)
+      sum.slots[kind] += placed.allocation.used[kind];
+    return sum;
+  }
+};
+
+void save_for_recursion(KernelContext& context, Routine& routine,
+                        const std::vector<uint32_t>& cycle) {
+  const auto in_cycle = [&](uint32_t callee) { return std::ranges::count(cycle, callee) > 0; };
+  save_across_calls(routine, context.factory, [&](const Instr& call) {
+    if (call.op.kind == OpKind::kCall) return in_cycle(call.op.target);
+    return std::ranges::any_of(context.program.target_tables[call.op.target], in_cycle,
+                               &Target::op);
+  });
+}
+
+/// Allocates callers before callees, and stacks each routine's slots on those of its callers.
+/// Routines that call each other share theirs. Returns the peak.
+Usage place(KernelContext& context, std::vector<PlacedRoutine>& routines) {
+  const Graph& callees = context.calls.callees();
+  std::vector<Usage> on_entry(routines.size());
+  on_entry[0].slots[index_of(RegisterClass::kWord)] = argument_word(context.argument_words).index;
+
+  Usage peak;
+  for (const std::vector<uint32_t>& component : strong_components(callees)) {
+    const bool recursive = is_cyclic(callees, component);
+    context.program.recursive |= recursive;
+    Usage below;
+    for (const uint32_t member : component) below.include(on_entry[member]);
+
+    Usage above;
+    for (const uint32_t member : component) {
+      PlacedRoutine& placed = routines[member];
+      if (recursive) save_for_recursion(context, placed.routine, component);
+      placed.allocation = allocate_registers(placed.routine);
+      placed.base = below.slots;
+      above.include(below.with(placed));
+    }
+    for (const uint32_t member : component) {
+      for (const uint32_t callee : callees[member]) on_entry[callee].include(above);
+    }
+    peak.include(above);
+  }
+  return peak;
+}
+
+}  // namespace
+
+Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel,
+                     const Options& options) {
+  KernelContext context(module, kernel, options);
+  std::vector<PlacedRoutine> routines;
+  for (const ptx::Function* function : context.calls.functions()) {
+    Routine routine = decode(context, *function);
+    lay_out(routine);
+    simplify(routine, context.factory);
+    routines.push_back({.routine = std::move(routine)});
+  }
+
+  const Usage peak = place(context, routines);
+  Program& program = context.program;
+  program.register_layout = {peak.slots[index_of(RegisterClass::kPredicate)],
+                             peak.slots[index_of(RegisterClass::kWord)],
+                             peak.slots[index_of(RegisterClass::kWide)]};
+  program.registers = std::clamp(peak.pressure + kReservedRegisters, kMinRegisters, kMaxRegisters);
+  program.local_bytes = peak.stack_bytes;
+  emit_program(context, routines);
+  return std::move(program);
+}
+
+}  // namespace warpwise::lower

@@ -1,0 +1,173 @@
+#include "lower/simplify.h"
+
+#include <algorithm>
+
+#include "lower/liveness.h"
+
+namespace warpwise::lower {
+namespace {
+
+/// How often each register is written and read.
+struct Tally {
+  std::vector<uint32_t> writes;
+  std::vector<uint32_t> reads;
+
+  explicit Tally(const Routine& routine)
+      : writes(routine.registers.size()), reads(routine.registers.size()) {
+    for (const Block& block : routine.blocks) {
+      for (const Instr& instr : block.code) {
+        instr.for_each_use([&](Value use) {
+          if (use.is_register()) ++reads[use.index];
+        });
+        for (const Value result : instr.results()) {
+          if (result.is_register()) ++writes[result.index];
+        }
+      }
+    }
+  }
+
+  bool unread(Value value) const { return value.is_register() && reads[value.index] == 0; }
+};
+
+bool writes(const Instr& instr, Value value) {
+  return std::ranges::count(instr.results(), value) > 0;
+}
+
+bool mentions(const Instr& instr, Value value) {
+  return writes(instr, value) || instr.guard == value ||
+         std::ranges::count(instr.sources(), value) > 0;
+}
+
+/// Replaces the copies that hold for their register's whole life.
+void propagate_copies(Routine& routine) {
+  const Tally tally(routine);
+  // One write that comes before every read gives a register one value, as in SSA form.
+  std::vector<bool> single(routine.registers.size());
+  for (size_t reg = 0; reg < single.size(); ++reg) single[reg] = tally.writes[reg] == 1;
+  const Liveness liveness(routine);
+  for (const uint32_t reg : liveness.in[0]) single[reg] = false;
+
+  std::vector<Value> copy_of(routine.registers.size());
+  const auto original = [&](Value value) {
+    while (value.is_register() && copy_of[value.index]) value = copy_of[value.index];
+    return value;
+  };
+  for (const Block& block : routine.blocks) {
+    for (const Instr& instr : block.code) {
+      if (!instr.is_move()) continue;
+      const Value to = instr.values[0];
+      const Value from = original(instr.values[1]);
+      const bool steady = from.is_constant() || (from.is_register() && single[from.index]);
+      if (to.is_register() && single[to.index] && steady && to != from) copy_of[to.index] = from;
+    }
+  }
+  for (Block& block : routine.blocks) {
+    for (Instr& instr : block.code) {
+      for (Value& source : instr.sources()) source = original(source);
+      instr.guard = original(instr.guard);
+    }
+  }
+}
+
+/// Peepholes look this far back, which keeps them linear in the length of a block.
+constexpr size_t kWindow = 64;
+
+/// The place of the unguarded instruction that last wrote `value` before `at`.
+std::optional<size_t> last_write(const std::vector<Instr>& code, size_t at, Value value) {
+  if (!value.is_register()) return std::nullopt;
+  for (size_t index = at; index-- > 0 && at - index <= kWindow;) {
+    if (writes(code[index], value)) return code[index].guard ? std::nullopt : std::optional(index);
+  }
+  return std::nullopt;
+}
+
+template <typename Test>
+bool any_in(const std::vector<Instr>& code, size_t begin, size_t end, Test test) {
+  return std::ranges::any_of(std::span(code).subspan(begin, end - begin), test);
+}
+
+/// mul.wide and add.s64 become one mad.wide, the usual way to index an array.
+void fold_address(std::vector<Instr>& code, size_t at, InstrFactory& factory) {
+  Instr& add = code[at];
+  if (add.mnemonic != "add.s64" && add.mnemonic != "add.u64") return;
+  for (const unsigned side : {2U, 1U}) {
+    const std::optional<size_t> source = last_write(code, at, add.values[side]);
+    if (!source) continue;
+    const Instr& multiply = code[*source];
+    const bool is_signed = multiply.mnemonic == "mul.wide.s32";
+    if (!is_signed && multiply.mnemonic != "mul.wide.u32") continue;
+    const Value a = multiply.values[1];
+    const Value b = multiply.values[2];
+    const auto clobbers = [&](const Instr& each) { return writes(each, a) || writes(each, b); };
+    if (any_in(code, *source, at, clobbers)) continue;
+
+    Instr fused = factory.alu(is_signed ? "mad.wide.s32" : "mad.wide.u32",
+                              {add.values[0], a, b, add.values[3 - side]});
+    fused.guard = add.guard;
+    fused.op.guard_flip = add.op.guard_flip;
+    fused.origin = add.origin;
+    add = fused;
+    return;
+  }
+}
+
+/// A value that is only moved somewhere is computed there instead. The move is left with no effect.
+void fold_move(std::vector<Instr>& code, size_t at, const Tally& tally) {
+  Instr& move = code[at];
+  if (!move.is_move() || move.guard || !move.values[0].is_register()) return;
+  const Value to = move.values[0];
+  const Value from = move.values[1];
+  const std::optional<size_t> source = last_write(code, at, from);
+  if (!source || tally.reads[from.index] != 1 || writes(code[*source], to)) return;
+  if (any_in(code, *source + 1, at, [&](const Instr& each) { return mentions(each, to); })) return;
+  std::ranges::replace(code[*source].results(), from, to);
+  move.values[1] = to;
+}
+
+bool is_dead(const Instr& instr, const Tally& tally) {
+  if (instr.is_move() && instr.values[0] == instr.values[1]) return true;
+  return (instr.op.kind == OpKind::kAlu || instr.op.kind == OpKind::kSpecial) &&
+         std::ranges::all_of(instr.results(), [&](Value result) { return tally.unread(result); });
+}
+
+/// Goes backwards, so that a whole chain dies in one pass.
+void remove_dead_code(Routine& routine) {
+  Tally tally(routine);
+  for (auto block = routine.blocks.rbegin(); block != routine.blocks.rend(); ++block) {
+    std::vector<Instr> kept;
+    kept.reserve(block->code.size());
+    for (auto instr = block->code.rbegin(); instr != block->code.rend(); ++instr) {
+      if (is_dead(*instr, tally)) {
+        instr->for_each_use([&](Value use) {
+          if (use.is_register()) --tally.reads[use.index];
+        });
+        continue;
+      }
+      // An atomic whose result is not read is a reduction, and nothing waits for it.
+      if (instr->op.kind == OpKind::kAtomic && instr->op.results == 1 &&
+          tally.unread(instr->values[0])) {
+        std::shift_left(instr->values.begin(), instr->values.end(), 1);
+        instr->op.results = 0;
+      }
+      kept.push_back(*instr);
+    }
+    block->code.assign(kept.rbegin(), kept.rend());
+  }
+}
+
+}  // namespace
+
+void simplify(Routine& routine, InstrFactory& factory) {
+  propagate_copies(routine);
+  remove_dead_code(routine);
+  for (Block& block : routine.blocks) {
+    for (size_t at = 0; at < block.code.size(); ++at) fold_address(block.code, at, factory);
+  }
+  const Tally tally(routine);
+  for (Block& block : routine.blocks) {
+    for (size_t at = 0; at < block.code.size(); ++at) fold_move(block.code, at, tally);
+  }
+  remove_dead_code(routine);
+}
+
+}  // namespace warpwise::lower

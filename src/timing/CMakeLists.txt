@@ -1,0 +1,1 @@
+warpwise_component(timing warpwise_exec hwy::hwy Threads::Threads)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+namespace warpwise::timing {
+
+/// SM cycles since the engine was made.
+using Cycle = uint64_t;
+
+/// Also stands for a time that is not known yet. It leaves room for sums, and for a tag below it.
+constexpr Cycle kNever = Cycle{1} << 54;
+
+/// A link or port that serves one thing after another, each in a time that may be fractional.
+class RateLimiter {
+ public:
+  RateLimiter() = default;
+  explicit RateLimiter(double cycles_per_unit)
+      : cost_(static_cast<uint64_t>(std::ceil(cycles_per_unit * (1 << kFractionBits)))) {}
+
+  /// Queues `units` that arrive at `now`, and returns the cycle in which the last one starts.
+  Cycle take(Cycle now, uint64_t units) {
+    const uint64_t last = std::max(free_at_, now << kFractionBits) + (units - 1) * cost_;
+    free_at_ = last + cost_;
+    return last >> kFractionBits;
+  }
+
+ private:
+  static constexpr unsigned kFractionBits = 12;
+
+  uint64_t cost_ = 0;
+  uint64_t free_at_ = 0;
+};
+
+}  // namespace warpwise::timing

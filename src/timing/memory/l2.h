@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "exec/memory/store_buffer.h"
+#include "timing/memory/l2_slice.h"
+
+namespace warpwise::timing {
+
+/// What one SM sent to L2 during a window.
+struct Outbox {
+  std::span<Request> requests;
+  const exec::StoreBuffer* store_buffer;
+};
+
+/// All the slices of L2: the second phase of each window, in which writes take effect.
+class L2 {
+ public:
+  L2(const spec::Gpu& gpu, unsigned threads);
+
+  /// Serves the requests of a window from `begin` that go to part `part` of `parts` of the slices,
+  /// in order of cycle and then of outbox. Parts may run at the same time. Returns whether memory
+  /// changed; see StoreBuffer::perform.
+  bool serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, unsigned parts,
+             bool watch);
+
+  /// Those since the last call.
+  L2Counts take_counts();
+
+ private:
+  struct Sent {
+    Request* request;
+    const exec::StoreBuffer* store_buffer;
+  };
+
+  struct alignas(64) Scratch {
+    std::vector<uint32_t> starts;
+    std::vector<Sent> sorted;
+  };
+
+  Cycle window_;
+  std::vector<L2Slice> slices_;
+  std::vector<Scratch> scratch_;
+};
+
+}  // namespace warpwise::timing

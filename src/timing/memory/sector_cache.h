@@ -1,0 +1,65 @@
+#pragma once
+
+#include <hwy/base.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "base/zeroed_memory.h"
+#include "timing/cycle.h"
+
+namespace warpwise::timing {
+
+struct CacheLine {
+  uint32_t tag = 0;
+  // A bit for each sector.
+  uint8_t valid = 0;
+  uint8_t dirty = 0;
+  uint8_t filling = 0;  // Valid, but here only at `ready`.
+  uint64_t ready = 0;
+};
+
+/// The tags of a set-associative cache with LRU replacement. It holds no data.
+class SectorCache {
+ public:
+  SectorCache(uint64_t lines, uint32_t ways);
+
+  /// Empties the cache, and from now on uses only this many of its lines.
+  void reset(uint64_t lines);
+  void clear();
+
+  /// Makes the line the most recent of its set. If it was absent it has no valid sector, and
+  /// `evicted_dirty` is set to the dirty sectors of the line that it replaced. The reference holds
+  /// until the next call.
+  CacheLine& touch(uint32_t tag, uint8_t& evicted_dirty);
+  CacheLine& touch(uint32_t tag) {
+    uint8_t unused = 0;
+    return touch(tag, unused);
+  }
+
+  CacheLine* find(uint32_t tag);
+
+ private:
+  uint32_t set_of(uint32_t tag) const;
+  CacheLine* lines_of(uint32_t set) const {
+    return reinterpret_cast<CacheLine*>(lines_.data()) + size_t{set} * ways_;
+  }
+
+  uint32_t ways_;
+  hwy::Divisor sets_{1};
+  ZeroedMemory lines_;           // Each set is kept most recent first.
+  std::vector<uint16_t> sizes_;  // Of each set.
+};
+
+/// Spreads `value` over the buckets. Consecutive values fill them evenly, and strided ones do not
+/// all land in one.
+inline uint32_t spread(uint32_t value, const hwy::Divisor& buckets) {
+  constexpr uint32_t kGoldenRatio = 0x9E3779B1;
+  const uint32_t round = buckets.Divide(value);
+  const uint32_t count = buckets.GetDivisor();
+  const auto rotation = static_cast<uint32_t>(uint64_t{round * kGoldenRatio} * count >> 32);
+  const uint32_t bucket = value - round * count + rotation;
+  return bucket < count ? bucket : bucket - count;
+}
+
+}  // namespace warpwise::timing

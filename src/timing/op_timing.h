@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "exec/launch_result.h"
+#include "lower/program.h"
+#include "spec/gpu.h"
+
+namespace warpwise::timing {
+
+/// What must have room for an operation to issue: a spec::Pipe, or one of these.
+using Port = uint8_t;
+constexpr Port kLsuPort = static_cast<Port>(spec::Pipe::kLsu);
+constexpr Port kMissPort = spec::kPipeCount;  // The LSU, and a place among the misses in flight.
+constexpr Port kNoPort = spec::kPipeCount + 1;
+constexpr unsigned kPortCount = spec::kPipeCount + 2;
+
+/// What the scoreboard and the pipelines need to know of one operation.
+struct OpTiming {
+  Port port = kNoPort;
+  uint8_t pipe = 0;
+  uint8_t issue_cycles = 0;
+  uint8_t results = 0;
+  uint8_t registers = 0;
+  exec::Stall reader_stall = exec::Stall::kWait;  // Of a warp that waits for the results.
+  exec::Stall port_stall = exec::Stall::kMathPipeThrottle;
+  uint16_t pipe_cycles = 0;
+  uint16_t latency = 0;  // Unless memory decides it.
+  /// Scoreboard slots: the results, then the other registers that it reads.
+  std::array<uint32_t, lower::kMaxOperands + 1> slots{};
+};
+
+std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program);
+
+}  // namespace warpwise::timing

@@ -1,0 +1,182 @@
+// The path that each operation takes through an SM. This is the hot loop of timing mode.
+#include <utility>
+
+#include "exec/execute.h"
+#include "timing/sm.h"
+
+namespace warpwise::timing {
+namespace {
+
+using exec::Stall;
+using lower::Fence;
+using lower::Op;
+using lower::OpKind;
+
+uint64_t& cycles_of(exec::StallCycles& stalls, Stall reason) {
+  return stalls[static_cast<size_t>(reason)];
+}
+
+}  // namespace
+
+void Sm::write_results(WarpSlot& slot, const OpTiming& timing, Wait ready) {
+  for (unsigned result = 0; result < timing.results; ++result) {
+    slot.scoreboard[timing.slots[result]] = ready;
+  }
+}
+
+void Sm::offer(WarpSlot& slot) {
+  const OpTiming& timing = timings_[slot.warp->paths.pc()];
+  Wait wait = slot.earliest;
+  for (unsigned index = 0; index < timing.registers; ++index) {
+    wait = std::max(wait, slot.scoreboard[timing.slots[index]]);
+  }
+  if (time_of(wait) >= kNever) {
+    slot.hold = Hold::kOperands;
+    return;
+  }
+  slot.hold = Hold::kNone;
+  slot.operands = wait;
+  subcores_[slot.subcore].offer(slot.slot, timing.port, std::max(time_of(wait), now_));
+}
+
+void Sm::go_on(WarpSlot& slot) {
+  const exec::Paths& paths = slot.warp->paths;
+  if (paths.active() != 0) return offer(slot);
+  if (paths.live() == 0) retire_if_drained(slot);
+}
+
+/// A device-wide fence waits for the warp's writes, then makes a round trip of its own. That ends
+/// in a later window, so it sees all that other SMs wrote before it began.
+void Sm::pass_fence_if_ready(WarpSlot& slot) {
+  slot.hold = Hold::kFence;
+  if (slot.open_reads > 0 || (slot.fence == Fence::kDevice && slot.open_writes > 0)) return;
+  Cycle end = std::max(slot.idle_since, slot.reads_done);
+  if (slot.fence == Fence::kDevice) end = std::max(end, slot.writes_done) + gpu_.l2.latency;
+  if (slot.fence == Fence::kBlock) end += gpu_.sm.block_fence_latency;
+  slot.earliest = wait_until(end, Stall::kMembar);
+  offer(slot);
+}
+
+void Sm::wake_released(exec::Block& block) {
+  const exec::WarpMask released = std::exchange(block.released, 0);
+  const Cycle when = now_ + gpu_.sm.barrier_latency +
+                     Cycle{gpu_.sm.barrier_latency_per_warp} * count_bits(released);
+  for (const unsigned index : SetBits(released)) {
+    WarpSlot& slot = slots_[block.seat.first_warp + index];
+    slot.earliest = wait_until(when, Stall::kBarrier);
+    offer(slot);
+  }
+}
+
+void Sm::time_access(const Op& op, WarpSlot& slot, const exec::Footprint& footprint) {
+  const Cycle done =
+      memory_.access(op, footprint, static_cast<uint32_t>(&slot - slots_.data()), now_);
+  if (done == kNever) ++(op.results == 0 ? slot.open_writes : slot.open_reads);
+  const Stall reason = footprint.line_count > 0 ? Stall::kLongScoreboard : Stall::kShortScoreboard;
+  write_results(slot, timings_[&op - ops_], wait_until(done, reason));
+}
+
+void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot, Worker& worker) {
+  exec::Warp& warp = *slot.warp;
+  if (op.kind == OpKind::kService) {
+    callers_.push_back(static_cast<uint32_t>(&slot - slots_.data()));
+    return;
+  }
+  if (op.kind == OpKind::kSleep) {
+    slot.earliest = wait_until(slot.idle_since + exec::sleep_cycles(op, lanes, warp, launch_->grid),
+                               Stall::kSleeping);
+  }
+
+  const uint32_t pc = warp.paths.pc();
+  const LaneMask active = warp.paths.active();
+  worker.context.cycle = now_ - launch_->start;
+  if (exec::execute(op, lanes, warp, worker.context)) {
+    subcores_[slot.subcore].scheduler().yield(slot.slot);
+  }
+
+  switch (op.kind) {
+    case OpKind::kLoad:
+    case OpKind::kStore:
+    case OpKind::kAtomic: time_access(op, slot, worker.context.footprint); break;
+    case OpKind::kFence:
+      slot.fence = op.mode_as<Fence>();
+      if (slot.fence != Fence::kBlock) memory_.invalidate_l1();
+      return pass_fence_if_ready(slot);
+    case OpKind::kCollective:
+      if (op.cost.pipe != spec::Pipe::kLsu) break;
+      write_results(slot, timings_[pc], wait_until(memory_.shuffle(now_), Stall::kShortScoreboard));
+      break;
+    default: break;
+  }
+
+  if (warp.paths.pc() != pc + 1 && op.kind != OpKind::kSleep) {
+    const bool switched = (warp.paths.active() & active) != active;
+    const Cycle resolved =
+        now_ + gpu_.sm.branch_latency + (switched ? gpu_.sm.divergence_latency : 0);
+    slot.earliest = wait_until(std::max(resolved, slot.idle_since), Stall::kBranchResolving);
+  }
+  const bool released = (warp.block->released & warp.bit()) != 0;
+  if (warp.block->released != 0) wake_released(*warp.block);
+  if (!released) go_on(slot);
+}
+
+void Sm::issue(Subcore& subcore, WarpSlot& slot, Cycle port_free, Worker& worker) {
+  exec::Warp& warp = *slot.warp;
+  const uint32_t pc = warp.paths.pc();
+  const Op& op = ops_[pc];
+  const OpTiming& timing = timings_[pc];
+
+  // The cycles since its last issue went to its operands, then its port, then other warps.
+  exec::StallCycles& stalls = worker.stalls[pc];
+  const Cycle operands = time_of(slot.operands);
+  const Cycle port = std::max(port_free, operands);
+  stalls[slot.operands % (1 << kReasonBits)] += operands - slot.idle_since;
+  cycles_of(stalls, timing.port_stall) += port - operands;
+  cycles_of(stalls, Stall::kNotSelected) += now_ - port;
+  exec::count_execution(worker.context.counts[pc], count_bits(warp.paths.active()));
+
+  subcore.occupy(timing, now_);
+  slot.idle_since = now_ + timing.issue_cycles;
+  slot.earliest = wait_until(slot.idle_since, Stall::kWait);
+
+  if (const LaneMask lanes = exec::enabled_lanes(op, warp); lanes != 0) {
+    write_results(slot, timing, wait_until(now_ + timing.latency, timing.reader_stall));
+    if (op.kind != OpKind::kAlu) return issue_other(op, lanes, slot, worker);
+    op.handler(op.operands.data(), warp.registers, lanes, op.mode);
+  }
+  warp.paths.advance();
+  offer(slot);
+}
+
+void Sm::issue_until(Cycle end, Worker& worker) {
+  const auto count = static_cast<uint32_t>(subcores_.size());
+  const auto shared_free = [&](Port port) {
+    return port == kMissPort ? memory_.accepts_miss_at() : memory_.accepts_at();
+  };
+  for (;;) {
+    // Ties go to the sub-core after the one that last used the LSU, so that none is starved of it.
+    uint32_t index = first_subcore_;
+    uint32_t chosen = index;
+    Cycle next = kNever;
+    for (uint32_t step = 0; step < count; ++step) {
+      const Cycle event = subcores_[index].next_event();
+      chosen = event < next ? index : chosen;
+      next = std::min(next, event);
+      index = index + 1 == count ? 0 : index + 1;
+    }
+    if (next >= end) return;
+
+    now_ = next;
+    Subcore& subcore = subcores_[chosen];
+    const Subcore::Choice choice = subcore.choose(now_, shared_free);
+    if (choice.slot == Subcore::kNobody) continue;
+    WarpSlot& slot = slots_[choice.slot * count + chosen];
+    if (timings_[slot.warp->paths.pc()].pipe == kLsuPort) {
+      first_subcore_ = chosen + 1 == count ? 0 : chosen + 1;
+    }
+    ++worker.operations;
+    issue(subcore, slot, choice.port_free, worker);
+  }
+}
+
+}  // namespace warpwise::timing

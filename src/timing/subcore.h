@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "timing/op_timing.h"
+#include "timing/wake_queue.h"
+
+namespace warpwise::timing {
+
+/// One warp scheduler with its pipelines. It knows when its warps can issue, not what they do.
+class Subcore {
+ public:
+  explicit Subcore(std::unique_ptr<Scheduler> scheduler) : scheduler_(std::move(scheduler)) {}
+
+  Scheduler& scheduler() { return *scheduler_; }
+
+  /// Nothing can issue before this.
+  Cycle next_event() const { return next_event_; }
+  /// Something outside the sub-core may have made room from `when` on.
+  void look_again(Cycle when) {
+    if (ready_ != 0) next_event_ = std::min(next_event_, std::max(when, issue_free_));
+  }
+
+  /// The warp's next operation has its operands at `when`.
+  void offer(unsigned slot, Port port, Cycle when) {
+    ports_[slot] = port;
+    wanted_[port] |= slot_bit(slot);
+    sleepers_.add(slot, when);
+    next_event_ = std::min(next_event_, std::max(when, issue_free_));
+  }
+
+  struct Choice {
+    unsigned slot;
+    Cycle port_free;
+  };
+  static constexpr unsigned kNobody = kMaxSlots;
+
+  /// Takes a warp that can issue at `now`, or returns kNobody and moves the next event on.
+  /// `shared_free(port)` is when the part of a port that the whole SM shares has room.
+  template <typename SharedFree>
+  Choice choose(Cycle now, SharedFree shared_free) {
+    const auto free_at = [&](Port port) {
+      if (port < kLsuPort) return pipe_free_[port];
+      return port == kNoPort ? 0 : std::max(pipe_free_[kLsuPort], shared_free(port));
+    };
+    ready_ |= sleepers_.take_due(now);
+    SlotMask eligible = ready_;
+    Cycle next = kNever;
+    for (SlotMask left = ready_; left != 0;) {
+      const Port port = ports_[lowest_bit(left)];
+      left &= ~wanted_[port];
+      if (const Cycle free = free_at(port); free > now) {
+        eligible &= ~wanted_[port];
+        next = std::min(next, free);
+      }
+    }
+    if (eligible == 0) {
+      next_event_ = std::min(next, sleepers_.earliest());
+      return {kNobody, 0};
+    }
+    const unsigned slot = scheduler_->pick(eligible);
+    ready_ &= ~slot_bit(slot);
+    wanted_[ports_[slot]] &= ~slot_bit(slot);
+    return {slot, free_at(ports_[slot])};
+  }
+
+  /// Follows each choice.
+  void occupy(const OpTiming& timing, Cycle now) {
+    issue_free_ = now + timing.issue_cycles;
+    if (timing.pipe_cycles != 0) pipe_free_[timing.pipe] = now + timing.pipe_cycles;
+    next_event_ = ready_ != 0 ? issue_free_ : std::max(issue_free_, sleepers_.earliest());
+  }
+
+ private:
+  Cycle next_event_ = kNever;
+  Cycle issue_free_ = 0;
+  SlotMask ready_ = 0;
+  std::unique_ptr<Scheduler> scheduler_;
+  std::array<Cycle, spec::kPipeCount> pipe_free_{};
+  std::array<SlotMask, kPortCount> wanted_{};
+  std::array<Port, kMaxSlots> ports_{};
+  WakeQueue sleepers_;
+};
+
+}  // namespace warpwise::timing
