@@ -10,26 +10,19 @@ namespace {
 /// The program's own allocation that starts at `address`: pinned, or else device or managed.
 Allocation find_to_free(const Memory& memory, uint64_t address, bool pinned) {
   const Allocation* found = memory.find(address);
-  if (found == nullptr) {
-    refuse(Status::kInvalidValue, "{:#x} is already freed, or was never allocated by CUDA",
-           address);
-  }
-  if (found->owner != Owner::kProgram) {
-    refuse(Status::kInvalidValue, "{:#x} {}", address,
-           found->owner == Owner::kHeap ? "came from malloc in a kernel, and a kernel must free it"
-                                        : "is a variable, not an allocation");
-  }
+  const auto wrong = [](std::string_view why) {
+    refuse(Status::kInvalidValue, "the pointer {}", why);
+  };
+  if (found == nullptr)
+    refuse(Status::kInvalidValue, "the pointer is already freed, or was never allocated by CUDA");
+  if (found->owner == Owner::kHeap) wrong("came from malloc in a kernel, so a kernel must free it");
+  if (found->owner == Owner::kModule) wrong("is a variable, not an allocation");
   if (found->address != address) {
-    refuse(Status::kInvalidValue, "{:#x} is {} bytes past the start of its allocation", address,
-           address - found->address);
+    wrong(text("is {} bytes past the start of its allocation", address - found->address));
   }
-  if (found->kind == MemoryKind::kRegistered) {
-    refuse(Status::kInvalidValue, "{:#x} is registered host memory: use cudaHostUnregister",
-           address);
-  }
+  if (found->kind == MemoryKind::kRegistered) wrong("is registered memory: use cudaHostUnregister");
   if (found->on_host() != pinned) {
-    refuse(Status::kInvalidValue, "{:#x} is {}", address,
-           pinned ? "device memory: use cudaFree" : "pinned host memory: use cudaFreeHost");
+    wrong(pinned ? "is device memory: use cudaFree" : "is pinned host memory: use cudaFreeHost");
   }
   return *found;
 }
@@ -87,7 +80,7 @@ void Device::unregister_host(uint64_t address) {
   const Allocation* found = state_->memory.find(address);
   if (found == nullptr || found->kind != MemoryKind::kRegistered || found->address != address) {
     refuse(address == 0 ? Status::kInvalidValue : Status::kNotRegistered,
-           "no registered host memory starts at {:#x}", address);
+           "no registered host memory starts at the pointer");
   }
   state_->memory.free(*found);
 }

@@ -65,12 +65,11 @@ void Memory::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
     known = &next->second;
   }
   if (known != nullptr && known->kind == MemoryKind::kRegistered) {
-    refuse(Status::kAlreadyRegistered, "the {} bytes at {:#x} are already registered", known->bytes,
-           known->address);
+    refuse(Status::kAlreadyRegistered, "the range overlaps {} bytes that are already registered",
+           known->bytes);
   }
   if (bytes == 0 || known != nullptr || in_arena(address) || !host_has_mapped(address, bytes)) {
-    refuse(Status::kInvalidValue, "the {} bytes at {:#x} are not ordinary host memory", bytes,
-           address);
+    refuse(Status::kInvalidValue, "the {} bytes are not ordinary host memory", bytes);
   }
   global_.register_host(address, bytes);
   add({address, bytes, MemoryKind::kRegistered, Owner::kProgram, flags});

@@ -32,8 +32,8 @@ void Snapshot::restore(Memory& memory, Heap& heap) const {
   for (const Allocation& saved : allocations_) {
     const Allocation* now = memory.find(saved.address);
     if (now == nullptr || *now != saved) {
-      refuse(Status::kInvalidValue, "the {} bytes at {:#x} were freed after memory was saved",
-             saved.bytes, saved.address);
+      refuse(Status::kInvalidValue, "an allocation of {} bytes was freed after memory was saved",
+             saved.bytes);
     }
   }
   if (!heap_.exists()) memory.free_all(Owner::kHeap);

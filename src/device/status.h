@@ -37,6 +37,7 @@ enum class Status : uint16_t {
 
 /// A call failed as it would on a GPU, and the program can go on. Any other Error means that the
 /// simulation cannot. The message is empty if the observer has already heard the cause.
+/// It holds no host address, since those change from run to run and a report must not.
 class Refusal : public Error {
  public:
   Refusal(Status status, const std::string& message) : Error(message), status_(status) {}

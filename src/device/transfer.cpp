@@ -48,8 +48,8 @@ const Allocation* locate(std::string_view end, const Place& place, const Extent&
     }
     if (span > allocation->end() - address) {
       refuse(Status::kInvalidValue,
-             "the {} runs past its allocation: {} bytes at offset {} of the {} bytes at {:#x}", end,
-             span, address - allocation->address, allocation->bytes, allocation->address);
+             "the {} runs past its allocation: {} bytes at offset {} of the {} that it has", end,
+             span, address - allocation->address, allocation->bytes);
     }
     return allocation;
   }
@@ -58,11 +58,11 @@ const Allocation* locate(std::string_view end, const Place& place, const Extent&
            end, address);
   }
   if (said_to_be_on_device) {
-    refuse(Status::kInvalidValue, "the {} {:#x} should be device memory, and is not", end, address);
+    refuse(Status::kInvalidValue, "the {} should be device memory, and is not", end);
   }
   if (!host_has_mapped(address, span)) {
-    refuse(Status::kInvalidValue, "the {}, {} bytes at {:#x}, is not all memory of this process",
-           end, span, address);
+    refuse(Status::kInvalidValue, "the {} bytes of the {} are not all memory of this process", span,
+           end);
   }
   return nullptr;
 }

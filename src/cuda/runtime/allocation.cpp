@@ -28,7 +28,7 @@ size_t allocate_rows(void** pointer, cudaExtent extent) {
 device::Allocation host_allocation_at(const void* pointer) {
   const auto allocation = the_device().allocation_at(number(pointer));
   if (!allocation || !allocation->host_can_access()) {
-    refuse(Status::kInvalidValue, "{} is neither pinned nor registered host memory", pointer);
+    refuse(Status::kInvalidValue, "the pointer is to neither pinned nor registered host memory");
   }
   return *allocation;
 }
@@ -46,8 +46,7 @@ void check_managed(const void* pointer, size_t bytes) {
   const auto allocation = the_device().allocation_at(number(pointer));
   if (!allocation || allocation->kind != MemoryKind::kManaged ||
       bytes > allocation->end() - number(pointer)) {
-    refuse(Status::kInvalidValue, "the {} bytes at {} are not within one managed allocation", bytes,
-           pointer);
+    refuse(Status::kInvalidValue, "the {} bytes are not within one managed allocation", bytes);
   }
 }
 

@@ -60,12 +60,11 @@ Entry find(const void* key, Entry::Kind kind) {
     return found->second;
   }
   if (kind == Entry::Kind::kKernel) {
-    refuse(Status::kInvalidKernel, "{} is not a __global__ function", key);
+    refuse(Status::kInvalidKernel, "the function is not a __global__ one");
   }
   refuse(Status::kInvalidSymbol,
-         "{} is not a __device__ or __constant__ variable. Pass the variable itself, not its "
-         "address or its name in quotes",
-         key);
+         "the symbol is not a __device__ or __constant__ variable. Pass the variable itself, not "
+         "its address or its name in quotes");
 }
 
 std::string file_holding(const void* address) {
