@@ -5,11 +5,12 @@ set_property(TARGET warpwise_cli PROPERTY SOURCES ${sources})
 target_compile_definitions(warpwise_cli PUBLIC WARPWISE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(nvcc.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPWISE_BUILD_NVCC="${WARPWISE_NVCC}")
-# CLI11 runs once, for microseconds, and is slow to optimise.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# This code spends its time in system calls, and compiles in half the time so.
+target_compile_options(warpwise_cli PRIVATE -O0)
 
 add_executable(warpwise main.cpp)
 target_link_libraries(warpwise PRIVATE warpwise_cli CLI11::CLI11)
+target_compile_options(warpwise PRIVATE -O0)
 
 add_executable(warpwise-nvcc nvcc_main.cpp)
 target_link_libraries(warpwise-nvcc PRIVATE warpwise_cli)

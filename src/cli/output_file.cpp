@@ -5,15 +5,24 @@
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 
 #include "base/error.h"
 
 namespace warpwise::cli {
 namespace {
 
-/// /dev/stdout may lead to a regular file, but that file holds other output and must stay.
-bool names_a_descriptor(std::string_view path) {
-  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+/// Opening such a path again would not share the place in the file that the program writes at.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(folder)) continue;
+    int number = -1;
+    std::from_chars(path.data() + folder.size(), path.data() + path.size(), number);
+    return number;
+  }
+  return std::nullopt;
 }
 
 /// Those of the file that is being replaced, or else those of any new file.
@@ -32,8 +41,10 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   const bool exists = access(path_.c_str(), F_OK) == 0;
   if (!exists && errno != ENOENT) cannot_write(last_error());
 
-  if (names_a_descriptor(path_) || (exists && !is_regular_file(path_))) {
-    stream_ = Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  const std::optional<int> named = descriptor_named(path_);
+  if (named || (exists && !is_regular_file(path_))) {
+    stream_ = Descriptor(named ? fcntl(*named, F_DUPFD_CLOEXEC, 0)
+                               : open(path_.c_str(), O_WRONLY | O_CLOEXEC));
     if (!stream_) cannot_write(last_error());
   } else if (exists) {
     if (access(path_.c_str(), W_OK) != 0) cannot_write(last_error());

@@ -12,6 +12,7 @@ namespace warpwise::cli {
 namespace {
 
 constexpr size_t kMaxMessagesOfAKind = 50;
+constexpr size_t kMaxNameColumns = 100;
 constexpr size_t kColumnsWithoutTerminal = 120;
 
 /// The other outcomes are the program's own faults, which it hears of as it would on a GPU.
@@ -87,7 +88,8 @@ bool RunLog::admit(std::string_view message, size_t already_kept) {
 
 void RunLog::add_finding(report::Finding finding) {
   if (!admit(finding.message, result_.findings.size())) return;
-  say(text("error: {}", finding.message));
+  const std::string kernel = report::shorten(report::printable(finding.kernel), kMaxNameColumns);
+  say(text("error{}: {}", kernel.empty() ? "" : " in " + kernel, finding.message));
   result_.findings.push_back(std::move(finding));
 }
 

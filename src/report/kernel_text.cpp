@@ -165,8 +165,9 @@ void add_hot_lines(std::string& section, const KernelTotals& kernel, size_t colu
 
   std::string_view label = "hot lines";
   for (const HotLine& line : hot) {
-    std::string row = text("{:>5}  {:<{}}  {}", format_percent(line.share), line.place(),
-                           place_width, printable(source_line(*line.path, line.line)));
+    std::string row =
+        text("{:>{}}  {:<{}}  {}", format_percent(line.share), format_percent(hot[0].share).size(),
+             line.place(), place_width, printable(source_line(*line.path, line.line)));
     row.erase(row.find_last_not_of(' ') + 1);
     add_row(section, std::exchange(label, ""), shorten(row, columns - kRowIndent));
   }

@@ -26,7 +26,7 @@ def test_a_bad_pointer_is_the_programs_error(run, scenarios, line_of, step, erro
     (finding,) = result.report["findings"]
     assert (finding["kind"], finding["kernel"]) == (kind, "store(int*)")
     assert (finding["file"], finding["line"]) == ("scenarios.cu", line_of("the faulting store"))
-    assert result.stderr.count(finding["message"]) == 1
+    assert result.stderr == f"warpwise: error in store(int*): {finding['message']}\n"
 
 
 def test_a_bad_launch_configuration_is_explained_once(run, scenarios):

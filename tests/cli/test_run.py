@@ -142,6 +142,13 @@ def test_the_old_report_stays_until_the_new_one_is_whole(warpwise, tmp_path):
     assert json.loads((tmp_path / "real.json").read_text())["schema"] == 1
 
 
+def test_a_report_can_share_a_file_with_the_programs_output(warpwise, tmp_path):
+    line = '("$0" run --json /dev/stdout echo before; echo after) > all.txt'
+    warpwise("-c", line, warpwise.path, command="sh")
+    first, *report, last = (tmp_path / "all.txt").read_text().splitlines()
+    assert (first, json.loads("".join(report))["schema"], last) == ("before", 1, "after")
+
+
 def test_a_closed_standard_error_does_not_spoil_the_report(warpwise, scenarios, tmp_path):
     line = '"$0" run --json r.json "$1" fill wild <&- >&- 2>&-'
     warpwise("-c", line, warpwise.path, scenarios, command="sh")
