@@ -24,6 +24,12 @@ constexpr unsigned count_bits(T bits) {
   return static_cast<unsigned>(std::popcount(bits));
 }
 
+/// Whether the set bits, of which there are some, have no gap between them.
+constexpr bool is_run(LaneMask lanes) {
+  const LaneMask run = lanes >> lowest_bit(lanes);
+  return (run & (run + 1)) == 0;
+}
+
 /// The positions of the set bits, lowest first: `for (unsigned lane : SetBits(mask))`.
 template <std::unsigned_integral T>
 class SetBits {

@@ -1,5 +1,7 @@
 #include "exec/lane_kernels.h"
 
+#include <algorithm>
+
 #include "alu/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -61,6 +63,7 @@ HWY_INLINE void summarise(Addresses& out, uint32_t first_offset, uint32_t access
     lowest = hn::Min(lowest, offsets);
     highest = hn::Max(highest, offsets);
   }
+  out.access_bytes = access_bytes;
   out.misaligned = misaligned & out.lanes;
   // The last test rules out offsets that are in step only by wrapping round.
   out.consecutive = (out.lanes & ~in_step) == 0 && first_offset <= INT32_MAX;
@@ -104,7 +107,31 @@ void word_addresses(const uint32_t* pointers, uint32_t displacement, LaneMask la
   summarise(out, pointers[lowest_bit(lanes)] + displacement, access_bytes);
 }
 
+/// Sectors `first` to `last` of a line.
+HWY_INLINE uint8_t sector_range(uint32_t first, uint32_t last) {
+  return static_cast<uint8_t>((2U << (last % kLineBytes / kSectorBytes)) -
+                              (1U << (first % kLineBytes / kSectorBytes)));
+}
+
+/// Consecutive lanes with no gap need only arithmetic.
+HWY_INLINE unsigned coalesce_run(const Addresses& addresses, LineGroup* groups) {
+  const unsigned shift = lowest_bit(addresses.access_bytes);
+  unsigned count = 0;
+  LaneMask left = addresses.lanes;
+  for (uint32_t first = addresses.lowest; left != 0; ++count) {
+    const uint32_t line = first & ~(kLineBytes - 1);
+    const uint32_t last = std::min(addresses.highest, line + kLineBytes - 1);
+    const auto later =
+        static_cast<LaneMask>(~uint64_t{1} << (lowest_bit(left) + ((last - first) >> shift)));
+    groups[count] = {line, left & ~later, sector_range(first, last)};
+    left &= later;
+    first = line + kLineBytes;
+  }
+  return count;
+}
+
 unsigned coalesce(const Addresses& addresses, LineGroup* groups) {
+  if (addresses.consecutive && is_run(addresses.lanes)) return coalesce_run(addresses, groups);
   LaneMask odd = 0;
   LaneMask upper = 0;
   WARPWISE_FOR_VECTORS(lane) {
@@ -168,6 +195,46 @@ void gather_wides(const std::byte* base, const uint32_t* offsets, LaneMask lanes
   }
 }
 
+/// `table[index]`, for a table of 32 words. Wide vectors hold it in registers, which is several
+/// times as fast as a gather.
+HWY_INLINE Words look_up(const uint32_t* table, hn::Vec<decltype(kIndices)> index) {
+  const auto part = [&](unsigned number) { return hn::LoadU(kWords, table + number * kStep); };
+  if constexpr (kStep == 16) {
+    return hn::TwoTablesLookupLanes(kWords, part(0), part(1), hn::IndicesFromVec(kWords, index));
+  } else if constexpr (kStep == 8) {
+    const auto within = hn::IndicesFromVec(kWords, hn::And(index, hn::Set(kIndices, 7)));
+    const auto pick = [&](unsigned number) { return hn::TableLookupLanes(part(number), within); };
+    const auto has = [&](uint32_t bit) {
+      return hn::TestBit(hn::BitCast(kWords, index), words(bit));
+    };
+    return hn::IfThenElse(has(16), hn::IfThenElse(has(8), pick(3), pick(2)),
+                          hn::IfThenElse(has(8), pick(1), pick(0)));
+  } else {
+    return hn::GatherIndex(kWords, table, index);
+  }
+}
+
+bool load_from_row(const std::byte* memory, uint32_t size, const uint32_t* pointers,
+                   uint32_t displacement, LaneMask lanes, uint32_t* to) {
+  const uint32_t row = (pointers[lowest_bit(lanes)] + displacement) & ~(kLineBytes - 1);
+  if (uint64_t{row} + kLineBytes > size) return false;
+  const auto in_row = [&](unsigned lane) {
+    return hn::Add(hn::Load(kWords, pointers + lane), words(displacement - row));
+  };
+  constexpr uint32_t kWordBits = kLineBytes - 4;
+  LaneMask inside = 0;
+  WARPWISE_FOR_VECTORS(lane) {
+    inside |= lanes_of(hn::Eq(hn::AndNot(words(kWordBits), in_row(lane)), hn::Zero(kWords)), lane);
+  }
+  if ((lanes & ~inside) != 0) return false;
+  WARPWISE_FOR_VECTORS(lane) {
+    const Words index = hn::ShiftRight<2>(hn::And(in_row(lane), words(kWordBits)));
+    blend(look_up(reinterpret_cast<const uint32_t*>(memory + row), hn::BitCast(kIndices, index)),
+          lanes, lane, kWords, to);
+  }
+  return true;
+}
+
 LaneMask shuffle(lower::Collective direction, const uint32_t* values, const uint32_t* lane_operand,
                  const uint32_t* bounds, uint32_t* to) {
   using lower::Collective;
@@ -188,8 +255,7 @@ LaneMask shuffle(lower::Collective direction, const uint32_t* values, const uint
     const auto inside =
         direction == Collective::kShuffleUp ? hn::Ge(source, limit) : hn::Le(source, limit);
     valid |= lanes_of(hn::RebindMask(kWords, inside), lane);
-    hn::StoreU(hn::GatherIndex(kWords, values, hn::IfThenElse(inside, source, self)), kWords,
-               to + lane);
+    hn::StoreU(look_up(values, hn::IfThenElse(inside, source, self)), kWords, to + lane);
   }
   return valid;
 }
@@ -201,8 +267,9 @@ void copy_words(const uint32_t* from, LaneMask lanes, uint32_t* to) {
 #undef WARPWISE_FOR_VECTORS
 
 const LaneKernels& table() {
-  static constexpr LaneKernels kTable = {wide_addresses, word_addresses, coalesce, banks,
-                                         gather_words,   gather_wides,   shuffle,  copy_words};
+  static constexpr LaneKernels kTable = {wide_addresses, word_addresses, coalesce,
+                                         banks,          gather_words,   gather_wides,
+                                         load_from_row,  shuffle,        copy_words};
   return kTable;
 }
 

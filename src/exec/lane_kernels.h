@@ -19,6 +19,7 @@ struct Addresses {
   alignas(64) std::array<uint32_t, kWarpSize> offsets;
   uint64_t base;
   LaneMask lanes;
+  uint32_t access_bytes;
   uint32_t lowest;
   uint32_t highest;
   LaneMask misaligned;
@@ -50,6 +51,11 @@ struct LaneKernels {
                        uint32_t* to);
   void (*gather_wides)(const std::byte* base, const uint32_t* offsets, LaneMask lanes,
                        uint64_t* to);
+
+  /// The commonest load from shared memory: words of one aligned row of 128 bytes, which ends by
+  /// `size`. Returns false, having done nothing, for any other.
+  bool (*load_from_row)(const std::byte* memory, uint32_t size, const uint32_t* pointers,
+                        uint32_t displacement, LaneMask lanes, uint32_t* to);
 
   /// shfl, for all lanes. Returns those whose source was in range.
   LaneMask (*shuffle)(lower::Collective direction, const uint32_t* values, const uint32_t* lane,

@@ -164,8 +164,7 @@ class Accessor {
 
   void shared() {
     require_within(Space::kShared, grid_.shared_bytes);
-    const Wavefronts wavefronts =
-        count_wavefronts(at_, bytes_, op_.kind == OpKind::kAtomic, grid_.kernels);
+    const Wavefronts wavefronts = count_wavefronts(at_, op_.kind == OpKind::kAtomic, grid_.kernels);
     context_.footprint.shared_wavefronts += wavefronts.actual;
     ++counts_.shared_requests;
     counts_.shared_bank_conflicts += wavefronts.actual - wavefronts.least;
@@ -180,6 +179,8 @@ class Accessor {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       at_.offsets[lane] = interleaved_offset(at_.offsets[lane], lane);
     }
+    at_.lowest = at_.offsets[lowest_bit(at_.lanes)];
+    at_.highest = at_.offsets[std::bit_width(at_.lanes) - 1];
     Transfer transfer(op_, warp_.registers, warp_.local, at_);
     transfer.word_stride = kLineBytes;
     perform(transfer, op_.global_rule);
@@ -241,10 +242,29 @@ class Accessor {
   uint32_t bytes_;
 };
 
+/// The inner loop of most tiled kernels, without the general path's analysis.
+bool try_shared_row(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
+  const lower::Access& access = op.access;
+  if (access.space != Space::kShared || op.kind != OpKind::kLoad || access.element_bytes != 4 ||
+      access.elements != 1 || access.wide_data) {
+    return false;
+  }
+  if (!context.grid.kernels.load_from_row(warp.block->shared, context.grid.shared_bytes,
+                                          warp.registers.lanes<uint32_t>(op.source(0)),
+                                          static_cast<uint32_t>(access.displacement), lanes,
+                                          warp.registers.lanes<uint32_t>(op.operands[0]))) {
+    return false;
+  }
+  context.footprint.shared_wavefronts = 1;
+  ++context.counts[warp.paths.pc()].shared_requests;
+  return true;
+}
+
 }  // namespace
 
 void access_memory(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   context.footprint.clear();
+  if (try_shared_row(op, lanes, warp, context)) return;
   Accessor(op, warp, context).run(lanes);
 }
 

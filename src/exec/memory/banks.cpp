@@ -39,8 +39,8 @@ bool in_pairs(const Addresses& addresses, unsigned distance) {
 
 }  // namespace
 
-Wavefronts count_wavefronts(const Addresses& addresses, unsigned access_bytes, bool atomic,
-                            const LaneKernels& kernels) {
+Wavefronts count_wavefronts(const Addresses& addresses, bool atomic, const LaneKernels& kernels) {
+  const unsigned access_bytes = addresses.access_bytes;
   const bool one_row = addresses.highest / 4 - addresses.lowest / 4 < kBanks;
   const bool conflict_free = (one_row && !atomic) || (addresses.consecutive && access_bytes >= 4);
   if (access_bytes <= 4) {

@@ -11,7 +11,6 @@ struct Wavefronts {
 };
 
 /// Lanes that read or write the same word share a pass, unless the access is atomic.
-Wavefronts count_wavefronts(const Addresses& addresses, unsigned access_bytes, bool atomic,
-                            const LaneKernels& kernels);
+Wavefronts count_wavefronts(const Addresses& addresses, bool atomic, const LaneKernels& kernels);
 
 }  // namespace warpwise::exec

@@ -75,8 +75,7 @@ Transfer::Transfer(const lower::Op& operation, const alu::Registers& warp_regist
 
 /// Whether memory holds the lanes exactly as a register does.
 bool Transfer::is_one_copy(LaneMask lanes) const {
-  const LaneMask run = lanes >> lowest_bit(lanes);
-  return consecutive && op->access.elements == 1 && (run & (run + 1)) == 0 &&
+  return consecutive && op->access.elements == 1 && is_run(lanes) &&
          op->access.element_bytes == (op->access.wide_data ? 8 : 4);
 }
 

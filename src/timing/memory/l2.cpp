@@ -35,7 +35,14 @@ bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, uns
   });
 
   bool changed = false;
-  for (const auto [request, store_buffer] : sorted) {
+  for (size_t index = 0; index < sorted.size(); ++index) {
+    constexpr size_t kAhead = 8;
+    if (index + 2 * kAhead < sorted.size()) __builtin_prefetch(sorted[index + 2 * kAhead].request);
+    if (index + kAhead < sorted.size()) {
+      const Request& ahead = *sorted[index + kAhead].request;
+      slices_[ahead.slice].prefetch(ahead);
+    }
+    const auto [request, store_buffer] = sorted[index];
     slices_[request->slice].serve(*request);
     if (request->deferred == exec::StoreBuffer::kNone) continue;
     changed |= store_buffer->perform(request->deferred, watch);

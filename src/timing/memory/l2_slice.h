@@ -24,6 +24,7 @@ class alignas(64) L2Slice {
 
   /// Sets `request.done`. Requests must come in the order in which they were issued.
   void serve(Request& request);
+  void prefetch(const Request& request) const { cache_.prefetch(slices_.Divide(request.line)); }
 
   L2Counts counts;
 

@@ -115,6 +115,7 @@ Cycle LoadStoreUnit::access(const lower::Op& op, const exec::Footprint& footprin
     done = std::max(done, last + (atomic ? gpu_.shared.atomic_latency : gpu_.shared.latency));
   }
 
+  for (const exec::LineAccess& line : footprint.lines()) l1_.prefetch(line.line);
   const size_t dependencies_before = dependencies_.size();
   for (const exec::LineAccess& line : footprint.lines()) {
     const Cycle leaves = occupy(now, 1);

@@ -1,7 +1,6 @@
 #include "timing/memory/sector_cache.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace warpwise::timing {
 
@@ -18,24 +17,23 @@ void SectorCache::reset(uint64_t lines) {
 
 void SectorCache::clear() { std::ranges::fill(sizes_, 0); }
 
-uint32_t SectorCache::set_of(uint32_t tag) const { return spread(tag, sets_); }
-
 CacheLine& SectorCache::touch(uint32_t tag, uint8_t& evicted_dirty) {
   const uint32_t set = set_of(tag);
   CacheLine* const lines = lines_of(set);
   const uint32_t size = sizes_[set];
-  // Searches and shifts in one pass, carrying each line one place down.
-  CacheLine carried{.tag = tag};
-  for (uint32_t way = 0; way < size; ++way) {
-    std::swap(carried, lines[way]);
-    if (carried.tag == tag) return lines[0] = carried;
-  }
-  if (size < ways_) {
-    lines[sizes_[set]++] = carried;
+  uint32_t way = 0;
+  while (way < size && lines[way].tag != tag) ++way;
+  CacheLine line{.tag = tag};
+  if (way < size) {
+    if (way == 0) return lines[0];
+    line = lines[way];
+  } else if (size < ways_) {
+    ++sizes_[set];
   } else {
-    evicted_dirty = carried.dirty;
+    evicted_dirty = lines[--way].dirty;
   }
-  return lines[0];
+  std::move_backward(lines, lines + way, lines + way + 1);
+  return lines[0] = line;
 }
 
 CacheLine* SectorCache::find(uint32_t tag) {

@@ -10,6 +10,17 @@
 
 namespace warpwise::timing {
 
+/// Spreads `value` over the buckets. Consecutive values fill them evenly, and strided ones do not
+/// all land in one.
+inline uint32_t spread(uint32_t value, const hwy::Divisor& buckets) {
+  constexpr uint32_t kGoldenRatio = 0x9E3779B1;
+  const uint32_t round = buckets.Divide(value);
+  const uint32_t count = buckets.GetDivisor();
+  const auto rotation = static_cast<uint32_t>(uint64_t{round * kGoldenRatio} * count >> 32);
+  const uint32_t bucket = value - round * count + rotation;
+  return bucket < count ? bucket : bucket - count;
+}
+
 struct CacheLine {
   uint32_t tag = 0;
   // A bit for each sector.
@@ -39,8 +50,11 @@ class SectorCache {
 
   CacheLine* find(uint32_t tag);
 
+  /// Asks the host to fetch the line's set. The tags of a whole GPU outgrow the host's caches.
+  void prefetch(uint32_t tag) const { __builtin_prefetch(lines_of(set_of(tag)), 1); }
+
  private:
-  uint32_t set_of(uint32_t tag) const;
+  uint32_t set_of(uint32_t tag) const { return spread(tag, sets_); }
   CacheLine* lines_of(uint32_t set) const {
     return reinterpret_cast<CacheLine*>(lines_.data()) + size_t{set} * ways_;
   }
@@ -50,16 +64,5 @@ class SectorCache {
   ZeroedMemory lines_;           // Each set is kept most recent first.
   std::vector<uint16_t> sizes_;  // Of each set.
 };
-
-/// Spreads `value` over the buckets. Consecutive values fill them evenly, and strided ones do not
-/// all land in one.
-inline uint32_t spread(uint32_t value, const hwy::Divisor& buckets) {
-  constexpr uint32_t kGoldenRatio = 0x9E3779B1;
-  const uint32_t round = buckets.Divide(value);
-  const uint32_t count = buckets.GetDivisor();
-  const auto rotation = static_cast<uint32_t>(uint64_t{round * kGoldenRatio} * count >> 32);
-  const uint32_t bucket = value - round * count + rotation;
-  return bucket < count ? bucket : bucket - count;
-}
 
 }  // namespace warpwise::timing
