@@ -1,5 +1,7 @@
 #include "device/work_queue.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <csignal>
 #include <utility>
@@ -9,6 +11,16 @@ namespace {
 
 /// The watchdog's delay once a program has needed it, and so will again.
 constexpr std::chrono::milliseconds kShortDelay{1};
+
+/// How long a kernel may wait for a thread that has never called the device. Such a thread is more
+/// often an idle worker, the program's or the simulator's, so the wait has to end.
+constexpr std::chrono::seconds kPatienceForStrangers{5};
+
+/// 0 if it cannot be told. The folder has a link for each thread, and two more.
+nlink_t threads_in_process() {
+  struct stat tasks {};
+  return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 2 ? tasks.st_nlink - 2 : 0;
+}
 
 Unit unit_of(const Work& work) {
   if (const auto* checked = std::get_if<CheckedCopy>(&work)) {
@@ -84,13 +96,25 @@ bool WorkQueue::host_can_write() {
   const Lock held(mutex_);
   if (!client_.shares_memory_with_host()) return false;
   if (several_callers_ && !stopping_) return true;
-  if (runner_ != watchdog_.get_id()) return false;
-  // The host may have written just before it began to wait, so the kernel gets one more look.
-  if (waiting_callers_ != 0 || stopping_) return !std::exchange(asked_while_host_waited_, true);
+  if (runner_ == watchdog_.get_id() && waiting_callers_ == 0 && !stopping_) {
+    waits_for_host_ = true;
+    changed_.notify_all();
+  } else if (!may_still_have_writer()) {
+    return false;
+  }
   client_.lost_determinism("a kernel waits for the host");
-  waits_for_host_ = true;
-  changed_.notify_all();
   return true;
+}
+
+/// The only thread that calls the device is waiting for the kernel.
+bool WorkQueue::may_still_have_writer() {
+  const bool first_time = !stuck_since_;
+  if (first_time) stuck_since_ = Clock::now();
+  // That thread may have written just before it began to wait, so the kernel gets one more look.
+  if (first_time && runner_ == watchdog_.get_id()) return true;
+  const nlink_t known_threads = watchdog_.joinable() ? 2 : 1;
+  return !stopping_ && threads_in_process() > known_threads &&
+         Clock::now() - *stuck_since_ < kPatienceForStrangers;
 }
 
 bool WorkQueue::host_may_wait_unseen() const {
@@ -134,7 +158,8 @@ void WorkQueue::run_next(Lock& lock) {
   done_ = entry.slot.ticket;
   if (in_host_call_) --host_calls_;
   runner_ = {};
-  in_host_call_ = waits_for_host_ = asked_while_host_waited_ = false;
+  in_host_call_ = waits_for_host_ = false;
+  stuck_since_.reset();
   changed_.notify_all();
 }
 

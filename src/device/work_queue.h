@@ -6,6 +6,7 @@
 #include <deque>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <thread>
 
@@ -72,6 +73,7 @@ class WorkQueue {
   using Clock = std::chrono::steady_clock;
 
   bool running() const { return runner_ != std::thread::id(); }
+  bool may_still_have_writer();
   bool host_may_wait_unseen() const;
   void run_until(Lock& lock, uint64_t ticket);
   void run_next(Lock& lock);
@@ -97,7 +99,7 @@ class WorkQueue {
   std::thread::id runner_;
   bool in_host_call_ = false;
   bool waits_for_host_ = false;
-  bool asked_while_host_waited_ = false;
+  std::optional<Clock::time_point> stuck_since_;
 
   std::thread watchdog_;
   std::condition_variable watchdog_alarm_;

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -21,7 +22,7 @@ class Transcript : public Observer {
   void lost_determinism(std::string_view /*reason*/) override { deterministic = false; }
 
   std::vector<LaunchRecord> launches;
-  bool deterministic = true;
+  std::atomic<bool> deterministic = true;
 };
 
 inline Options small_gpu(Mode mode = Mode::kFunctional) {

@@ -182,6 +182,19 @@ TEST_CASE("a kernel may wait for a host that polls it first") {
   }
 }
 
+TEST_CASE("a kernel may wait for a thread that never calls the device") {
+  Rig rig(handshake_text());
+  const uint64_t flags = rig.device.allocate(8, MemoryKind::kPinned);
+  const std::jthread stranger([&](const std::stop_token& stop) {
+    // That is lost when the kernel is first found to be stuck.
+    while (rig.seen.deterministic && !stop.stop_requested()) std::this_thread::yield();
+    shared_word(flags) = 9;
+    while (!stop.stop_requested()) std::this_thread::yield();
+  });
+  rig.run("answer", flags);
+  CHECK(at(flags + 4) == 9);
+}
+
 TEST_CASE("a kernel that waits for a host that waits for it is a deadlock") {
   Rig rig(handshake_text());
   rig.submit("answer", rig.device.allocate(8, MemoryKind::kPinned));

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <string>
@@ -38,7 +39,7 @@ struct Registry {
   std::mutex mutex;
   /// A kernel template has one host function however many modules hold it, so keys can repeat.
   std::multimap<const void*, Entry> entries;
-  const pid_t process = getpid();
+  std::atomic<pid_t> user = getpid();  // The last process to ask for a kernel.
 };
 
 Registry& registry() {
@@ -99,8 +100,8 @@ void place_managed_variables(device::ModuleId module) {
 }
 
 void remove_module(device::ModuleId module) {
-  // A forked child has a copy of the queue, whose work is its parent's to do.
-  if (getpid() != registry().process) return;
+  // A forked child that has launched nothing has only a copy of its parent's work.
+  if (getpid() != registry().user) return;
   the_device().remove_module(module);
   const std::scoped_lock lock(registry().mutex);
   std::erase_if(registry().entries, [&](const auto& item) { return item.second.module == module; });
@@ -109,6 +110,7 @@ void remove_module(device::ModuleId module) {
 }  // namespace
 
 device::Symbol kernel_at(const void* host_function) {
+  registry().user = getpid();
   const Entry entry = find(host_function, Entry::Kind::kKernel);
   return {entry.module, entry.name};
 }
