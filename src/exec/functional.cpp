@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "alu/float_mode.h"
+#include "base/zeroed_memory.h"
 #include "exec/execute.h"
 #include "exec/profile.h"
 

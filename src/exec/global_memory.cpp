@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t kHostPageBytes = 4096;
 constexpr uint64_t kAlignment = uint64_t{1} << 32;
 
-// Far from where Linux puts anything, and from the sanitizers' shadow memory.
+// Far from where Linux puts anything, and from AddressSanitizer's shadow memory.
 constexpr uint64_t kFirstBase = 0x2000'0000'0000;
 constexpr unsigned kMaxArenas = 64;
 

@@ -40,7 +40,7 @@ Grid::Grid(const spec::Gpu& description, const Launch& source, const Environment
                             program.dynamic_shared_offset + source.dynamic_shared_bytes)),
       local_bytes(local_bytes_of(source)),
       parameters_(source.parameters),
-      constants_(program.constant_bytes),
+      constants_(program.constant_bytes / sizeof(Row)),
       thread_indices_(warps_per_block) {
   if (occupancy.blocks_per_sm == 0) {
     fail("a block of {} does not fit on an SM: too few {}", program.name, occupancy.limiter);

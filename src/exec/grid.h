@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/zeroed_memory.h"
 #include "exec/lane_kernels.h"
 #include "exec/launch.h"
 #include "spec/gpu.h"
@@ -37,17 +36,22 @@ class Grid {
   }
   /// Padded, since a vector load may reach past the last one.
   const std::vector<std::byte>& parameters() const { return parameters_; }
-  std::byte* constants() const { return constants_.data(); }
+  std::byte* constants() const { return reinterpret_cast<std::byte*>(constants_.data()); }
 
   /// The room that a block needs for its registers and shared memory, and for its local memory.
   size_t state_bytes() const;
   size_t stack_bytes() const { return size_t{warps_per_block} * kWarpSize * local_bytes; }
 
  private:
+  struct alignas(64) Row {
+    LaneWords words;
+  };
+
   uint64_t value_of(const lower::Constant& constant) const;
 
   std::vector<std::byte> parameters_;
-  ZeroedMemory constants_;
+  // Operands are mutable because most are registers. No operation writes a constant.
+  mutable std::vector<Row> constants_;
   std::vector<std::array<LaneWords, 3>> thread_indices_;
 };
 

@@ -74,13 +74,13 @@ class TimedRun {
         run_l2(begin);
         finish_window(end);
       }
-      end = launch_.start;
-      for (const Sm* sm : sms_) end = std::max(end, sm->totals.last_activity);
+      end = last_activity();
     } catch (const exec::Stop& thrown) {
       stop = thrown;
       for (Sm* sm : sms_) sm->abandon_launch();
     }
-    hardware_.now = end;
+    // The queues that a stopped launch leaves behind must not slow the next.
+    hardware_.now = std::max(end, last_activity());
     return report(stop, end - launch_.start);
   }
 
@@ -88,6 +88,12 @@ class TimedRun {
   Cycle limit() const {
     const uint64_t cycles = grid_.environment.max_cycles;
     return cycles == 0 ? kNever : launch_.start + std::min(cycles, kNever - launch_.start);
+  }
+
+  Cycle last_activity() const {
+    Cycle last = launch_.start;
+    for (const Sm* sm : sms_) last = std::max(last, sm->totals.last_activity);
+    return last;
   }
 
   void add_workers(unsigned count) {

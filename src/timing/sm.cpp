@@ -142,7 +142,9 @@ void Sm::serve_calls(Cycle now, Worker& worker) {
 }
 
 void Sm::abandon_launch() {
-  memory_.collect();
+  for (const OpenAccess& access : memory_.collect()) {
+    totals.last_activity = std::max(totals.last_activity, access.done);
+  }
   memory_.begin_window();
   store_buffer_.clear();
   seats_.clear();

@@ -111,7 +111,7 @@ class alignas(64) Sm {
 
   // sm_issue.cpp: the path of each operation.
   void issue_until(Cycle end, Worker& worker);
-  void issue(Subcore& subcore, WarpSlot& slot, Cycle port_free, Worker& worker);
+  void issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice, Worker& worker);
   void issue_other(const lower::Op& op, LaneMask lanes, WarpSlot& slot, Worker& worker);
   void time_access(const lower::Op& op, WarpSlot& slot, const exec::Footprint& footprint);
   void write_results(WarpSlot& slot, const OpTiming& timing, Wait ready);

@@ -120,7 +120,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot, Worker& worke
   if (!released) go_on(slot);
 }
 
-void Sm::issue(Subcore& subcore, WarpSlot& slot, Cycle port_free, Worker& worker) {
+void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice, Worker& worker) {
   exec::Warp& warp = *slot.warp;
   const uint32_t pc = warp.paths.pc();
   const Op& op = ops_[pc];
@@ -129,7 +129,7 @@ void Sm::issue(Subcore& subcore, WarpSlot& slot, Cycle port_free, Worker& worker
   // The cycles since its last issue went to its operands, then its port, then other warps.
   exec::StallCycles& stalls = worker.stalls[pc];
   const Cycle operands = time_of(slot.operands);
-  const Cycle port = std::max(port_free, operands);
+  const Cycle port = std::max(std::min(choice.port_free, now_ - choice.passed_over), operands);
   stalls[slot.operands % (1 << kReasonBits)] += operands - slot.idle_since;
   cycles_of(stalls, timing.port_stall) += port - operands;
   cycles_of(stalls, Stall::kNotSelected) += now_ - port;
@@ -175,7 +175,7 @@ void Sm::issue_until(Cycle end, Worker& worker) {
       first_subcore_ = chosen + 1 == count ? 0 : chosen + 1;
     }
     ++worker.operations;
-    issue(subcore, slot, choice.port_free, worker);
+    issue(subcore, slot, choice, worker);
   }
 }
 

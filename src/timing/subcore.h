@@ -33,6 +33,7 @@ class Subcore {
   struct Choice {
     unsigned slot;
     Cycle port_free;
+    uint64_t passed_over;  // Cycles in which it could have issued, and another warp did.
   };
   static constexpr unsigned kNobody = kMaxSlots;
 
@@ -44,8 +45,11 @@ class Subcore {
       if (port < kLsuPort) return pipe_free_[port];
       return port == kNoPort ? 0 : std::max(pipe_free_[kLsuPort], shared_free(port));
     };
-    ready_ |= sleepers_.take_due(now);
+    const SlotMask due = sleepers_.take_due(now);
+    for (const unsigned slot : SetBits(due)) passed_before_[slot] = passed_[ports_[slot]];
+    ready_ |= due;
     SlotMask eligible = ready_;
+    open_ports_ = 0;
     Cycle next = kNever;
     for (SlotMask left = ready_; left != 0;) {
       const Port port = ports_[lowest_bit(left)];
@@ -53,20 +57,25 @@ class Subcore {
       if (const Cycle free = free_at(port); free > now) {
         eligible &= ~wanted_[port];
         next = std::min(next, free);
+      } else {
+        open_ports_ |= 1U << port;
       }
     }
     if (eligible == 0) {
       next_event_ = std::min(next, sleepers_.earliest());
-      return {kNobody, 0};
+      return {kNobody, 0, 0};
     }
     const unsigned slot = scheduler_->pick(eligible);
     ready_ &= ~slot_bit(slot);
-    wanted_[ports_[slot]] &= ~slot_bit(slot);
-    return {slot, free_at(ports_[slot])};
+    const Port port = ports_[slot];
+    wanted_[port] &= ~slot_bit(slot);
+    if (eligible == slot_bit(slot)) open_ports_ = 0;
+    return {slot, free_at(port), passed_[port] - passed_before_[slot]};
   }
 
   /// Follows each choice.
   void occupy(const OpTiming& timing, Cycle now) {
+    for (const unsigned port : SetBits(open_ports_)) passed_[port] += timing.issue_cycles;
     issue_free_ = now + timing.issue_cycles;
     if (timing.pipe_cycles != 0) pipe_free_[timing.pipe] = now + timing.pipe_cycles;
     next_event_ = ready_ != 0 ? issue_free_ : std::max(issue_free_, sleepers_.earliest());
@@ -80,6 +89,11 @@ class Subcore {
   std::array<Cycle, spec::kPipeCount> pipe_free_{};
   std::array<SlotMask, kPortCount> wanted_{};
   std::array<Port, kMaxSlots> ports_{};
+  // For each port, the cycles so far in which it had room and the warps that wanted it were not
+  // chosen. Each ready warp remembers the count from when it became ready.
+  uint32_t open_ports_ = 0;
+  std::array<uint64_t, kPortCount> passed_{};
+  std::array<uint64_t, kMaxSlots> passed_before_{};
   WakeQueue sleepers_;
 };
 

@@ -1,0 +1,1 @@
+warpwise_test(base warpwise_base)

@@ -1,0 +1,1 @@
+warpwise_test(timing test_support)
