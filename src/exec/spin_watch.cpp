@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -31,8 +30,7 @@ uint64_t hash_bytes(uint64_t state, const std::byte* bytes, size_t count) {
 }
 
 bool is_stuck(const Warp& warp) {
-  if (warp.spin.repeats || warp.paths.live() == 0) return true;
-  return warp.paths.active() == 0 && !warp.spin.released;
+  return warp.spin.repeats || (warp.paths.active() == 0 && !warp.spin.moved_on);
 }
 
 }  // namespace
@@ -41,10 +39,15 @@ void SpinWatch::observe(Warp& warp) const {
   SpinRecord& spin = warp.spin;
   if (spin.repeats || spin.loops > kMaxLoops) return;
   uint64_t state = warp.paths.hash();
-  for (const alu::Operand operand : steering_) {
-    state = hash_bytes(state, warp.registers.lanes<std::byte>(operand),
-                       grid_.program.register_layout.bytes_at(operand));
-  }
+  const auto add_registers = [&](const Path& path) {
+    for (const alu::Operand operand : steering_.registers[path.pc]) {
+      state = hash_bytes(state, warp.registers.lanes<std::byte>(operand),
+                         grid_.program.register_layout.bytes_at(operand));
+    }
+  };
+  add_registers(warp.paths.running());
+  std::ranges::for_each(warp.paths.waiting(), add_registers);
+  std::ranges::for_each(warp.paths.blocked(), add_registers);
   if (writes_local_) state = hash_bytes(state, warp.local, size_t{grid_.local_bytes} * kWarpSize);
 
   // Brent's method: compare with the state at the last power of two.
@@ -87,7 +90,7 @@ void SpinWatch::review(std::span<Block* const> blocks, std::span<Context* const>
   }
   if (!changed && phase_ == Phase::kSurvey && begin_proof(blocks, executions(contexts))) return;
   if (!changed && phase_ == Phase::kProof) conclude(blocks, executions(contexts));
-  if (!changed && polls_ && !reads_clock_ && operations_ - last_progress_ > kWarnAfter) {
+  if (!changed && polls_ && !steering_.reads_clock && operations_ - last_progress_ > kWarnAfter) {
     warn_once(blocks, "this launch may be deadlocked: its warps poll, and memory does not change");
   }
   phase_ = Phase::kIdle;
@@ -98,7 +101,7 @@ void SpinWatch::review(std::span<Block* const> blocks, std::span<Context* const>
 bool SpinWatch::begin_proof(std::span<Block* const> blocks, std::vector<uint64_t> counts) {
   const std::vector<Op>& ops = grid_.program.ops;
   surveyed_.assign(ops.size(), false);
-  polls_ = reads_clock_ = writes_local_ = false;
+  polls_ = writes_local_ = false;
   for (size_t index = 0; index < ops.size(); ++index) {
     if (counts[index] == baseline_[index]) continue;
     const Op& op = ops[index];
@@ -108,8 +111,9 @@ bool SpinWatch::begin_proof(std::span<Block* const> blocks, std::vector<uint64_t
         op.access.space == ptx::Space::kLocal || op.access.space == ptx::Space::kGeneric;
     writes_local_ |= (op.kind == OpKind::kStore || op.kind == OpKind::kAtomic) && may_be_local;
   }
-  find_steering_registers();
-  if (reads_clock_ || (writes_local_ && grid_.local_bytes > kMaxHashedLocalBytes)) return false;
+  steering_ = find_steering(grid_.program, surveyed_);
+  if (steering_.reads_clock || (writes_local_ && grid_.local_bytes > kMaxHashedLocalBytes))
+    return false;
 
   for (Block* block : blocks) {
     for (Warp& warp : block->warps) warp.spin = {};
@@ -117,30 +121,6 @@ bool SpinWatch::begin_proof(std::span<Block* const> blocks, std::vector<uint64_t
   baseline_ = std::move(counts);
   phase_ = Phase::kProof;
   return true;
-}
-
-/// The registers that reach a branch, an address, a stored value or another thread. How long a warp
-/// sleeps steers nothing.
-void SpinWatch::find_steering_registers() {
-  const std::vector<Op>& ops = grid_.program.ops;
-  std::set<alu::Operand> steering;
-  for (size_t known = ~size_t{0}; known != steering.size();) {
-    known = steering.size();
-    for (size_t index = ops.size(); index-- > 0;) {
-      const Op& op = ops[index];
-      if (!surveyed_[index] || op.kind == OpKind::kSleep) continue;
-      const auto steers = [&](alu::Operand result) { return steering.contains(result); };
-      if ((op.kind == OpKind::kAlu || op.kind == OpKind::kSpecial) &&
-          std::ranges::none_of(std::span(op.operands).first(op.results), steers)) {
-        continue;
-      }
-      reads_clock_ |= op.kind == OpKind::kSpecial && op.polls();
-      steering.insert(op.guard);
-      for (unsigned source = 0; source < op.sources; ++source) steering.insert(op.source(source));
-    }
-  }
-  std::erase_if(steering, [](alu::Operand operand) { return (operand & alu::kConstantBit) != 0; });
-  steering_.assign(steering.begin(), steering.end());
 }
 
 bool SpinWatch::all_stuck(std::span<Block* const> blocks) {

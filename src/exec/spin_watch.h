@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "exec/block.h"
+#include "exec/steering.h"
 
 namespace warpwise::exec {
 
@@ -38,7 +39,6 @@ class SpinWatch {
 
   std::vector<uint64_t> executions(std::span<Context* const> contexts) const;
   bool begin_proof(std::span<Block* const> blocks, std::vector<uint64_t> counts);
-  void find_steering_registers();
   void conclude(std::span<Block* const> blocks, const std::vector<uint64_t>& counts);
   void warn_once(std::span<Block* const> blocks, std::string_view headline);
 
@@ -53,9 +53,8 @@ class SpinWatch {
 
   std::vector<uint64_t> baseline_;  // Executions of each operation as the phase began.
   std::vector<bool> surveyed_;
-  std::vector<alu::Operand> steering_;
+  Steering steering_;
   bool polls_ = false;
-  bool reads_clock_ = false;
   bool writes_local_ = false;
 };
 
