@@ -7,15 +7,41 @@ namespace {
 
 using alu::RegisterClass;
 
+/// For each routine, whether it or one that it calls reads what another thread can change.
+std::vector<bool> polling_routines(const std::vector<PlacedRoutine>& routines,
+                                   const Graph& callees) {
+  std::vector<bool> polling(routines.size());
+  auto components = strong_components(callees);
+  std::ranges::reverse(components);
+  for (const std::vector<uint32_t>& component : components) {
+    bool polls = false;
+    for (const uint32_t member : component) {
+      for (const uint32_t callee : callees[member]) polls |= polling[callee];
+      for (const Block& block : routines[member].routine.blocks) {
+        for (const Instr& instr : block.code) polls |= instr.op.polls();
+      }
+    }
+    for (const uint32_t member : component) polling[member] = polls;
+  }
+  return polling;
+}
+
 /// The registers whose values come, by any route, from a read that another thread can change.
-std::vector<bool> polled_registers(const Routine& routine) {
+std::vector<bool> polled_registers(const Routine& routine, const std::vector<bool>& polling) {
   std::vector<bool> polled(routine.registers.size());
+  bool call_polled = false;  // The results of the last call are in the argument words.
   // The second pass carries values round a loop once. A miss only delays a yield.
   for (int pass = 0; pass < 2; ++pass) {
     for (const Block& block : routine.blocks) {
       for (const Instr& instr : block.code) {
+        if (instr.is_call()) {
+          call_polled = instr.op.kind == OpKind::kCallAddress || polling[instr.op.target];
+        }
         bool depends = instr.op.polls();
-        instr.for_each_use([&](Value use) { depends |= use.is_register() && polled[use.index]; });
+        instr.for_each_use([&](Value use) {
+          if (use.is_register()) depends |= polled[use.index];
+          if (use.kind == Value::Kind::kFixed && use != kStackPointer) depends |= call_polled;
+        });
         for (const Value result : instr.results()) {
           if (depends && result.is_register()) polled[result.index] = true;
         }
@@ -51,10 +77,10 @@ class Emitter {
         constant_offsets_(factory_.constants().size(), kUnplaced),
         call_tables_(program_.target_tables.size()) {}
 
-  void add(const PlacedRoutine& placed) {
+  void add(const PlacedRoutine& placed, const std::vector<bool>& polling) {
     placed_ = &placed;
     const std::vector<Block>& blocks = placed.routine.blocks;
-    polled_ = polled_registers(placed.routine);
+    polled_ = polled_registers(placed.routine, polling);
     entries_.push_back(here());
     const size_t first_table = program_.target_tables.size();
     std::vector<uint32_t> starts;
@@ -172,7 +198,8 @@ class Emitter {
 
 void emit_program(KernelContext& context, const std::vector<PlacedRoutine>& routines) {
   Emitter emitter(context);
-  for (const PlacedRoutine& routine : routines) emitter.add(routine);
+  const std::vector<bool> polling = polling_routines(routines, context.calls.callees());
+  for (const PlacedRoutine& routine : routines) emitter.add(routine, polling);
   emitter.link_calls();
 }
 
