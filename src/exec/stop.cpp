@@ -74,9 +74,13 @@ class Census {
 }  // namespace
 
 uint32_t reported_op(const lower::Program& program, const Paths& paths, const Path& path) {
-  if (!program.origins[path.pc].in_library) return path.pc;
+  // With -G, built-ins such as atomicAdd and assert are functions that have no lines at all.
+  const auto is_users = [&](uint32_t op) {
+    return program.origins[op].line != 0 && !program.origins[op].in_library;
+  };
+  if (is_users(path.pc)) return path.pc;
   for (const uint32_t site : paths.call_sites(path)) {
-    if (!program.origins[site].in_library) return site;
+    if (is_users(site)) return site;
   }
   return path.pc;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "exec/memory/bad_address.h"
 #include "exec/memory/banks.h"
 #include "exec/stop.h"
 
@@ -72,8 +73,10 @@ class Accessor {
  private:
   void dispatch(Space space) {
     if (at_.misaligned != 0) [[unlikely]] {
-      fault(Outcome::kMisalignedAddress, space, lowest_bit(at_.misaligned),
-            text("which is not a multiple of {}", bytes_));
+      const unsigned lane = lowest_bit(at_.misaligned);
+      fault(Outcome::kMisalignedAddress, lane,
+            text("{} address {:#x}, which is not a multiple of {}", ptx::name_of(space),
+                 address_of(space, lane), bytes_));
     }
     switch (space) {
       case Space::kGlobal: return global();
@@ -84,15 +87,21 @@ class Accessor {
     }
   }
 
-  [[noreturn]] void fault(Outcome outcome, Space space, unsigned lane,
-                          std::string_view problem) const {
+  uint64_t address_of(Space space, unsigned lane) const {
+    return at_.offsets[lane] + (space == Space::kGlobal ? at_.base : 0);
+  }
+
+  [[noreturn]] void fault(Outcome outcome, unsigned lane, std::string_view place) const {
     const std::string_view verb = op_.kind == OpKind::kLoad    ? "reads"
                                   : op_.kind == OpKind::kStore ? "writes"
                                                                : "atomically updates";
-    const uint64_t address = at_.offsets[lane] + (space == Space::kGlobal ? at_.base : 0);
     stop_thread(outcome, grid_, warp_, lane,
-                text("{} {} bytes at {} address {:#x}, {}", verb, bytes_, ptx::name_of(space),
-                     address, problem));
+                text("{} {} byte{} at {}", verb, bytes_, bytes_ == 1 ? "" : "s", place));
+  }
+
+  [[noreturn]] void fault_outside(Space space, unsigned lane) const {
+    fault(Outcome::kIllegalAddress, lane,
+          describe_bad_address(space, address_of(space, lane), grid_));
   }
 
   void require_within(Space space, uint64_t size) const {
@@ -101,7 +110,7 @@ class Accessor {
     }
     for (const unsigned lane : SetBits(at_.lanes)) {
       if (at_.offsets[lane] + uint64_t{bytes_} <= size) continue;
-      fault(Outcome::kIllegalAddress, space, lane, text("past the {} bytes that there are", size));
+      fault_outside(space, lane);
     }
   }
 
@@ -123,8 +132,7 @@ class Accessor {
     const std::span groups(storage.data(), grid_.kernels.coalesce(at_, storage.data()));
     for (const LineGroup& group : groups) {
       if (!memory.is_mapped(at_.base + group.offset)) [[unlikely]] {
-        fault(Outcome::kIllegalAddress, Space::kGlobal, lowest_bit(group.lanes),
-              "which no allocation is at or near");
+        fault_outside(Space::kGlobal, lowest_bit(group.lanes));
       }
       counts_.global_sectors += count_bits(group.sectors);
     }
@@ -207,14 +215,15 @@ class Accessor {
     require_within(Space::kConst, lower::kConstantSpaceBytes);
     for (const unsigned lane : SetBits(at_.lowest == at_.highest ? first_lane() : at_.lanes)) {
       if (memory.is_mapped(memory.base() + at_.offsets[lane])) continue;
-      fault(Outcome::kIllegalAddress, Space::kConst, lane, "which no variable is at or near");
+      fault_outside(Space::kConst, lane);
     }
     read_constants(host_pointer(memory.base()), 0);
   }
 
   void parameter() {
     if (op_.kind != OpKind::kLoad) {
-      fault(Outcome::kIllegalAddress, Space::kParam, lowest_bit(at_.lanes), "which is read-only");
+      fault(Outcome::kIllegalAddress, lowest_bit(at_.lanes),
+            "a kernel parameter, which is read-only");
     }
     require_within(Space::kParam, grid_.parameters().size());
     read_constants(const_cast<std::byte*>(grid_.parameters().data()), kFirstParameterAddress);
@@ -278,7 +287,8 @@ std::byte read_generic_byte(uint64_t address, const Warp& warp, unsigned lane, c
   if (space == Space::kParam && offset < grid.parameters().size()) return grid.parameters()[offset];
   if (grid.environment.memory.is_mapped(address)) return *host_pointer(address);
   stop_thread(Outcome::kIllegalAddress, grid, warp, lane,
-              text("passes address {:#x}, which no allocation is at or near", address));
+              text("passes text or arguments at {}",
+                   describe_bad_address(space, space == Space::kGlobal ? address : offset, grid)));
 }
 
 }  // namespace warpwise::exec

@@ -1,0 +1,61 @@
+#include "exec/memory/bad_address.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace warpwise::exec {
+namespace {
+
+bool host_has(uint64_t address) {
+  const auto page = static_cast<uint64_t>(getpagesize());
+  unsigned char resident = 0;
+  return mincore(host_pointer(address / page * page), 1, &resident) == 0;
+}
+
+std::string describe_global(uint64_t address, const GlobalMemory& memory) {
+  if (address < GlobalMemory::kPageBytes) {
+    return text("global address {:#x}, through a null pointer. Check that it was allocated",
+                address);
+  }
+  // A host address differs from run to run, and reports must not.
+  if (address - memory.base() >= memory.size() && host_has(address)) {
+    return "an address in the host's memory. Pass a pointer from cudaMalloc, cudaMallocManaged or "
+           "cudaMallocHost";
+  }
+  return text(
+      "global address {:#x}, outside every allocation. Check the index, and that the memory has "
+      "not been freed",
+      address);
+}
+
+}  // namespace
+
+std::string describe_bad_address(ptx::Space space, uint64_t address, const Grid& grid) {
+  const lower::Program& program = grid.program;
+  const uint64_t in_arena = address - grid.environment.memory.base();
+  if (space == ptx::Space::kGlobal && in_arena < GlobalMemory::kConstantBytes) {
+    space = ptx::Space::kConst;
+    address = in_arena;
+  }
+  switch (space) {
+    case ptx::Space::kGlobal: return describe_global(address, grid.environment.memory);
+    case ptx::Space::kShared:
+      return text(
+          "shared address {:#x}, outside the block's {} static and {} dynamic bytes, which start "
+          "at {:#x}. The third value in <<<...>>> sizes an extern __shared__ array",
+          address, program.static_shared_bytes, grid.launch.dynamic_shared_bytes,
+          grid.gpu.shared.reserved_bytes_per_block);
+    case ptx::Space::kLocal:
+      return text("local address {:#x}, outside the thread's {} bytes of arrays and stack", address,
+                  grid.local_bytes);
+    case ptx::Space::kConst:
+      return text("constant address {:#x}, outside every __constant__ variable", address);
+    default:
+      return text("parameter address {:#x}, outside the kernel's {} bytes of parameters", address,
+                  program.parameter_bytes);
+  }
+}
+
+}  // namespace warpwise::exec
