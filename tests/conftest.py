@@ -80,13 +80,13 @@ def compile_cuda():
     """Return `compile_cuda(source, *flags)`, which gives the path of the program.
 
     `source` is a Path, or CUDA text. It is built by `warpwise nvcc`, for sm_90 unless the flags
-    name an architecture, and with line information unless they hold -G.
+    name an architecture, and with line information unless they hold -G or `lines` is false.
     """
     folder = BUILD / "test-programs"
     folder.mkdir(parents=True, exist_ok=True)
     command = Warpwise(folder)
 
-    def compile_source(source, *flags):
+    def compile_source(source, *flags, lines=True):
         if isinstance(source, str):
             path = folder / hashlib.sha256(source.encode()).hexdigest()[:16] / "program.cu"
             path.parent.mkdir(exist_ok=True)
@@ -95,7 +95,7 @@ def compile_cuda():
         flags = [str(flag) for flag in flags]
         if not any(flag.startswith(("-arch", "-gencode")) for flag in flags):
             flags.append("-arch=sm_90")
-        if "-G" not in flags:
+        if lines and "-G" not in flags:
             flags.append("-lineinfo")
 
         program = folder / f"{source.stem}-{_digest(command, flags, source.resolve())}"
