@@ -79,7 +79,7 @@ def test_a_lock_costs_about_the_same_when_its_atomic_is_in_a_function(run, progr
     "options",
     [
         "--scheduler lrr --set sm.subcores=1",
-        "--set sm.count=5 --set l2.slices=2 --set launch.block_latency=40",
+        "--set sm.count=5 --set l2.slices=2 --set sm.barrier_latency=90",
         "--set l2.latency=60 --set dram.latency=3000 --set pipe.alu.latency=30",
         "--set l1.max_misses=32 --set l2.max_misses_per_slice=4 --set l1.queue_cycles=1",
     ],
