@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(warpwise VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPWISE_TESTS "Build the tests" ON)
+option(WARPWISE_UNITY "Compile each component as one unit" ON)
 option(WARPWISE_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Settings.cmake)

@@ -35,9 +35,11 @@ test-slow: build-tests ## Run the slow tests alone
 
 test-full: test test-slow ## Run every test
 
-lint: configure ## Run the linters; FILES="..." names files or folders
+# The debug preset has a compile command for every file.
+lint: setup ## Run the linters; FILES="..." names files or folders
 	@$(PYTHON) scripts/setup.py --lint
-	$(PYTHON) scripts/lint.py --build $(BUILD) --jobs $(JOBS) $(FILES)
+	cmake --preset debug --log-level=WARNING
+	$(PYTHON) scripts/lint.py --build build-debug --jobs $(JOBS) $(FILES)
 
 format: ## Reformat the sources in place; takes FILES too
 	@$(PYTHON) scripts/setup.py --lint

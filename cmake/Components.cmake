@@ -1,9 +1,16 @@
+# Most files are small beside the headers that they share, so this halves the build. It also lets
+# the hot paths inline across files.
+function(warpwise_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WARPWISE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # The sources of this folder and those below it, as the static library warpwise_NAME.
 function(warpwise_component name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(warpwise_${name} STATIC ${sources})
   target_include_directories(warpwise_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(warpwise_${name} PUBLIC ${ARGN})
+  warpwise_unite(warpwise_${name})
 endfunction()
 
 # The sources of this folder, as the test program NAME_test.

@@ -66,7 +66,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("paths", nargs="*", type=Path, help="files or folders (default: all)")
     parser.add_argument("--format", action="store_true", help="reformat in place; do not lint")
     parser.add_argument(
-        "--build", type=Path, default=ROOT / "build", help="holds compile_commands.json"
+        "--build", type=Path, default=ROOT / "build-debug", help="holds compile_commands.json"
     )
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="default: all cores")
     options = parser.parse_args()

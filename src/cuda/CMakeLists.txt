@@ -25,7 +25,7 @@ target_include_directories(cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(cudart SYSTEM PRIVATE ${WARPWISE_CUDA_INCLUDE_DIR})
 target_compile_definitions(cudart PRIVATE CUDA_ENABLE_DEPRECATED)
 
-# Nothing here is hot, and the files are small beside the headers they share.
+# Nothing here is hot.
 target_compile_options(cudart PRIVATE -O1)
-set_target_properties(cudart PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+warpwise_unite(cudart)
 set_source_files_properties(runtime/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -4,6 +4,5 @@ find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_path(LZ4_INCLUDE_DIR lz4.h REQUIRED)
 target_include_directories(warpwise_device SYSTEM PUBLIC ${ZSTD_INCLUDE_DIR} ${LZ4_INCLUDE_DIR})
 
-# Nothing here runs for each instruction, and the files are small beside the headers they share.
+# Nothing here runs for each instruction.
 target_compile_options(warpwise_device PRIVATE -O1)
-set_target_properties(warpwise_device PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

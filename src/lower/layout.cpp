@@ -80,9 +80,9 @@ struct LoopSpan {
 
 /// Orders the components of a region, then those of each loop once the edges to its header are cut.
 /// Loops with several entries need no special case.
-class Ordering {
+class BlockOrder {
  public:
-  explicit Ordering(const Routine& routine)
+  explicit BlockOrder(const Routine& routine)
       : routine_(routine), local_(routine.blocks.size(), kNoBlock) {
     std::vector<uint32_t> all(routine.blocks.size());
     for (uint32_t index = 0; index < all.size(); ++index) all[index] = index;
@@ -155,7 +155,7 @@ void lay_out(Routine& routine) {
   exit_in_place(routine);
   separate_cases(routine);
 
-  const Ordering ordering(routine);
+  const BlockOrder ordering(routine);
   std::vector<uint32_t> place(routine.blocks.size(), kNoBlock);
   std::vector<Block> blocks;
   for (const uint32_t index : ordering.order) {

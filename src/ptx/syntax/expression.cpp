@@ -11,8 +11,6 @@
 namespace warpwise::ptx::syntax {
 namespace {
 
-using Kind = Constant::Kind;
-
 constexpr std::string_view kWarpSizeName = "WARP_SZ";
 
 struct BinaryOperator {
@@ -52,20 +50,20 @@ int precedence_of(const Token& token) {
   return 0;
 }
 
-Constant truth(bool value) { return {Kind::kSigned, value ? 1U : 0U}; }
-Constant real(double value) { return {Kind::kFloat64, std::bit_cast<uint64_t>(value)}; }
+Constant truth(bool value) { return {Constant::Kind::kSigned, value ? 1U : 0U}; }
+Constant real(double value) { return {Constant::Kind::kFloat64, std::bit_cast<uint64_t>(value)}; }
 int64_t as_signed(Constant value) { return static_cast<int64_t>(value.bits); }
 
 /// The usual arithmetic conversions.
-Kind common_kind(Constant a, Constant b) {
-  if (!a.is_integer() || !b.is_integer()) return Kind::kFloat64;
-  return a.kind == Kind::kUnsigned ? a.kind : b.kind;
+Constant::Kind common_kind(Constant a, Constant b) {
+  if (!a.is_integer() || !b.is_integer()) return Constant::Kind::kFloat64;
+  return a.kind == Constant::Kind::kUnsigned ? a.kind : b.kind;
 }
 
 bool compare(std::string_view op, Constant a, Constant b) {
   std::partial_ordering order = a.bits <=> b.bits;
-  if (common_kind(a, b) == Kind::kSigned) order = as_signed(a) <=> as_signed(b);
-  if (common_kind(a, b) == Kind::kFloat64) order = a.to_double() <=> b.to_double();
+  if (common_kind(a, b) == Constant::Kind::kSigned) order = as_signed(a) <=> as_signed(b);
+  if (common_kind(a, b) == Constant::Kind::kFloat64) order = a.to_double() <=> b.to_double();
   if (op == "!=") return !std::is_eq(order);
   return (op[0] == '<' && std::is_lt(order)) || (op[0] == '>' && std::is_gt(order)) ||
          (op.back() == '=' && std::is_eq(order));
@@ -73,12 +71,13 @@ bool compare(std::string_view op, Constant a, Constant b) {
 
 Constant negate(Constant value) {
   if (value.is_integer()) return {value.kind, 0 - value.bits};
-  return {value.kind, value.bits ^ (uint64_t{1} << (value.kind == Kind::kFloat32 ? 31 : 63))};
+  return {value.kind,
+          value.bits ^ (uint64_t{1} << (value.kind == Constant::Kind::kFloat32 ? 31 : 63))};
 }
 
 /// `b` is not zero if `op` divides.
 Constant integer_arithmetic(std::string_view op, Constant a, Constant b) {
-  const Kind kind = common_kind(a, b);
+  const Constant::Kind kind = common_kind(a, b);
   const uint64_t shift = b.bits % 64;
   if (op == "||") return truth(a.bits != 0 || b.bits != 0);
   if (op == "&&") return truth(a.bits != 0 && b.bits != 0);
@@ -89,13 +88,13 @@ Constant integer_arithmetic(std::string_view op, Constant a, Constant b) {
     case '|': return {kind, a.bits | b.bits};
     case '^': return {kind, a.bits ^ b.bits};
     case '&': return {kind, a.bits & b.bits};
-    case '%': return {Kind::kUnsigned, a.bits % b.bits};
+    case '%': return {Constant::Kind::kUnsigned, a.bits % b.bits};
     case '<': return {a.kind, a.bits << shift};
     case '>':
-      if (a.kind == Kind::kUnsigned) return {a.kind, a.bits >> shift};
+      if (a.kind == Constant::Kind::kUnsigned) return {a.kind, a.bits >> shift};
       return {a.kind, static_cast<uint64_t>(as_signed(a) >> shift)};
     default:
-      if (kind == Kind::kUnsigned) return {kind, a.bits / b.bits};
+      if (kind == Constant::Kind::kUnsigned) return {kind, a.bits / b.bits};
       if (as_signed(b) == -1) return negate(a);  // The host traps on INT64_MIN / -1.
       return {kind, static_cast<uint64_t>(as_signed(a) / as_signed(b))};
   }
@@ -113,8 +112,9 @@ class Evaluator {
     lexer_.expect(":");
     const Constant if_false = conditional(depth + 1);
     const Constant chosen = condition.bits != 0 ? if_true : if_false;
-    const Kind kind = common_kind(if_true, if_false);
-    return kind == Kind::kFloat64 ? real(chosen.to_double()) : Constant{kind, chosen.bits};
+    const Constant::Kind kind = common_kind(if_true, if_false);
+    return kind == Constant::Kind::kFloat64 ? real(chosen.to_double())
+                                            : Constant{kind, chosen.bits};
   }
 
  private:
@@ -132,7 +132,7 @@ class Evaluator {
   }
 
   Constant arithmetic(const Token& op, Constant a, Constant b) const {
-    if (common_kind(a, b) == Kind::kFloat64) {
+    if (common_kind(a, b) == Constant::Kind::kFloat64) {
       if (op.text == "+") return real(a.to_double() + b.to_double());
       if (op.text == "-") return real(a.to_double() - b.to_double());
       if (op.text == "*") return real(a.to_double() * b.to_double());
@@ -159,7 +159,8 @@ class Evaluator {
     const Token op = lexer_.take();
     const Constant value = unary(depth + 1);
     require_integer(op, value);
-    return op.text == "!" ? truth(value.bits == 0) : Constant{Kind::kUnsigned, ~value.bits};
+    return op.text == "!" ? truth(value.bits == 0)
+                          : Constant{Constant::Kind::kUnsigned, ~value.bits};
   }
 
   Constant parenthesised(unsigned depth) {
@@ -168,7 +169,8 @@ class Evaluator {
       lexer_.expect(")");
       const Constant value = unary(depth);
       require_integer(cast, value);
-      return {cast.text == ".s64" ? Kind::kSigned : Kind::kUnsigned, value.bits};
+      return {cast.text == ".s64" ? Constant::Kind::kSigned : Constant::Kind::kUnsigned,
+              value.bits};
     }
     const Constant value = conditional(depth);
     lexer_.expect(")");
@@ -179,11 +181,11 @@ class Evaluator {
     if (lexer_.at(Token::Kind::kInteger)) {
       const Token token = lexer_.take();
       const bool is_unsigned = token.text.ends_with('U') || token.value > INT64_MAX;
-      return {is_unsigned ? Kind::kUnsigned : Kind::kSigned, token.value};
+      return {is_unsigned ? Constant::Kind::kUnsigned : Constant::Kind::kSigned, token.value};
     }
-    if (lexer_.at(Token::Kind::kFloat32)) return {Kind::kFloat32, lexer_.take().value};
-    if (lexer_.at(Token::Kind::kFloat64)) return {Kind::kFloat64, lexer_.take().value};
-    if (lexer_.accept(kWarpSizeName)) return {Kind::kSigned, kWarpSize};
+    if (lexer_.at(Token::Kind::kFloat32)) return {Constant::Kind::kFloat32, lexer_.take().value};
+    if (lexer_.at(Token::Kind::kFloat64)) return {Constant::Kind::kFloat64, lexer_.take().value};
+    if (lexer_.accept(kWarpSizeName)) return {Constant::Kind::kSigned, kWarpSize};
     lexer_.fail_expected("a value");
   }
 
@@ -199,9 +201,9 @@ class Evaluator {
 
 double Constant::to_double() const {
   switch (kind) {
-    case Kind::kSigned: return static_cast<double>(static_cast<int64_t>(bits));
-    case Kind::kUnsigned: return static_cast<double>(bits);
-    case Kind::kFloat32: return std::bit_cast<float>(static_cast<uint32_t>(bits));
+    case Constant::Kind::kSigned: return static_cast<double>(static_cast<int64_t>(bits));
+    case Constant::Kind::kUnsigned: return static_cast<double>(bits);
+    case Constant::Kind::kFloat32: return std::bit_cast<float>(static_cast<uint32_t>(bits));
     default: return std::bit_cast<double>(bits);
   }
 }

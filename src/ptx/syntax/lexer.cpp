@@ -10,8 +10,6 @@
 namespace warpwise::ptx::syntax {
 namespace {
 
-using Kind = Token::Kind;
-
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 constexpr auto kNameCharacters = [] {
@@ -59,18 +57,19 @@ void Lexer::expect(std::string_view spelling) {
 }
 
 std::string Lexer::take_name(std::string_view what) {
-  if (!at(Kind::kWord) || token_.text.find('.') != std::string_view::npos) fail_expected(what);
+  if (!at(Token::Kind::kWord) || token_.text.find('.') != std::string_view::npos)
+    fail_expected(what);
   return std::string(take().text);
 }
 
 uint64_t Lexer::take_integer(std::string_view what, uint64_t most) {
-  if (!at(Kind::kInteger)) fail_expected(what);
+  if (!at(Token::Kind::kInteger)) fail_expected(what);
   if (token_.value > most) fail_expected(text("{} of at most {}", what, most));
   return take().value;
 }
 
 std::string Lexer::take_string(std::string_view what) {
-  if (!at(Kind::kString)) fail_expected(what);
+  if (!at(Token::Kind::kString)) fail_expected(what);
   return unquote(take().text);
 }
 
@@ -94,15 +93,15 @@ std::string Lexer::take_braced_text() {
 
 void Lexer::fail_at(Position position, std::string_view message) const {
   // The last token may be the start of a good one.
-  const bool cut = next_ == text_.size() && !at(Kind::kEnd) && !at(";") && !at("}");
+  const bool cut = next_ == text_.size() && !at(Token::Kind::kEnd) && !at(";") && !at("}");
   fail("{}:{}:{}: {}{}", origin_, position.line, position.column, message,
        cut ? " (the text ends here, so it may be truncated)" : "");
 }
 
 void Lexer::fail_expected(std::string_view what) const {
-  fail_at(token_.position,
-          text("expected {}, found {}", what,
-               at(Kind::kEnd) ? "the end of the text: it is truncated" : shortened(token_.text)));
+  fail_at(token_.position, text("expected {}, found {}", what,
+                                at(Token::Kind::kEnd) ? "the end of the text: it is truncated"
+                                                      : shortened(token_.text)));
 }
 
 void Lexer::fail_truncated(std::string_view inside) const {
@@ -122,13 +121,13 @@ void Lexer::advance() {
   const char second = char_at(start + 1);
   token_.position = here();
   if (start == text_.size()) {
-    token_.kind = Kind::kEnd;
+    token_.kind = Token::Kind::kEnd;
   } else if (is_digit(first) || (first == '.' && is_digit(second) && char_at(start + 2) != 'd')) {
     scan_number();
   } else if (continues_name(first) || (first == '%' && continues_name(second))) {
     scan_word();
   } else if (first == '.' && continues_name(second)) {
-    token_.kind = Kind::kDirective;
+    token_.kind = Token::Kind::kDirective;
     ++next_;
     skip_name_characters();
   } else if (first == '"') {
@@ -191,7 +190,7 @@ void Lexer::skip_name_characters() {
 }
 
 void Lexer::scan_word() {
-  token_.kind = Kind::kWord;
+  token_.kind = Token::Kind::kWord;
   do {
     ++next_;
     skip_name_characters();
@@ -206,7 +205,7 @@ void Lexer::scan_number() {
 
   // Nearly all numbers are decimal integers too short to overflow.
   constexpr size_t kSafeDigits = 18;
-  token_.kind = Kind::kInteger;
+  token_.kind = Token::Kind::kInteger;
   token_.value = value;
   next_ = end;
   if (!continues_name(char_at(end)) && char_at(end) != '.' && end - start <= kSafeDigits &&
@@ -224,7 +223,7 @@ void Lexer::scan_number() {
 }
 
 void Lexer::scan_string() {
-  token_.kind = Kind::kString;
+  token_.kind = Token::Kind::kString;
   for (++next_; char_at(next_) != '"'; ++next_) {
     if (next_ == text_.size()) fail_truncated("a string");
     const char c = text_[next_];
@@ -235,7 +234,7 @@ void Lexer::scan_string() {
 }
 
 void Lexer::scan_symbol() {
-  token_.kind = Kind::kSymbol;
+  token_.kind = Token::Kind::kSymbol;
   const char first = text_[next_];
   const char second = char_at(next_ + 1);
   switch (first) {
