@@ -21,7 +21,7 @@ struct SpinRecord {
   uint32_t loops = 0;
   uint32_t loop_op = 0;
   bool repeats = false;
-  bool released = false;
+  bool moved_on = false;  // It has passed a barrier, or exited.
 };
 
 struct Warp {

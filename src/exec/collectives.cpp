@@ -97,12 +97,22 @@ void compute_group(Collective collective, const Inputs& in, LaneMask lanes, Lane
   for (const unsigned lane : SetBits(lanes)) out.values[lane] = value;
 }
 
+/// What a lane gets from one that is not taking part is undefined. Zero keeps it from depending on
+/// what last used the register, which differs between modes.
+void shuffle(Collective direction, const Inputs& in, LaneMask lanes, const Grid& grid,
+             Outputs& out) {
+  const auto from = [&](const uint32_t* values) {
+    out.predicate = grid.kernels.shuffle(direction, values, in.b, in.c, out.values.data());
+  };
+  if (lanes == kAllLanes) return from(in.a);
+  LaneWords offered{};
+  grid.kernels.copy_words(in.a, lanes, offered.data());
+  from(offered.data());
+}
+
 void compute(Collective collective, const Inputs& in, LaneMask lanes, bool same_members,
              const Grid& grid, Outputs& out) {
-  if (is_shuffle(collective)) {
-    out.predicate = grid.kernels.shuffle(collective, in.a, in.b, in.c, out.values.data());
-    return;
-  }
+  if (is_shuffle(collective)) return shuffle(collective, in, lanes, grid, out);
   for (LaneMask left = lanes; left != 0;) {
     const LaneMask members = in.members[lowest_bit(left)];
     const LaneMask alike = same_members ? left : lanes_equal(in.members, members, left);

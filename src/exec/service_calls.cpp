@@ -75,19 +75,19 @@ class Caller {
 }  // namespace
 
 void call_service(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
-  std::string condition;
+  std::vector<std::string> conditions;
   for (const unsigned lane : SetBits(lanes)) {
     const Caller caller(op, warp, lane, grid);
     switch (op.mode_as<Service>()) {
       case Service::kPrintf: caller.print(); break;
-      case Service::kAssertFail: condition = caller.report_assertion(); break;
+      case Service::kAssertFail: conditions.push_back(caller.report_assertion()); break;
       case Service::kMalloc: caller.allocate(); break;
       case Service::kFree: caller.release(); break;
     }
   }
   if (op.mode_as<Service>() == Service::kAssertFail) {
     stop_thread(Outcome::kAssertion, grid, warp, lowest_bit(lanes),
-                text("fails the assertion `{}`", condition));
+                text("fails the assertion `{}`", conditions[0]));
   }
 }
 

@@ -29,7 +29,7 @@ void release(Warp& warp, const NamedBarrier& barrier, const Grid& grid) {
     }
   }
   warp.paths.unblock(kAllLanes);
-  warp.spin.released = true;
+  warp.spin.moved_on = true;
 }
 
 /// Warps that have exited are not waited for.
@@ -122,6 +122,7 @@ void arrive_at_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& 
 
 void exit_lanes(LaneMask lanes, Warp& warp, const Grid& grid) {
   warp.paths.exit(lanes);
+  warp.spin.moved_on = true;
   settle(warp, grid);
 }
 

@@ -25,11 +25,11 @@ void Builder::begin(const ptx::Instruction& instruction) {
   instruction_ = &instruction;
   origin.ptx_line = instruction.position.line;
   if (!instruction.guard) return;
-  const Symbol guard = symbol(instruction.guard->name);
-  if (guard.first.register_class != RegisterClass::kPredicate) {
+  const std::optional<Symbol> guard = scopes.find(instruction.guard->name);
+  if (!guard || guard->first.register_class != RegisterClass::kPredicate) {
     malformed(text("its guard '{}' is not a predicate", instruction.guard->name));
   }
-  guard_ = guard.first;
+  guard_ = guard->first;
   guard_negated_ = instruction.guard->negated;
 }
 
@@ -38,6 +38,10 @@ void Builder::end() {
   widenings_.clear();
   guard_ = {};
   guard_negated_ = false;
+}
+
+void Builder::hold_guard() {
+  if (guard_) guard_ = compute("mov.pred", {guard_});
 }
 
 const ptx::Operand& Builder::operand(size_t index) const {
@@ -52,8 +56,11 @@ void Builder::expect_operands(size_t count) const {
 }
 
 void Builder::malformed(std::string_view problem) const {
-  fail("{}:{}:{}: '{}' is malformed: {}", context.module.origin, instruction_->position.line,
-       instruction_->position.column, instruction_->mnemonic, problem);
+  reject(instruction_->position, text("'{}' is malformed: {}", instruction_->mnemonic, problem));
+}
+
+void Builder::reject(const ptx::Position& position, std::string_view problem) const {
+  fail("{}:{}:{}: {}", context.module.origin, position.line, position.column, problem);
 }
 
 Symbol Builder::symbol(std::string_view name) {

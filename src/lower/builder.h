@@ -21,6 +21,7 @@ class Builder {
   Scopes scopes{routine};
   Origin origin;
   bool uses_alloca = false;
+  std::vector<Symbol> returned;  // The function's results, whatever hides their names.
 
   /// What is emitted between these two calls gets the instruction's guard.
   void begin(const ptx::Instruction& instruction);
@@ -30,6 +31,7 @@ class Builder {
   const ptx::Operand& operand(size_t index) const;
   void expect_operands(size_t count) const;
   [[noreturn]] void malformed(std::string_view problem) const;
+  [[noreturn]] void reject(const ptx::Position& position, std::string_view problem) const;
 
   Symbol symbol(std::string_view name);
 
@@ -61,6 +63,8 @@ class Builder {
   /// Goes on in `next`. If `falls_through`, so do the lanes of the block that ends.
   void switch_to(uint32_t next, bool falls_through);
   bool guarded() const { return static_cast<bool>(guard_); }
+  /// Keeps the guard as it is now, for an instruction that may write it before its last operation.
+  void hold_guard();
 
  private:
   Instr& emit_unguarded(const Instr& instr);

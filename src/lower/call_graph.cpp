@@ -72,7 +72,7 @@ void CallGraph::find_address_taken() {
   for (const ptx::Function& function : module_.functions) {
     for (const ptx::Statement& statement : function.body) {
       const auto* instruction = std::get_if<ptx::Instruction>(&statement);
-      if (instruction == nullptr || instruction->opcode() != "mov") continue;
+      if (instruction == nullptr || instruction->opcode() == "call") continue;
       for (const ptx::Operand& operand : instruction->operands) mentioned.insert(operand.name);
     }
   }

@@ -19,6 +19,7 @@ struct Row {
 constexpr auto kDecoders = std::to_array<Row>({
     {"activemask", decode_activemask},
     {"alloca", decode_alloca},
+    {"applypriority", decode_hint},
     {"atom", decode_atomic},
     {"bar", decode_barrier},
     {"barrier", decode_barrier},
@@ -28,9 +29,11 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"call", decode_call},
     {"createpolicy", decode_createpolicy},
     {"cvta", decode_cvta},
+    {"discard", decode_hint},
     {"elect", decode_elect},
     {"exit", decode_exit},
     {"fence", decode_fence},
+    {"griddepcontrol", decode_hint},
     {"isspacep", decode_isspacep},
     {"ld", decode_load},
     {"ldu", decode_load},
@@ -38,8 +41,9 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"membar", decode_fence},
     {"mov", decode_mov},
     {"nanosleep", decode_sleep},
-    {"prefetch", decode_prefetch},
-    {"prefetchu", decode_prefetch},
+    {"pmevent", decode_hint},
+    {"prefetch", decode_hint},
+    {"prefetchu", decode_hint},
     {"red", decode_atomic},
     {"redux", decode_redux},
     {"ret", decode_return},
@@ -99,7 +103,9 @@ class BodyDecoder {
       if (const auto* loc = std::get_if<ptx::Loc>(&statement)) add(*loc);
       if (builder_.origin.line != 0) break;
     }
-    for (const ptx::Variable& result : function_.results) add(result);
+    for (const ptx::Variable& result : function_.results) {
+      builder_.returned.push_back(declare_formal(result));
+    }
     uint32_t next_word = 0;
     for (size_t index = 0; index < function_.parameters.size(); ++index) {
       const ptx::Variable& parameter = function_.parameters[index];
@@ -110,13 +116,22 @@ class BodyDecoder {
                                 .address = builder_.context.program.parameters[index].offset});
         continue;
       }
-      add(parameter);
-      const Symbol received = builder_.symbol(parameter.name);
+      const Symbol received = declare_formal(parameter);
       next_word += receive_argument(builder_, received, next_word);
       if (parameter.space == Space::kParam && takes_address_of(function_, parameter.name)) {
         copy_to_frame(parameter, received);
       }
     }
+  }
+
+  Symbol declare_formal(const ptx::Variable& variable) {
+    add(variable);
+    const std::optional<Symbol> symbol = builder_.scopes.find(variable.name);
+    if (!symbol || variable.range || symbol->kind == Symbol::Kind::kMemory) {
+      builder_.reject(variable.position,
+                      text("'{}' must be one .reg or .param variable", variable.name));
+    }
+    return *symbol;
   }
 
   void copy_to_frame(const ptx::Variable& parameter, const Symbol& words) {
@@ -131,9 +146,10 @@ class BodyDecoder {
     uint32_t& frame_bytes = builder_.routine.frame_bytes;
     const uint64_t offset = round_up(uint64_t{frame_bytes}, std::max(variable.alignment(), 4U));
     if (offset + variable.size() > kMaxFrameBytes) {
-      fail("{}:{}: the local variables of {} take more than {} bytes",
-           builder_.context.module.origin, variable.position.line, function_.name, kMaxFrameBytes);
+      builder_.reject(variable.position, text("the local variables of {} take more than {} bytes",
+                                              function_.name, kMaxFrameBytes));
     }
+    frame_alignment_ = std::max(frame_alignment_, variable.alignment());
     frame_bytes = static_cast<uint32_t>(offset + variable.size());
     builder_.scopes.define(variable.name, {.kind = Symbol::Kind::kMemory,
                                            .space = Space::kLocal,
@@ -151,8 +167,8 @@ class BodyDecoder {
       if (std::holds_alternative<ptx::CloseScope>(statement)) --depth;
       if (depth != 0) continue;
       if (const auto* label = std::get_if<ptx::Label>(&statement)) {
-        builder_.scopes.define(label->name,
-                               {.kind = Symbol::Kind::kLabel, .address = builder_.new_block()});
+        const Symbol symbol{.kind = Symbol::Kind::kLabel, .address = builder_.new_block()};
+        if (!builder_.scopes.define(label->name, symbol)) reject_second(*label);
       } else if (const auto* list = std::get_if<ptx::TargetList>(&statement)) {
         builder_.scopes.define(list->name, {.kind = Symbol::Kind::kTargets, .targets = list});
       } else if (const auto* prototype = std::get_if<ptx::CallPrototype>(&statement)) {
@@ -160,6 +176,10 @@ class BodyDecoder {
                                {.kind = Symbol::Kind::kPrototype, .prototype = prototype});
       }
     }
+  }
+
+  [[noreturn]] void reject_second(const ptx::Label& label) const {
+    builder_.reject(label.position, text("'{}' is declared twice", label.name));
   }
 
   /// Claims the frame on entry and gives it back at each return, now that its size is known.
@@ -170,16 +190,24 @@ class BodyDecoder {
     const bool calls = builder_.context.calls.functions().size() > 1;
     if (!builder_.uses_alloca && !(function_.is_kernel ? calls : routine.frame_bytes > 0)) return;
 
+    std::vector<Instr> claim = {factory.move(kStackPointer, size)};
+    Value callers_top = frame_;
+    if (!function_.is_kernel) {
+      claim = factory.align_stack(frame_alignment_);
+      if (!claim.empty()) {
+        callers_top = routine.new_register(alu::RegisterClass::kWord);
+        claim.insert(claim.begin(), factory.move(callers_top, kStackPointer));
+      }
+      claim.push_back(
+          InstrFactory::make(OpKind::kAlloca, {frame_, kStackPointer}, {size, kStackPointer}));
+    }
     std::vector<Instr>& entry = routine.blocks[0].code;
-    Instr claim = function_.is_kernel ? factory.move(kStackPointer, size)
-                                      : InstrFactory::make(OpKind::kAlloca, {frame_, kStackPointer},
-                                                           {size, kStackPointer});
-    claim.origin = entry.empty() ? builder_.origin : entry[0].origin;
-    entry.insert(entry.begin(), claim);
+    for (Instr& instr : claim) instr.origin = entry.empty() ? builder_.origin : entry[0].origin;
+    entry.insert(entry.begin(), claim.begin(), claim.end());
     for (Block& block : routine.blocks) {
       for (auto instr = block.code.begin(); instr != block.code.end(); ++instr) {
         if (instr->op.kind != OpKind::kReturn) continue;
-        Instr release = factory.move(kStackPointer, frame_);
+        Instr release = factory.move(kStackPointer, callers_top);
         release.guard = instr->guard;
         release.op.guard_flip = instr->op.guard_flip;
         release.origin = instr->origin;
@@ -190,16 +218,12 @@ class BodyDecoder {
 
   void add(const ptx::Instruction& instruction) {
     builder_.begin(instruction);
-    const size_t blocks_before = builder_.routine.blocks.size();
     const size_t size_before = builder_.block().code.size();
     try {
       Modifiers modifiers(instruction);
       decoder_for(instruction.opcode())(builder_, modifiers);
-      if (!modifiers.empty()) throw Unsupported{};
+      modifiers.require_none_left();
     } catch (const Unsupported& unsupported) {
-      if (builder_.routine.blocks.size() != blocks_before) {
-        builder_.malformed("it has an unknown modifier");
-      }
       builder_.block().code.resize(size_before);
       emit_unsupported(builder_, unsupported.what.empty()
                                      ? text("instruction '{}'", instruction.mnemonic)
@@ -217,14 +241,17 @@ class BodyDecoder {
     } else if (variable.space == Space::kShared) {
       builder_.scopes.define(variable.name, builder_.context.locate(variable));
     } else {
-      fail("{}:{}: .{} variable '{}' is not supported inside a function; declare it outside",
-           builder_.context.module.origin, variable.position.line, ptx::name_of(variable.space),
-           variable.name);
+      builder_.reject(
+          variable.position,
+          text(".{} variable '{}' is not supported inside a function; declare it outside",
+               ptx::name_of(variable.space), variable.name));
     }
   }
 
   void add(const ptx::Label& label) {
-    builder_.switch_to(static_cast<uint32_t>(builder_.symbol(label.name).address), true);
+    const std::optional<Symbol> symbol = builder_.scopes.find(label.name);
+    if (!symbol || symbol->kind != Symbol::Kind::kLabel) reject_second(label);
+    builder_.switch_to(static_cast<uint32_t>(symbol->address), true);
   }
 
   void add(const ptx::Loc& loc) {
@@ -248,6 +275,7 @@ class BodyDecoder {
   Builder builder_;
   const ptx::Function& function_;
   Value frame_;
+  uint32_t frame_alignment_ = 1;
   size_t position_ = 0;
 };
 

@@ -11,6 +11,7 @@ using alu::RegisterClass;
 using ptx::Type;
 
 constexpr uint64_t kMaxArgumentBytes = 32768;
+constexpr uint64_t kMaxAllocaAlignment = 1 << 23;  // From the PTX manual.
 
 struct ServiceRow {
   std::string_view name;
@@ -30,6 +31,12 @@ struct Signature {
   const std::vector<ptx::Variable>* results;
   const std::vector<ptx::Variable>* parameters;
 };
+
+uint32_t words_in(const ptx::Variable& variable) {
+  // Each element of a vector register has a word of its own, however narrow it is.
+  const uint64_t least = variable.space == ptx::Space::kReg ? variable.vector_width : 0;
+  return static_cast<uint32_t>(std::max(divide_up(variable.size(), 4), least));
+}
 
 Value shared_word(Builder& builder, uint32_t index) {
   builder.context.argument_words = std::max(builder.context.argument_words, index + 1);
@@ -145,12 +152,11 @@ uint32_t word_index(Builder& builder, const Symbol& words, uint64_t offset, Type
 
 Symbol declare_words(Builder& builder, const ptx::Variable& variable) {
   if (variable.size() > kMaxArgumentBytes) {
-    fail("{}:{}: parameter '{}' is larger than {} bytes", builder.context.module.origin,
-         variable.position.line, variable.name, kMaxArgumentBytes);
+    builder.reject(variable.position, text("parameter '{}' is larger than {} bytes", variable.name,
+                                           kMaxArgumentBytes));
   }
   const Symbol symbol =
-      builder.scopes.new_registers(Symbol::Kind::kWords, RegisterClass::kWord,
-                                   static_cast<uint32_t>(divide_up(variable.size(), 4)));
+      builder.scopes.new_registers(Symbol::Kind::kWords, RegisterClass::kWord, words_in(variable));
   builder.scopes.define(variable.name, symbol);
   return symbol;
 }
@@ -199,20 +205,20 @@ uint32_t receive_argument(Builder& builder, const Symbol& parameter, uint32_t fi
 
 void emit_return(Builder& builder) {
   uint32_t next = 0;
-  for (const ptx::Variable& result : builder.function.results) {
-    next += send(builder, builder.symbol(result.name), next);
-  }
+  for (const Symbol& result : builder.returned) next += send(builder, result, next);
   emit_terminator(builder,
                   InstrFactory::make(builder.function.is_kernel ? OpKind::kExit : OpKind::kReturn));
 }
 
 void decode_return(Builder& builder, Modifiers& modifiers) {
   modifiers.take("uni");
+  modifiers.require_none_left();
   emit_return(builder);
 }
 
 void decode_call(Builder& builder, Modifiers& modifiers) {
   modifiers.take("uni");
+  modifiers.require_none_left();
   const std::optional<CallSite> site = CallSite::of(builder.instruction());
   if (!site) builder.malformed("it needs (results), a function and (arguments)");
   const Signature signature = signature_of(builder, *site);
@@ -232,18 +238,26 @@ void decode_call(Builder& builder, Modifiers& modifiers) {
     return emit_terminator(builder, call);
   }
   builder.emit(call);
+  if (site->results.size() > 1) builder.hold_guard();
   next = 0;
-  for (const ptx::Operand& result : site->results) {
-    if (result.kind == ptx::Operand::Kind::kSink) continue;
-    next += receive_argument(builder, builder.symbol(result.name), next);
+  for (size_t index = 0; index < site->results.size(); ++index) {
+    const ptx::Operand& result = site->results[index];
+    next += result.kind == ptx::Operand::Kind::kSink
+                ? words_in((*signature.results)[index])
+                : receive_argument(builder, builder.symbol(result.name), next);
   }
 }
 
 void decode_alloca(Builder& builder, Modifiers& modifiers) {
   modifiers.take("local");
   const Type type = modifiers.take_type();
-  if (builder.instruction().operands.size() > 2 && builder.operand(2).value > kStackAlignment) {
-    throw Unsupported{text("alloca aligned to more than {} bytes", kStackAlignment)};
+  const uint64_t alignment =
+      builder.instruction().operands.size() > 2 ? builder.operand(2).value : 1;
+  if (!std::has_single_bit(alignment) || alignment > kMaxAllocaAlignment) {
+    builder.malformed(text("its alignment must be a power of two up to {}", kMaxAllocaAlignment));
+  }
+  for (const Instr& instr : builder.factory.align_stack(static_cast<uint32_t>(alignment))) {
+    builder.emit(instr);
   }
   const Value bytes =
       builder.resize(builder.source(builder.operand(1), type), RegisterClass::kWord);

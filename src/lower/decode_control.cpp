@@ -28,6 +28,7 @@ void emit_unsupported(Builder& builder, std::string what) {
 
 void decode_branch(Builder& builder, Modifiers& modifiers) {
   modifiers.take("uni");
+  modifiers.require_none_left();
   builder.expect_operands(1);
   const uint32_t target = block_of(builder, builder.operand(0).name);
   builder.emit(InstrFactory::make(OpKind::kBranch)).op.target = target;
@@ -37,6 +38,7 @@ void decode_branch(Builder& builder, Modifiers& modifiers) {
 void decode_switch(Builder& builder, Modifiers& modifiers) {
   modifiers.require_one_of({"idx"});
   modifiers.take("uni");
+  modifiers.require_none_left();
   builder.expect_operands(2);
   const Symbol list = builder.symbol(builder.operand(1).name);
   if (list.kind != Symbol::Kind::kTargets || list.targets->calls) {
@@ -50,17 +52,19 @@ void decode_switch(Builder& builder, Modifiers& modifiers) {
   builder.switch_to(builder.new_block(), builder.guarded());
 }
 
-void decode_exit(Builder& builder, Modifiers& /*modifiers*/) {
+void decode_exit(Builder& builder, Modifiers& modifiers) {
+  modifiers.require_none_left();
   emit_terminator(builder, InstrFactory::make(OpKind::kExit));
 }
 
-void decode_trap(Builder& builder, Modifiers& /*modifiers*/) {
+void decode_trap(Builder& builder, Modifiers& modifiers) {
+  modifiers.require_none_left();
   emit_terminator(builder, InstrFactory::make(OpKind::kTrap));
 }
 
 void decode_sleep(Builder& builder, Modifiers& modifiers) {
-  const Value nanoseconds = builder.source(builder.operand(0), ptx::Type::kU32);
   modifiers.require_one_of({"u32"});
+  const Value nanoseconds = builder.source(builder.operand(0), ptx::Type::kU32);
   builder.emit(InstrFactory::make(OpKind::kSleep, {}, {nanoseconds}));
 }
 

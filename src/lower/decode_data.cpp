@@ -19,6 +19,10 @@ uint64_t window_of(Space space) {
   }
 }
 
+Value constant_space(Builder& builder) {
+  return builder.factory.constant({Constant::Source::kConstantSpace, alu::RegisterClass::kWide});
+}
+
 /// The elements of a list in braces or of a vector register; 0 for a scalar.
 unsigned element_count(Builder& builder, const ptx::Operand& operand) {
   size_t count = operand.elements.size();
@@ -30,6 +34,7 @@ unsigned element_count(Builder& builder, const ptx::Operand& operand) {
 }
 
 void move_elements(Builder& builder, Type type, unsigned count) {
+  if (type == Type::kPred) throw Unsupported{};
   // Through copies, since the two sides may name the same registers in another order.
   std::vector<Value> from = builder.sources(builder.operand(1), type, count);
   for (Value& value : from)
@@ -53,6 +58,20 @@ void pack_or_unpack(Builder& builder, Type whole, unsigned parts, bool packs) {
   builder.emit(builder.factory.alu(mnemonic, operands));
 }
 
+/// A .b128 register is two wide ones, and each is made of two of the four words.
+void pack_or_unpack_quad(Builder& builder, bool packs) {
+  const std::vector<Value> from = packs ? builder.sources(builder.operand(1), Type::kB32, 4)
+                                        : builder.sources(builder.operand(1), Type::kB64, 2);
+  const std::vector<Value> to = packs ? builder.results(builder.operand(0), Type::kB64, 2)
+                                      : builder.results(builder.operand(0), Type::kB32, 4);
+  for (size_t half = 0; half < 2; ++half) {
+    builder.emit(
+        packs
+            ? builder.factory.alu("pack.b64.b32", {to[half], from[2 * half], from[2 * half + 1]})
+            : builder.factory.alu("unpack.b64.b32", {to[2 * half], to[2 * half + 1], from[half]}));
+  }
+}
+
 }  // namespace
 
 void decode_alu(Builder& builder, Modifiers& modifiers) {
@@ -60,7 +79,10 @@ void decode_alu(Builder& builder, Modifiers& modifiers) {
   const bool paired = !instruction.operands.empty() && instruction.operands[0].kind == Kind::kPair;
   const unsigned written = paired ? 2 : 1;
   const alu::Binding* binding = builder.factory.binding(instruction.mnemonic, written);
-  if (binding == nullptr) throw Unsupported{};
+  const bool writes_carry = instruction.has("cc");
+  if (binding == nullptr || binding->results.size() != written + (writes_carry ? 1 : 0)) {
+    throw Unsupported{};
+  }
   modifiers.take_all();
 
   const std::string_view opcode = instruction.opcode();
@@ -74,7 +96,7 @@ void decode_alu(Builder& builder, Modifiers& modifiers) {
     operands.push_back(
         builder.result(paired ? first.elements[index] : first, binding->results[index]));
   }
-  if (binding->results.size() > written) operands.push_back(builder.carry());
+  if (writes_carry) operands.push_back(builder.carry());
   for (size_t index = 0; index < source_count; ++index) {
     operands.push_back(builder.source(builder.operand(1 + index), binding->sources[index]));
   }
@@ -86,7 +108,11 @@ void decode_mov(Builder& builder, Modifiers& modifiers) {
   builder.expect_operands(2);
   const unsigned width = modifiers.take_vector_width();
   const Type type = modifiers.take_type();
-  if (type == Type::kB128) return move_elements(builder, Type::kB64, 2);
+  if (type == Type::kB128) {
+    if (element_count(builder, builder.operand(0)) == 4) return pack_or_unpack_quad(builder, false);
+    if (element_count(builder, builder.operand(1)) == 4) return pack_or_unpack_quad(builder, true);
+    return move_elements(builder, Type::kB64, 2);
+  }
   if (width > 1) return move_elements(builder, type, width);
   if (const unsigned parts = element_count(builder, builder.operand(0))) {
     return pack_or_unpack(builder, type, parts, false);
@@ -108,6 +134,11 @@ void decode_cvta(Builder& builder, Modifiers& modifiers) {
 
   const Value from = builder.source(builder.operand(1), Type::kU64);
   const Value to = builder.result(builder.operand(0), Type::kU64);
+  if (space == Space::kConst && !from_generic) {
+    // The address is generic already, unless it came from an initialiser or a 32-bit register.
+    builder.emit(builder.factory.alu("or.b64", {to, from, constant_space(builder)})).op.cost = {};
+    return;
+  }
   const uint64_t window = window_of(space);
   if (window == 0) return builder.move(to, from);
   const Value step = builder.factory.wide(from_generic ? 0 - window : window);
@@ -129,7 +160,7 @@ void decode_isspacep(Builder& builder, Modifiers& modifiers) {
     begin = factory.wide(kSharedWindow);
     bytes = kParamWindow - kSharedWindow;
   } else if (space == Space::kConst) {
-    begin = factory.constant({Constant::Source::kConstantSpace, alu::RegisterClass::kWide});
+    begin = constant_space(builder);
     bytes = kConstantSpaceBytes;
   }
   const Value offset =

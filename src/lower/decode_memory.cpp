@@ -172,6 +172,7 @@ void decode_load(Builder& builder, Modifiers& modifiers) {
   modifiers.take_one_of({"ca", "cs", "lu"});
   modifiers.take("nc");
   drop_cache_hints(modifiers);
+  modifiers.require_none_left();
 
   const Type held = builder.is_wide_register(builder.operand(0)) ? Type::kB64 : shape.type;
   const std::vector<Value> to = builder.results(builder.operand(0), held, shape.count);
@@ -190,6 +191,7 @@ void decode_store(Builder& builder, Modifiers& modifiers) {
   const Shape shape(modifiers);
   modifiers.take_one_of({"wb", "cg", "cs", "wt"});
   drop_cache_hints(modifiers);
+  modifiers.require_none_left();
 
   const ptx::Operand& operand = address_operand(builder, 0);
   const std::vector<Value> from = builder.sources(builder.operand(1), shape.type, shape.count);
@@ -217,6 +219,7 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
   const Type type = modifiers.take_type();
   modifiers.take("noftz");
   drop_cache_hints(modifiers);
+  modifiers.require_none_left();
 
   const alu::AtomicRule global_rule = alu::atomic_rule(operation, type, Space::kGlobal);
   if (global_rule == nullptr || type == Type::kB128) throw Unsupported{};
@@ -253,10 +256,10 @@ void decode_fence(Builder& builder, Modifiers& modifiers) {
   emit_fence(builder, scope == 0 ? Fence::kBlock : Fence::kDevice);
 }
 
-void decode_prefetch(Builder& builder, Modifiers& modifiers) {
-  modifiers.take_space();
-  modifiers.take_one_of({"L1", "L2"});
-  drop_cache_hints(modifiers);
+// Advice to the caches or the profiler. griddepcontrol is here too: a grid starts only when those
+// that it depends on have ended.
+void decode_hint(Builder& builder, Modifiers& modifiers) {
+  modifiers.take_all();
   builder.emit(InstrFactory::make(OpKind::kHint));
 }
 

@@ -50,14 +50,19 @@ void decode_barrier(Builder& builder, Modifiers& modifiers) {
   }
   modifiers.take("cta");
   modifiers.take("aligned");
+  auto barrier = after(Barrier::kSync, modifiers.require_one_of({"sync", "arrive", "red"}));
+  const bool reduces = barrier == Barrier::kCount;
+  if (reduces) {
+    barrier = after(Barrier::kCount, modifiers.require_one_of({"popc", "and", "or"}));
+    modifiers.take_type();
+  }
+  modifiers.require_none_left();
+  if (barrier == Barrier::kArrive) builder.expect_operands(2);
 
   std::vector<Value> results;
   Value predicate = builder.factory.literal(alu::RegisterClass::kPredicate, 0);
   size_t end = builder.instruction().operands.size();
-  auto barrier = after(Barrier::kSync, modifiers.require_one_of({"sync", "arrive", "red"}));
-  if (barrier == Barrier::kCount) {
-    barrier = after(Barrier::kCount, modifiers.require_one_of({"popc", "and", "or"}));
-    modifiers.take_type();
+  if (reduces) {
     results = {
         builder.result(builder.operand(0), barrier == Barrier::kCount ? Type::kU32 : Type::kPred)};
     predicate = builder.source(builder.operand(--end), Type::kPred);
@@ -91,7 +96,7 @@ void decode_vote(Builder& builder, Modifiers& modifiers) {
 
 void decode_match(Builder& builder, Modifiers& modifiers) {
   const Collective match = after(Collective::kMatchAny, modifiers.require_one_of({"any", "all"}));
-  const Type type = modifiers.take_type();
+  const Type type = modifiers.require_one_of({"b32", "b64"}) == 0 ? Type::kB32 : Type::kB64;
   Value low = builder.source(builder.operand(1), type);
   Value high = builder.factory.word(0);
   if (low.is_wide()) {

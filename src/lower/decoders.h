@@ -5,6 +5,7 @@
 namespace warpwise::lower {
 
 /// Each emits the operations for the builder's instruction, and takes the modifiers it understands.
+/// One that ends a block must not throw Unsupported after that.
 using Decoder = void (*)(Builder& builder, Modifiers& modifiers);
 
 // decode_data.cpp
@@ -18,7 +19,7 @@ void decode_load(Builder& builder, Modifiers& modifiers);
 void decode_store(Builder& builder, Modifiers& modifiers);
 void decode_atomic(Builder& builder, Modifiers& modifiers);
 void decode_fence(Builder& builder, Modifiers& modifiers);
-void decode_prefetch(Builder& builder, Modifiers& modifiers);
+void decode_hint(Builder& builder, Modifiers& modifiers);
 void decode_createpolicy(Builder& builder, Modifiers& modifiers);
 
 // decode_control.cpp

@@ -90,6 +90,12 @@ Instr InstrFactory::move(Value to, Value from) {
   return alu(to.is_wide() ? "mov.b64" : "mov.b32", {to, from});
 }
 
+std::vector<Instr> InstrFactory::align_stack(uint32_t alignment) {
+  if (alignment <= kStackAlignment) return {};
+  return {alu("add.s32", {kStackPointer, kStackPointer, word(alignment - 1)}),
+          alu("and.b32", {kStackPointer, kStackPointer, word(0 - alignment)})};
+}
+
 Instr InstrFactory::make(OpKind kind, const std::vector<Value>& results,
                          const std::vector<Value>& sources) {
   Instr instr;

@@ -30,6 +30,9 @@ class InstrFactory {
   Instr alu(std::string_view mnemonic, const std::vector<Value>& operands, unsigned results = 1);
   Instr move(Value to, Value from);
 
+  /// Rounds the stack pointer up to `alignment`. Nothing if it always is that aligned.
+  std::vector<Instr> align_stack(uint32_t alignment);
+
   static Instr make(OpKind kind, const std::vector<Value>& results = {},
                     const std::vector<Value>& sources = {});
 

@@ -68,7 +68,11 @@ class Modifiers {
   }
 
   void take_all() { left_.clear(); }
-  bool empty() const { return left_.empty(); }
+
+  /// Call before looking at operands: those of a form that is not supported may be anything.
+  void require_none_left() const {
+    if (!left_.empty()) throw Unsupported{};
+  }
 
  private:
   std::vector<std::string_view> left_;

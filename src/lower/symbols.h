@@ -44,7 +44,10 @@ class Scopes {
   void open() { scopes_.emplace_back(); }
   void close() { scopes_.pop_back(); }
 
-  void define(std::string_view name, const Symbol& symbol) { scopes_.back().names[name] = symbol; }
+  /// Returns whether the name is new to this scope.
+  bool define(std::string_view name, const Symbol& symbol) {
+    return scopes_.back().names.insert_or_assign(name, symbol).second;
+  }
   void declare_registers(const ptx::Variable& variable);
   Symbol new_registers(Symbol::Kind kind, alu::RegisterClass register_class, uint32_t count);
 

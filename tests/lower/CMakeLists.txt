@@ -1,0 +1,1 @@
+warpwise_test(lower test_support)
