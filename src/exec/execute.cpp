@@ -149,7 +149,7 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
     case OpKind::kStore:
     case OpKind::kAtomic:
       access_memory(op, lanes, warp, context);
-      if (op.access.strong) note_strong_access(op, paths);
+      if (op.access.strong || op.access.skips_l1) note_strong_access(op, paths);
       break;
     case OpKind::kAlloca: grow_stack(op, lanes, warp, context.grid); break;
     // A plain load polls too, if a fence or a sleep keeps the compiler from hoisting it.

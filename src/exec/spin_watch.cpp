@@ -101,15 +101,18 @@ void SpinWatch::review(std::span<Block* const> blocks, std::span<Context* const>
 bool SpinWatch::begin_proof(std::span<Block* const> blocks, std::vector<uint64_t> counts) {
   const std::vector<Op>& ops = grid_.program.ops;
   surveyed_.assign(ops.size(), false);
-  polls_ = writes_local_ = false;
+  polls_ = reads_global_ = writes_local_ = false;
   for (size_t index = 0; index < ops.size(); ++index) {
     if (counts[index] == baseline_[index]) continue;
     const Op& op = ops[index];
     surveyed_[index] = true;
     polls_ |= op.access.strong && op.polls();
-    const bool may_be_local =
-        op.access.space == ptx::Space::kLocal || op.access.space == ptx::Space::kGeneric;
-    writes_local_ |= (op.kind == OpKind::kStore || op.kind == OpKind::kAtomic) && may_be_local;
+    const auto reaches = [&](OpKind kind, ptx::Space space) {
+      return (op.kind == kind || op.kind == OpKind::kAtomic) &&
+             (op.access.space == space || op.access.space == ptx::Space::kGeneric);
+    };
+    reads_global_ |= reaches(OpKind::kLoad, ptx::Space::kGlobal);
+    writes_local_ |= reaches(OpKind::kStore, ptx::Space::kLocal);
   }
   steering_ = find_steering(grid_.program, surveyed_);
   if (steering_.reads_clock || (writes_local_ && grid_.local_bytes > kMaxHashedLocalBytes))
@@ -133,7 +136,7 @@ void SpinWatch::conclude(std::span<Block* const> blocks, const std::vector<uint6
     if (counts[op] != baseline_[op] && !surveyed_[op]) return;
   }
   if (!all_stuck(blocks)) return;
-  if (polls_ && grid_.environment.services.host_can_write()) {
+  if (reads_global_ && grid_.environment.services.host_can_write()) {
     return warn_once(blocks, "every warp waits, and only the host can end that");
   }
   std::string headline = "deadlock: every warp waits or repeats itself, and memory does not change";

@@ -55,6 +55,7 @@ class SpinWatch {
   std::vector<bool> surveyed_;
   Steering steering_;
   bool polls_ = false;
+  bool reads_global_ = false;
   bool writes_local_ = false;
 };
 

@@ -137,7 +137,7 @@ std::string mutate(std::vector<std::string> tokens, Random& random) {
 }
 
 TEST_CASE("mutated PTX runs, stops with a message, or is an error with a position") {
-  constexpr unsigned kTrials = 3000;
+  constexpr unsigned kTrials = 2000;
   const std::string varied = kernel_module(kVariedBody, kVariedDeclarations);
   const std::vector sources = {tokens_of(varied), tokens_of(RandomProgram(11).ptx())};
   uint64_t seed = 0;

@@ -127,8 +127,12 @@ std::vector<uint32_t> dominators(const std::vector<Ending>& endings) {
 /// Writes each instruction of a function twice: as PTX, and as its effect on a thread.
 class Writer {
  public:
-  Writer(Random& random, std::vector<Function>& functions, size_t index)
-      : random_(random), functions_(functions), function_(functions[index]), kernel_(index == 0) {}
+  Writer(Random& random, std::vector<Function>& functions, size_t index, std::string_view meeting)
+      : random_(random),
+        meeting_(meeting),
+        functions_(functions),
+        function_(functions[index]),
+        kernel_(index == 0) {}
 
   void write() {
     const std::vector<Ending> endings = random_graph(random_, 2 + random_.below(12));
@@ -309,7 +313,7 @@ class Writer {
 
   void any_instruction() {
     if (random_.one_in(4)) guard_ = {source(kPredicate), random_.one_in(2)};
-    switch (random_.below(14)) {
+    switch (random_.below(15)) {
       case 0:
       case 1:
       case 2: arithmetic(); break;
@@ -324,6 +328,7 @@ class Writer {
       case 9:
         if (random_.one_in(3)) leave_early();
         break;
+      case 10: add(meeting_, [](Frame&) {}); break;
       default: move();
     }
     guard_.reset();
@@ -332,7 +337,11 @@ class Writer {
   void end_block(uint32_t block, const Ending& ending) {
     const std::vector<uint32_t>& targets = ending.targets;
     if (targets.empty()) return;
-    const std::string burn = "sub.s32 %fuel, %fuel, 1; setp.ge.s32 %go, %fuel, 0; ";
+    // A loop that seems to depend on a volatile load gives the warp's other paths turns.
+    const std::string poll =
+        "ld.volatile.u32 %x, [%out]; and.b32 %x, %x, 0; add.s32 %fuel, %fuel, %x; ";
+    const std::string burn =
+        (random_.one_in(2) ? poll : "") + "sub.s32 %fuel, %fuel, 1; setp.ge.s32 %go, %fuel, 0; ";
     const auto has_fuel = [](Frame& f) { return static_cast<int32_t>(--f.fuel) >= 0; };
     if (targets.size() == 1 && targets[0] <= block) {
       const Register wanted = condition();
@@ -362,6 +371,7 @@ class Writer {
   }
 
   Random& random_;
+  std::string meeting_;
   const std::vector<Function>& functions_;
   Function& function_;
   bool kernel_;
@@ -390,8 +400,10 @@ struct RandomProgram::Code {
 RandomProgram::RandomProgram(uint64_t seed) : code_(std::make_unique<Code>()) {
   Random random(seed);
   code_->functions.resize(1 + random.below(4));
+  // With only one kind, every thread comes to some meeting or exits, so none waits for ever.
+  const char* const meeting = random.pick({"pmevent 0", "bar.warp.sync -1", "barrier.sync 0"});
   for (size_t index = 0; index < code_->functions.size(); ++index) {
-    Writer(random, code_->functions, index).write();
+    Writer(random, code_->functions, index, meeting).write();
   }
 }
 

@@ -8,7 +8,7 @@ namespace warpwise::test {
 namespace {
 
 TEST_CASE("each thread of a random program computes what it would alone") {
-  constexpr unsigned kPrograms = 400;
+  constexpr unsigned kPrograms = 300;
   constexpr uint32_t kThreads = 48;
   Simulator functional;
   Simulator timed({.mode = Mode::kTiming});

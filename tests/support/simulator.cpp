@@ -50,13 +50,14 @@ class Region {
 /// Keeps what a launch prints, and gives it a small heap.
 class Recorder : public exec::Services {
  public:
-  Recorder(Run& run, Region& region) : run_(run), region_(region) {}
+  Recorder(Run& run, Region& region, bool host_writes)
+      : run_(run), region_(region), host_writes_(host_writes) {}
 
   void print(std::string_view output) override { run_.output += output; }
   void print_assertion(std::string_view message) override { run_.output += message; }
   void warn(std::string_view message) override { run_.warnings.emplace_back(message); }
-  bool progress(uint64_t /*blocks_done*/, uint64_t /*warp_instructions*/) override { return true; }
-  bool host_can_write() override { return false; }
+  void progress(uint64_t /*blocks_done*/, uint64_t /*warp_instructions*/) override {}
+  bool host_can_write() override { return host_writes_; }
   bool release(uint64_t address) override { return allocations_.erase(address) != 0; }
 
   uint64_t allocate(uint64_t bytes) override {
@@ -66,6 +67,7 @@ class Recorder : public exec::Services {
  private:
   Run& run_;
   Region& region_;
+  bool host_writes_;
   std::set<uint64_t> allocations_;
 };
 
@@ -206,7 +208,7 @@ Run Simulator::run(const std::shared_ptr<const lower::Program>& program, const S
   }
 
   Run run;
-  Recorder recorder(run, state_->globals);
+  Recorder recorder(run, state_->globals, shape.host_can_write);
   const exec::Environment environment{state_->memory, recorder, state_->cycle, shape.max_cycles};
   exec::LaunchResult& result = run;
   result = state_->engine ? state_->engine->run(launch, environment)

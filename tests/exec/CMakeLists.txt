@@ -1,0 +1,1 @@
+warpwise_test(exec test_support)
