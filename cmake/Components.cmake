@@ -1,4 +1,4 @@
-# Most files are small beside the headers that they share, so this halves the build. It also lets
+# Most files are small beside the headers that they share, so this shortens the build. It also lets
 # the hot paths inline across files.
 function(warpwise_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${WARPWISE_UNITY} UNITY_BUILD_BATCH_SIZE 0)

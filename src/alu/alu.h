@@ -40,7 +40,8 @@ struct Binding {
 /// register-to-register, or if any of its modifiers is not supported.
 ///
 /// Operands are in PTX's order, with these additions:
-/// - `results` is how many results the instruction is written with: 2 for `setp p|q` and `lop3 d|p`.
+/// - `results` is how many results the instruction is written with: 2 for `setp p|q` and `lop3
+/// d|p`.
 /// - The carry flag is a predicate: the last result with .cc, the last source of addc, subc, madc.
 /// - Formats with no type of their own (tf32, e4m3x2, s16x2) take the bit type of their size.
 /// - A mov to or from a vector is "pack.WHOLE.PART" or "unpack.WHOLE.PART", as in "pack.b64.b32".

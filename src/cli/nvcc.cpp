@@ -64,7 +64,7 @@ std::string find_nvcc() {
   for (const std::string& nvcc : candidates) {
     if (!is_executable_file(nvcc) || leads_back_to_us(nvcc)) continue;
     // nvcc looks for its toolkit beside the path that it was started by, even if that is a link.
-    const std::string target = real_path(nvcc).value_or(nvcc);
+    std::string target = real_path(nvcc).value_or(nvcc);
     if (!target.ends_with("/nvcc")) return nvcc;
     if (!leads_back_to_us(target)) return target;
   }

@@ -55,10 +55,9 @@ class Device::State::KernelServices final : public exec::Services {
 
   void warn(std::string_view message) override { state_.observer.warning(message); }
 
-  bool progress(uint64_t blocks_done, uint64_t warp_instructions) override {
+  void progress(uint64_t blocks_done, uint64_t warp_instructions) override {
     state_.observer.progress(
         {launch_.kernel->name, blocks_done, launch_.grid.grid.count(), warp_instructions});
-    return true;
   }
 
   bool host_can_write() override { return state_.queue.host_can_write(); }

@@ -140,7 +140,7 @@ class FunctionalRun {
   void report_progress() {
     if (operations_ < next_progress_) return;
     next_progress_ = operations_ + kProgressInterval;
-    if (!grid_.environment.services.progress(blocks_done_, operations_)) throw stop_for_interrupt();
+    grid_.environment.services.progress(blocks_done_, operations_);
   }
 
   void supervise() {

@@ -41,8 +41,8 @@ class Services {
 
   virtual void warn(std::string_view message) = 0;
 
-  /// Called many times a second. Returning false stops the launch as interrupted.
-  virtual bool progress(uint64_t blocks_done, uint64_t warp_instructions) = 0;
+  /// Called many times a second.
+  virtual void progress(uint64_t blocks_done, uint64_t warp_instructions) = 0;
 
   /// Whether the host could change memory while the kernel runs. If so, a spin is no deadlock.
   virtual bool host_can_write() = 0;

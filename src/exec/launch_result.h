@@ -32,6 +32,13 @@ constexpr std::array<std::string_view, kStallCount> kStallNames = {
     "membar",           "math_pipe_throttle", "mio_throttle", "lg_throttle",
     "branch_resolving", "sleeping",           "drain",        "not_selected"};
 
+/// Warp cycles for each reason.
+using StallCycles = std::array<uint64_t, kStallCount>;
+
+inline void add_stalls(StallCycles& total, const StallCycles& more) {
+  for (size_t stall = 0; stall < kStallCount; ++stall) total[stall] += more[stall];
+}
+
 /// Counts that need no clock, for a launch or for one source line.
 struct Counts {
   uint64_t warp_instructions = 0;
@@ -43,6 +50,17 @@ struct Counts {
   uint64_t local_requests = 0;
   uint64_t constant_requests = 0;
 
+  Counts& operator+=(const Counts& more) {
+    warp_instructions += more.warp_instructions;
+    thread_instructions += more.thread_instructions;
+    global_requests += more.global_requests;
+    global_sectors += more.global_sectors;
+    shared_requests += more.shared_requests;
+    shared_bank_conflicts += more.shared_bank_conflicts;
+    local_requests += more.local_requests;
+    constant_requests += more.constant_requests;
+    return *this;
+  }
   bool operator==(const Counts&) const = default;
 };
 
@@ -50,7 +68,7 @@ struct LineProfile {
   std::string file;  // As the PTX names it.
   uint32_t line = 0;
   Counts counts;
-  std::array<uint64_t, kStallCount> stalls{};  // Warp cycles spent waiting to issue this line.
+  StallCycles stalls{};  // Spent waiting to issue this line.
 
   bool operator==(const LineProfile&) const = default;
 };
@@ -58,7 +76,7 @@ struct LineProfile {
 struct Timing {
   uint64_t cycles = 0;
   double achieved_occupancy = 0;
-  std::array<uint64_t, kStallCount> stalls{};  // Warp cycles.
+  StallCycles stalls{};
   uint64_t l1_sectors = 0;
   uint64_t l1_hits = 0;
   uint64_t l2_sectors = 0;
@@ -83,7 +101,6 @@ enum class Outcome : uint8_t {
   kUnsupported,
   kDeadlock,
   kCycleLimit,
-  kInterrupted,
 };
 
 struct LaunchResult {

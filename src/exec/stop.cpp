@@ -124,6 +124,4 @@ Stop stop_at_cycle_limit(const Grid& grid, std::span<Block* const> blocks) {
       grid, blocks);
 }
 
-Stop stop_for_interrupt() { return {Outcome::kInterrupted, "the launch was interrupted"}; }
-
 }  // namespace warpwise::exec

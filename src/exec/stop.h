@@ -28,6 +28,5 @@ Stop stop_with_warps(Outcome outcome, std::string_view headline, const Grid& gri
                      std::span<Block* const> blocks);
 
 Stop stop_at_cycle_limit(const Grid& grid, std::span<Block* const> blocks);
-Stop stop_for_interrupt();
 
 }  // namespace warpwise::exec

@@ -54,7 +54,7 @@ std::string launch_text(const KernelTotals& kernel) {
 std::string time_text(const KernelTotals& kernel, const spec::Gpu& gpu) {
   const auto duration = [&](uint64_t cycles) { return format_duration(gpu.cycles_to_ns(cycles)); };
   const uint64_t cycles = kernel.timing.cycles;
-  const std::string total = text("{}, {}", duration(cycles), counted(cycles, "cycle", "cycles"));
+  std::string total = text("{}, {}", duration(cycles), counted(cycles, "cycle", "cycles"));
   if (kernel.launches == 1) return total;
 
   const std::string least = duration(kernel.least_cost);
@@ -118,9 +118,9 @@ void add_memory_rows(std::string& section, const KernelTotals& kernel, const spe
   }
 }
 
-std::string stalls_text(const Stalls& stalls) {
+std::string stalls_text(const exec::StallCycles& stalls) {
   const uint64_t total = std::accumulate(stalls.begin(), stalls.end(), uint64_t{0});
-  Stalls left = stalls;
+  exec::StallCycles left = stalls;
   std::string list;
   for (size_t shown = 0; shown < kMaxStallReasons; ++shown) {
     const auto reason = static_cast<size_t>(std::ranges::max_element(left) - left.begin());
@@ -142,7 +142,7 @@ struct HotLine {
 };
 
 std::vector<HotLine> hottest_lines(const KernelTotals& kernel) {
-  const Stalls& stalls = kernel.timing.stalls;
+  const exec::StallCycles& stalls = kernel.timing.stalls;
   const uint64_t total =
       std::accumulate(stalls.begin(), stalls.end(), kernel.counts.warp_instructions);
   std::vector<HotLine> hot;

@@ -6,22 +6,11 @@
 namespace warpwise::report {
 namespace {
 
-void add_to(exec::Counts& total, const exec::Counts& more) {
-  total.warp_instructions += more.warp_instructions;
-  total.thread_instructions += more.thread_instructions;
-  for (const MemoryCounter& counter : kMemoryCounters)
-    total.*counter.member += more.*counter.member;
-}
-
-void add_to(Stalls& total, const Stalls& more) {
-  for (size_t i = 0; i < total.size(); ++i) total[i] += more[i];
-}
-
 void add_to(exec::Timing& total, const exec::Timing& more) {
   total.cycles += more.cycles;
   total.achieved_occupancy +=
       (more.achieved_occupancy - total.achieved_occupancy) * ratio(more.cycles, total.cycles);
-  add_to(total.stalls, more.stalls);
+  exec::add_stalls(total.stalls, more.stalls);
   total.l1_sectors += more.l1_sectors;
   total.l1_hits += more.l1_hits;
   total.l2_sectors += more.l2_sectors;
@@ -47,12 +36,12 @@ void KernelTotals::add(const device::LaunchRecord& record) {
   if (result.outcome != exec::Outcome::kCompleted) ++unfinished[result.outcome];
 
   const uint64_t cost_before = cost();
-  add_to(counts, result.counts);
+  counts += result.counts;
   if (result.timing) add_to(timing, *result.timing);
   for (const exec::LineProfile& profile : result.lines) {
     LineTotals& line = lines[profile.file][profile.line];
-    add_to(line.counts, profile.counts);
-    add_to(line.stalls, profile.stalls);
+    line.counts += profile.counts;
+    exec::add_stalls(line.stalls, profile.stalls);
   }
 
   const uint64_t launch_cost = cost() - cost_before;

@@ -12,7 +12,7 @@ namespace warpwise::report {
 
 struct LineTotals {
   exec::Counts counts;
-  Stalls stalls{};
+  exec::StallCycles stalls{};
 
   /// What warps spent on the line, waiting and issuing. Without timing, that is only the issuing.
   uint64_t warp_cycles() const;

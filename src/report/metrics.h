@@ -12,8 +12,6 @@
 
 namespace warpwise::report {
 
-using Stalls = std::array<uint64_t, exec::kStallCount>;
-
 struct MemoryCounter {
   std::string_view name;
   uint64_t exec::Counts::*member;

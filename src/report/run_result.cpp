@@ -30,7 +30,6 @@ std::string_view name_of(exec::Outcome outcome) {
     case kUnsupported: return "unsupported";
     case kDeadlock: return "deadlock";
     case kCycleLimit: return "cycle-limit";
-    case kInterrupted: return "interrupted";
   }
   return "unknown";
 }

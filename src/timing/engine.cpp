@@ -166,9 +166,7 @@ class TimedRun {
 
     if (operations_ < next_progress_) return;
     next_progress_ = operations_ + kProgressInterval;
-    if (!grid_.environment.services.progress(dispatcher_.blocks_done(), operations_)) {
-      throw exec::stop_for_interrupt();
-    }
+    grid_.environment.services.progress(dispatcher_.blocks_done(), operations_);
   }
 
   bool any_vacancy() const {

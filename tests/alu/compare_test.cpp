@@ -5,6 +5,7 @@
 
 #include "alu/float_reference.h"
 #include "alu/harness.h"
+#include "base/error.h"
 
 namespace warpwise::alu::test {
 namespace {
@@ -147,7 +148,7 @@ TEST_CASE("testp classifies, and counts zero as normal") {
     const Float format(type);
     const auto check_property = [&](const std::string& name,
                                     const std::function<bool(Real)>& holds) {
-      check("testp." + name + "." + type,
+      check(text("testp.{}.{}", name, type),
             [&](const Values& in) { return values(holds(format.value(in[0]))); });
     };
     check_property("finite", [](Real a) { return std::isfinite(a); });

@@ -182,6 +182,7 @@ TEST_CASE("registers come from the cubin, else ptxas, else our allocator") {
   const testing::Scratch scratch;
   const std::string ptx = module_text(increment_text());
   const std::string log = scratch.path("log");
+  // NOLINTNEXTLINE(bugprone-command-processor): the test writes the whole command.
   REQUIRE(std::system(text("'{}' -v -arch=sm_90 '{}' -o '{}' 2>'{}'", WARPWISE_PTXAS,
                            scratch.write("a.ptx", ptx), scratch.path("a.cubin"), log)
                           .c_str()) == 0);

@@ -16,6 +16,7 @@ inline std::string run_tool(std::string_view tool, std::string_view arguments) {
   const Scratch scratch;
   const std::string command = text("'{}/{}' -arch=sm_90 {} -o '{}' 2>'{}'", WARPWISE_CUDA_BIN, tool,
                                    arguments, scratch.path("out"), scratch.path("log"));
+  // NOLINTNEXTLINE(bugprone-command-processor): the test writes the whole command.
   if (std::system(command.c_str()) != 0) fail("{}\n{}", command, read_file(scratch.path("log")));
   return read_file(scratch.path("out"));
 }

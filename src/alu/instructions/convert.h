@@ -43,7 +43,7 @@ template <typename Integer, typename F>
 Integer to_integer(F a, Mode mode) {
   using Limits = std::numeric_limits<Integer>;
   constexpr auto kLowest = static_cast<F>(Limits::min());
-  constexpr F kTooHigh = 2 * static_cast<F>(Limits::max() / 2 + 1);
+  constexpr F kTooHigh = 2 * static_cast<F>((Limits::max() >> 1) + 1);
   constexpr bool kNanIsZero = sizeof(F) < 8 && sizeof(Integer) < 8;
   constexpr auto kForNan =
       static_cast<Integer>(kNanIsZero ? 0 : uint64_t{1} << (8 * sizeof(Integer) - 1));

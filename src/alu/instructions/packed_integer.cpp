@@ -9,11 +9,8 @@
 namespace warpwise::alu {
 namespace {
 
-using integer::add;
 using integer::max;
 using integer::min;
-using integer::sub;
-using packed::dot_product;
 using packed::element;
 
 template <auto Operation>
@@ -69,15 +66,15 @@ void add_video_forms(FormTable& table) {
   constexpr const char* kOperands = "b32 = b32 b32 b32";
   table.add(
       {
-          {"vadd2.T.T.T.M", kOperands, by_lane<video<16, add<int32_t>>>, kHalves},
-          {"vsub2.T.T.T.M", kOperands, by_lane<video<16, sub<int32_t>>>, kHalves},
+          {"vadd2.T.T.T.M", kOperands, by_lane<video<16, integer::add<int32_t>>>, kHalves},
+          {"vsub2.T.T.T.M", kOperands, by_lane<video<16, integer::sub<int32_t>>>, kHalves},
           {"vavrg2.T.T.T.M", kOperands, by_lane<video<16, average>>, kHalves},
           {"vabsdiff2.T.T.T.M", kOperands, by_lane<video<16, absolute_difference>>, kHalves},
           {"vmin2.T.T.T.M", kOperands, by_lane<video<16, min<int32_t>>>, kHalves},
           {"vmax2.T.T.T.M", kOperands, by_lane<video<16, max<int32_t>>>, kHalves},
           {"vset2.T.T.eq|ne|lt|le|gt|ge.add?", kOperands, by_lane<video_set<16>>, kHalves},
-          {"vadd4.T.T.T.M", kOperands, by_lane<video<8, add<int32_t>>>, kBytes},
-          {"vsub4.T.T.T.M", kOperands, by_lane<video<8, sub<int32_t>>>, kBytes},
+          {"vadd4.T.T.T.M", kOperands, by_lane<video<8, integer::add<int32_t>>>, kBytes},
+          {"vsub4.T.T.T.M", kOperands, by_lane<video<8, integer::sub<int32_t>>>, kBytes},
           {"vavrg4.T.T.T.M", kOperands, by_lane<video<8, average>>, kBytes},
           {"vabsdiff4.T.T.T.M", kOperands, by_lane<video<8, absolute_difference>>, kAluOp},
           {"vmin4.T.T.T.M", kOperands, by_lane<video<8, min<int32_t>>>, kBytes},
@@ -91,13 +88,13 @@ void add_video_forms(FormTable& table) {
 
 void add_packed_integer_forms(FormTable& table) {
   table.add({
-      {"add.u16x2|s16x2", "T = T T", by_lane<on_halves<add<int32_t>>>, kAluOp},
+      {"add.u16x2|s16x2", "T = T T", by_lane<on_halves<integer::add<int32_t>>>, kAluOp},
       {"min.u16x2", "T = T T", by_lane<on_halves<min<int32_t>>>, kAluOp},
       {"max.u16x2", "T = T T", by_lane<on_halves<max<int32_t>>>, kAluOp},
       {"min.relu?.s16x2", "T = T T", by_lane<on_halves<min<int32_t>>>, kAluOp},
       {"max.relu?.s16x2", "T = T T", by_lane<on_halves<max<int32_t>>>, kAluOp},
-      {"dp4a.u32|s32.u32|s32", "b32 = T S b32", by_lane<dot_product<8>>, kImadOp},
-      {"dp2a.lo|hi.u32|s32.u32|s32", "b32 = T S b32", by_lane<dot_product<16>>, kImadOp},
+      {"dp4a.u32|s32.u32|s32", "b32 = T S b32", by_lane<packed::dot_product<8>>, kImadOp},
+      {"dp2a.lo|hi.u32|s32.u32|s32", "b32 = T S b32", by_lane<packed::dot_product<16>>, kImadOp},
   });
   add_video_forms(table);
 }

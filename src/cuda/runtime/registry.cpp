@@ -47,7 +47,9 @@ Registry& registry() {
   return *instance;
 }
 
-device::ModuleId module_of(void** handle) { return device::ModuleId{number(handle)}; }
+device::ModuleId module_of(void** handle) {
+  return device::ModuleId{number(static_cast<void*>(handle))};
+}
 
 void add(const void* key, Entry::Kind kind, void** module, const char* name) {
   const std::scoped_lock lock(registry().mutex);
@@ -158,7 +160,7 @@ void __cudaRegisterVar(void** module, char* host_variable, char*, const char* na
 
 void __cudaRegisterManagedVar(void** module, void** host_pointer, char*, const char* name, int,
                               size_t, int, int) {
-  add(host_pointer, Entry::Kind::kManagedPointer, module, name);
+  add(static_cast<void*>(host_pointer), Entry::Kind::kManagedPointer, module, name);
 }
 
 char __cudaInitModule(void** module) {

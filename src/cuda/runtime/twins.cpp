@@ -20,6 +20,7 @@ struct Twin<function> {
 
 // An indirect function is the one way to give a template's instance a C name. The loader may call
 // its resolver before a sanitizer is ready.
+// NOLINTBEGIN(bugprone-macro-parentheses): `twin` is the name being declared.
 #define WARPWISE_TWIN(name, twin)                                                     \
   extern "C" {                                                                        \
   [[gnu::used, gnu::no_sanitize("address", "thread")]] static auto resolve_##twin() { \
@@ -27,4 +28,5 @@ struct Twin<function> {
   }                                                                                   \
   [[gnu::ifunc("resolve_" #twin)]] decltype(Twin<name>::call) twin;                   \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #include "twin_list.inc"

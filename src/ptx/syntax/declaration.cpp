@@ -39,9 +39,11 @@ Variable parse_specifiers(Lexer& lexer) {
   std::optional<Space> space;
   std::optional<Type> type;
   while (lexer.at(Token::Kind::kDirective)) {
-    if (!space && (space = space_ahead(lexer))) {
+    if (!space && space_ahead(lexer)) {
+      space = space_ahead(lexer);
       lexer.take();
-    } else if (!type && (type = type_named(lexer.directive()))) {
+    } else if (!type && type_named(lexer.directive())) {
+      type = type_named(lexer.directive());
       lexer.take();
     } else if (lexer.at(".v2") || lexer.at(".v4") || lexer.at(".v8")) {
       variable.vector_width = static_cast<uint32_t>(lexer.take().text.back() - '0');
