@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -11,11 +12,11 @@
 
 namespace warpwise::lower {
 
-/// The operands of a call instruction.
+/// A view of the operands of a call instruction.
 struct CallSite {
-  std::vector<ptx::Operand> results;
+  std::span<const ptx::Operand> results;
   std::string_view callee;  // A function, or the register that holds its address.
-  std::vector<ptx::Operand> arguments;
+  std::span<const ptx::Operand> arguments;
   std::string_view prototype;  // Only when the callee is a register.
 
   /// Nothing if the operands do not have the form of a call.

@@ -72,6 +72,14 @@ TEST_CASE("several results keep their places, past a sink and when one is the gu
       [](uint32_t t) { return t < 9 ? 5 : 1; }, function);
 }
 
+TEST_CASE("a register that a call is the first to name keeps its value") {
+  check_threads(
+      "call (%r1), same, (1); call (%r2), same, (2); call (%r3), same, (3);"
+      "mad.lo.u32 %r0, %r1, 10, %r2; mad.lo.u32 %r0, %r0, 10, %r3;",
+      {}, [](uint32_t) { return 123; },
+      ".func (.reg .b32 %y) same(.reg .b32 %x) { mov.b32 %y, %x; }");
+}
+
 TEST_CASE("a return from a scope that hides the result's name returns the result") {
   check_threads(
       "call (%r0), f;", {}, [](uint32_t) { return 1; },
