@@ -37,14 +37,6 @@ Inputs inputs_of(const Op& op, const Warp& warp) {
   return {words(0), words(2), words(2), words(3), warp.registers.predicate(op.source(1))};
 }
 
-LaneMask lanes_equal(const uint32_t* values, uint32_t value, LaneMask lanes) {
-  LaneMask equal = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    equal |= values[lane] == value ? lane_bit(lane) : 0;
-  }
-  return equal & lanes;
-}
-
 uint32_t combine(Collective reduction, uint32_t x, uint32_t y) {
   const bool signed_less = static_cast<int32_t>(x) < static_cast<int32_t>(y);
   switch (reduction) {
@@ -59,13 +51,12 @@ uint32_t combine(Collective reduction, uint32_t x, uint32_t y) {
   }
 }
 
-LaneMask matching(const Inputs& in, unsigned lane, LaneMask group) {
-  return lanes_equal(in.a, in.a[lane], group) & lanes_equal(in.b, in.b[lane], group);
-}
-
 /// For `lanes` that name the same members, of which `group` are taking part.
 void compute_group(Collective collective, const Inputs& in, LaneMask lanes, LaneMask group,
-                   Outputs& out) {
+                   const LaneKernels& kernels, Outputs& out) {
+  const auto matching = [&](unsigned lane) {
+    return kernels.lanes_equal(in.a, in.a[lane]) & kernels.lanes_equal(in.b, in.b[lane]) & group;
+  };
   const unsigned first = lowest_bit(group);
   const LaneMask votes = in.votes & group;
   uint32_t value = 0;
@@ -76,10 +67,10 @@ void compute_group(Collective collective, const Inputs& in, LaneMask lanes, Lane
     case Collective::kVoteUniform: holds = votes == 0 || votes == group ? lanes : 0; break;
     case Collective::kBallot: value = votes; break;
     case Collective::kMatchAny:
-      for (const unsigned lane : SetBits(lanes)) out.values[lane] = matching(in, lane, group);
+      for (const unsigned lane : SetBits(lanes)) out.values[lane] = matching(lane);
       return;
     case Collective::kMatchAll:
-      holds = matching(in, first, group) == group ? lanes : 0;
+      holds = matching(first) == group ? lanes : 0;
       value = holds != 0 ? group : 0;
       break;
     case Collective::kElect:
@@ -115,9 +106,11 @@ void compute(Collective collective, const Inputs& in, LaneMask lanes, bool same_
   if (is_shuffle(collective)) return shuffle(collective, in, lanes, grid, out);
   for (LaneMask left = lanes; left != 0;) {
     const LaneMask members = in.members[lowest_bit(left)];
-    const LaneMask alike = same_members ? left : lanes_equal(in.members, members, left);
+    const LaneMask alike =
+        same_members ? left : grid.kernels.lanes_equal(in.members, members) & left;
     // Lanes that leave themselves out have undefined results, but must not make the group empty.
-    compute_group(collective, in, alike, (members & lanes) != 0 ? members & lanes : alike, out);
+    compute_group(collective, in, alike, (members & lanes) != 0 ? members & lanes : alike,
+                  grid.kernels, out);
     left &= ~alike;
   }
 }
@@ -149,7 +142,7 @@ class Meeting {
     LaneMask ready = 0;
     for (LaneMask left = present_; left != 0;) {
       const LaneMask members = words_[0][lowest_bit(left)];
-      const LaneMask alike = lanes_equal(words_[0].data(), members, left);
+      const LaneMask alike = grid_.kernels.lanes_equal(words_[0].data(), members) & left;
       if ((members & warp_.paths.live() & ~alike) == 0) ready |= alike;
       left &= ~alike;
     }

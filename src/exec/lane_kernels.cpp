@@ -264,12 +264,20 @@ void copy_words(const uint32_t* from, LaneMask lanes, uint32_t* to) {
   WARPWISE_FOR_VECTORS(lane) { blend(hn::LoadU(kWords, from + lane), lanes, lane, kWords, to); }
 }
 
+LaneMask lanes_equal(const uint32_t* values, uint32_t value) {
+  LaneMask equal = 0;
+  WARPWISE_FOR_VECTORS(lane) {
+    equal |= lanes_of(hn::Eq(hn::LoadU(kWords, values + lane), words(value)), lane);
+  }
+  return equal;
+}
+
 #undef WARPWISE_FOR_VECTORS
 
 const LaneKernels& table() {
-  static constexpr LaneKernels kTable = {wide_addresses, word_addresses, coalesce,
-                                         banks,          gather_words,   gather_wides,
-                                         load_from_row,  shuffle,        copy_words};
+  static constexpr LaneKernels kTable = {wide_addresses, word_addresses, coalesce,      banks,
+                                         gather_words,   gather_wides,   load_from_row, shuffle,
+                                         copy_words,     lanes_equal};
   return kTable;
 }
 

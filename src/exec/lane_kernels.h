@@ -61,6 +61,7 @@ struct LaneKernels {
   LaneMask (*shuffle)(lower::Collective direction, const uint32_t* values, const uint32_t* lane,
                       const uint32_t* bounds, uint32_t* to);
   void (*copy_words)(const uint32_t* from, LaneMask lanes, uint32_t* to);
+  LaneMask (*lanes_equal)(const uint32_t* values, uint32_t value);
 };
 
 const LaneKernels& lane_kernels(alu::SimdTarget target);

@@ -47,10 +47,9 @@ OpTiming time_operation(const spec::Gpu& gpu, const Op& op) {
   timing.port = may_miss(op) ? kMissPort : timing.pipe;
   timing.issue_cycles = cost.operations;
   timing.pipe_cycles = static_cast<uint16_t>(pipeline.interval * cost.pipe_uses);
-  timing.latency =
-      static_cast<uint16_t>(is_slow_special(op) ? gpu.sm.special_register_latency
-                                                : std::max(pipeline.latency * cost.depth,
-                                                           pipeline.latency + cost.operations - 1));
+  timing.latency = is_slow_special(op) ? gpu.sm.special_register_latency
+                                       : std::max(pipeline.latency * cost.depth,
+                                                  pipeline.latency + cost.operations - 1);
   if (cost.pipe == Pipe::kLsu) timing.port_stall = Stall::kMioThrottle;
   if (cost.pipe == Pipe::kLsu || cost.pipe == Pipe::kSfu || is_slow_special(op)) {
     timing.reader_stall = Stall::kShortScoreboard;

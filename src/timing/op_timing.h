@@ -27,7 +27,7 @@ struct OpTiming {
   exec::Stall reader_stall = exec::Stall::kWait;  // Of a warp that waits for the results.
   exec::Stall port_stall = exec::Stall::kMathPipeThrottle;
   uint16_t pipe_cycles = 0;
-  uint16_t latency = 0;  // Unless memory decides it.
+  uint32_t latency = 0;  // Unless memory decides it.
   /// Scoreboard slots: the results, then the other registers that it reads.
   std::array<uint32_t, lower::kMaxOperands + 1> slots{};
 };
