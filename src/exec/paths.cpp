@@ -89,10 +89,15 @@ void Paths::resume() {
 
 bool Paths::count_spin(LaneMask lanes, bool may_spin) {
   polled_ = false;
-  const bool thinning = pc_ == spin_pc_ && lanes != spin_lanes_ && (lanes & ~spin_lanes_) == 0;
+  const bool same_loop = pc_ == spin_pc_;
+  const bool unchanged = same_loop && lanes == spin_lanes_;
+  const bool thinning = same_loop && !unchanged && (lanes & ~spin_lanes_) == 0;
   spin_pc_ = pc_;
   spin_lanes_ = lanes;
-  if (thinning || ++spins_ < (may_spin ? kSpinPatience : kPlainPatience)) return false;
+  if (thinning) return false;
+  // When no lane gets out of a spin loop, one more try would only keep the lock's holder waiting.
+  if (!(may_spin && unchanged) && ++spins_ < (may_spin ? kSpinPatience : kPlainPatience))
+    return false;
   spins_ = 0;
   return true;
 }
