@@ -77,6 +77,7 @@ class alignas(64) Sm {
   struct WarpSlot {
     exec::Warp* warp = nullptr;
     Wait* scoreboard = nullptr;
+    uint32_t pc = 0;       // Of the operation that it is offered for.
     Wait earliest = 0;     // For its next operation, whatever that reads.
     Wait operands = 0;     // The same with its operands, once it is offered.
     Cycle idle_since = 0;  // The end of its last issue.

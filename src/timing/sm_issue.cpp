@@ -12,6 +12,9 @@ using lower::Fence;
 using lower::Op;
 using lower::OpKind;
 
+/// The most that a description can have.
+constexpr uint32_t kMaxSubcores = 16;
+
 uint64_t& cycles_of(exec::StallCycles& stalls, Stall reason) {
   return stalls[static_cast<size_t>(reason)];
 }
@@ -25,7 +28,8 @@ void Sm::write_results(WarpSlot& slot, const OpTiming& timing, Wait ready) {
 }
 
 void Sm::offer(WarpSlot& slot) {
-  const OpTiming& timing = timings_[slot.warp->paths.pc()];
+  slot.pc = slot.warp->paths.pc();
+  const OpTiming& timing = timings_[slot.pc];
   Wait wait = slot.earliest;
   for (unsigned index = 0; index < timing.registers; ++index) {
     wait = std::max(wait, slot.scoreboard[timing.slots[index]]);
@@ -122,7 +126,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot, Worker& worke
 
 void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice, Worker& worker) {
   exec::Warp& warp = *slot.warp;
-  const uint32_t pc = warp.paths.pc();
+  const uint32_t pc = slot.pc;
   const Op& op = ops_[pc];
   const OpTiming& timing = timings_[pc];
 
@@ -155,25 +159,21 @@ void Sm::issue_until(Cycle end, Worker& worker) {
   };
   for (;;) {
     // Ties go to the sub-core after the one that last used the LSU, so that none is starved of it.
-    uint32_t index = first_subcore_;
-    uint32_t chosen = index;
-    Cycle next = kNever;
-    for (uint32_t step = 0; step < count; ++step) {
-      const Cycle event = subcores_[index].next_event();
-      chosen = event < next ? index : chosen;
-      next = std::min(next, event);
-      index = index + 1 == count ? 0 : index + 1;
+    // The turn sits below the time in one key, which needs no branch to compare.
+    uint64_t first = ~uint64_t{0};
+    for (uint32_t index = 0; index < count; ++index) {
+      const uint32_t turn = (index - first_subcore_) % kMaxSubcores;
+      first = std::min(first, subcores_[index].next_event() * kMaxSubcores + turn);
     }
-    if (next >= end) return;
+    if (first / kMaxSubcores >= end) return;
 
-    now_ = next;
+    now_ = first / kMaxSubcores;
+    const auto chosen = static_cast<uint32_t>((first + first_subcore_) % kMaxSubcores);
     Subcore& subcore = subcores_[chosen];
     const Subcore::Choice choice = subcore.choose(now_, shared_free);
     if (choice.slot == Subcore::kNobody) continue;
     WarpSlot& slot = slots_[choice.slot * count + chosen];
-    if (timings_[slot.warp->paths.pc()].pipe == kLsuPort) {
-      first_subcore_ = chosen + 1 == count ? 0 : chosen + 1;
-    }
+    first_subcore_ = timings_[slot.pc].pipe == kLsuPort ? chosen + 1 : first_subcore_;
     ++worker.operations;
     issue(subcore, slot, choice, worker);
   }
