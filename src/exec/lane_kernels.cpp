@@ -21,8 +21,10 @@ constexpr hn::ScalableTag<int32_t> kIndices;
 constexpr unsigned kStep = hn::MaxLanes(kWords);
 using Words = hn::Vec<decltype(kWords)>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is the name being declared.
 #define WARPWISE_FOR_VECTORS(lane) \
-  _Pragma("GCC unroll 8") for (unsigned lane = 0; (lane) < kWarpSize; (lane) += kStep)
+  _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < kWarpSize; lane += kStep)
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <typename Tag>
 HWY_INLINE auto mask_of(Tag tag, LaneMask lanes, unsigned first) {

@@ -154,6 +154,7 @@ Symbol Builder::vector_register(const ptx::Operand& operand, unsigned count) {
 std::vector<Value> Builder::sources(const ptx::Operand& operand, ptx::Type type, unsigned count) {
   if (count == 1) return {source(operand, type)};
   std::vector<Value> values;
+  values.reserve(count);
   const bool listed = operand.kind == Kind::kVector && operand.elements.size() == count;
   for (unsigned index = 0; index < count; ++index) {
     values.push_back(listed ? source(operand.elements[index], type)
@@ -164,6 +165,7 @@ std::vector<Value> Builder::sources(const ptx::Operand& operand, ptx::Type type,
 
 std::vector<Value> Builder::results(const ptx::Operand& operand, ptx::Type type, unsigned count) {
   std::vector<Value> values;
+  values.reserve(count);
   const bool listed = operand.kind == Kind::kVector && operand.elements.size() == count;
   for (unsigned index = 0; index < count; ++index) {
     values.push_back(listed ? result(operand.elements[index], type)

@@ -23,9 +23,9 @@ std::optional<CallSite> CallSite::of(const ptx::Instruction& call) {
 
 CallGraph::CallGraph(const ptx::Module& module, const ptx::Function& kernel) : module_(module) {
   add(kernel);
-  for (size_t caller = 0; caller < functions_.size(); ++caller) {
+  while (callees_.size() < functions_.size()) {
     std::vector<uint32_t> called;
-    for (const ptx::Statement& statement : functions_[caller]->body) {
+    for (const ptx::Statement& statement : functions_[callees_.size()]->body) {
       const auto* instruction = std::get_if<ptx::Instruction>(&statement);
       if (instruction == nullptr || instruction->opcode() != "call") continue;
       const std::optional<CallSite> site = CallSite::of(*instruction);

@@ -1,6 +1,7 @@
 #include "lower/simplify.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "lower/liveness.h"
 
@@ -75,7 +76,8 @@ constexpr size_t kWindow = 64;
 /// The place of the unguarded instruction that last wrote `value` before `at`.
 std::optional<size_t> last_write(const std::vector<Instr>& code, size_t at, Value value) {
   if (!value.is_register()) return std::nullopt;
-  for (size_t index = at; index-- > 0 && at - index <= kWindow;) {
+  for (size_t back = 1; back <= std::min(at, kWindow); ++back) {
+    const size_t index = at - back;
     if (writes(code[index], value)) return code[index].guard ? std::nullopt : std::optional(index);
   }
   return std::nullopt;
@@ -133,25 +135,25 @@ bool is_dead(const Instr& instr, const Tally& tally) {
 /// Goes backwards, so that a whole chain dies in one pass.
 void remove_dead_code(Routine& routine) {
   Tally tally(routine);
-  for (auto block = routine.blocks.rbegin(); block != routine.blocks.rend(); ++block) {
+  for (Block& block : std::views::reverse(routine.blocks)) {
     std::vector<Instr> kept;
-    kept.reserve(block->code.size());
-    for (auto instr = block->code.rbegin(); instr != block->code.rend(); ++instr) {
-      if (is_dead(*instr, tally)) {
-        instr->for_each_use([&](Value use) {
+    kept.reserve(block.code.size());
+    for (Instr& instr : std::views::reverse(block.code)) {
+      if (is_dead(instr, tally)) {
+        instr.for_each_use([&](Value use) {
           if (use.is_register()) --tally.reads[use.index];
         });
         continue;
       }
       // An atomic whose result is not read is a reduction, and nothing waits for it.
-      if (instr->op.kind == OpKind::kAtomic && instr->op.results == 1 &&
-          tally.unread(instr->values[0])) {
-        std::shift_left(instr->values.begin(), instr->values.end(), 1);
-        instr->op.results = 0;
+      if (instr.op.kind == OpKind::kAtomic && instr.op.results == 1 &&
+          tally.unread(instr.values[0])) {
+        std::shift_left(instr.values.begin(), instr.values.end(), 1);
+        instr.op.results = 0;
       }
-      kept.push_back(*instr);
+      kept.push_back(instr);
     }
-    block->code.assign(kept.rbegin(), kept.rend());
+    block.code.assign(kept.rbegin(), kept.rend());
   }
 }
 

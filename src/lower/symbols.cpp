@@ -1,6 +1,7 @@
 #include "lower/symbols.h"
 
 #include <charconv>
+#include <ranges>
 
 #include "lower/instr_factory.h"
 
@@ -38,12 +39,12 @@ void Scopes::declare_registers(const ptx::Variable& variable) {
 }
 
 std::optional<Symbol> Scopes::find_whole(std::string_view name) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = scope->names.find(name); found != scope->names.end()) {
+  for (Scope& scope : std::views::reverse(scopes_)) {
+    if (const auto found = scope.names.find(name); found != scope.names.end()) {
       return found->second;
     }
-    for (const ptx::Variable* range : scope->ranges) {
-      if (in_range(name, *range)) return scope->names[name] = registers_for(*range);
+    for (const ptx::Variable* range : scope.ranges) {
+      if (in_range(name, *range)) return scope.names[name] = registers_for(*range);
     }
   }
   return std::nullopt;

@@ -18,7 +18,8 @@ template <typename... Args>
 exec::Formatted on_device(const char* format, Args... arguments) {
   alignas(8) std::array<char, 128> packed{};
   [[maybe_unused]] size_t end = 0;
-  ((end = round_up(end, sizeof arguments), std::memcpy(&packed[end], &arguments, sizeof arguments),
+  ((end = round_up(end, sizeof arguments),
+    std::memcpy(&packed[end], static_cast<const void*>(&arguments), sizeof arguments),
     end += sizeof arguments),
    ...);
   return exec::format_printf(reinterpret_cast<uint64_t>(format),

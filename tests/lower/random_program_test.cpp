@@ -21,6 +21,7 @@ TEST_CASE("each thread of a random program computes what it would alone") {
     Random random(seed);
     std::vector<uint32_t> inputs(kThreads);
     std::vector<uint32_t> expected;
+    expected.reserve(kThreads);
     for (uint32_t& input : inputs) expected.push_back(program.evaluate(input = random.word()));
 
     const auto lowered = functional.load(ptx);
