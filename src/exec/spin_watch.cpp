@@ -17,7 +17,8 @@ using lower::OpKind;
 // All in executed operations.
 constexpr uint64_t kShortestPhase = 50'000;
 constexpr uint64_t kPhasePerWarp = 32;
-constexpr uint64_t kWarnAfter = 20'000'000;
+constexpr uint64_t kWarnAfter = 10'000'000;
+constexpr uint64_t kLongestPollingLoop = 16;  // For each poll.
 
 /// Enough for Paths to give every lane its turn twice over.
 constexpr uint32_t kMaxLoops = 1 << 14;
@@ -88,25 +89,44 @@ void SpinWatch::review(std::span<Block* const> blocks, std::span<Context* const>
     phase_ = Phase::kSurvey;
     return;
   }
-  if (!changed && phase_ == Phase::kSurvey && begin_proof(blocks, executions(contexts))) return;
-  if (!changed && phase_ == Phase::kProof) conclude(blocks, executions(contexts));
-  if (!changed && polls_ && !steering_.reads_clock && operations_ - last_progress_ > kWarnAfter) {
-    warn_once(blocks, "this launch may be deadlocked: its warps poll, and memory does not change");
+  const std::vector<uint64_t> counts = executions(contexts);
+  if (!changed && phase_ == Phase::kSurvey && begin_proof(blocks, counts)) return;
+  if (!changed && phase_ == Phase::kProof) conclude(blocks, counts);
+  if (operations_ - last_progress_ > kWarnAfter && seems_to_wait(counts, changed)) {
+    warn_once(blocks,
+              text("this launch may be stuck: its warps keep polling memory, and no block has "
+                   "ended in {} million instructions. It goes on; --max-cycles would stop it",
+                   (operations_ - last_progress_) / 1'000'000));
   }
   phase_ = Phase::kIdle;
   attempts_ = std::min(attempts_ + 1, 16U);
   phase_end_ = operations_ + (length << attempts_);
 }
 
-bool SpinWatch::begin_proof(std::span<Block* const> blocks, std::vector<uint64_t> counts) {
+/// Whether the phase that ends now polled memory to no effect, or did little else.
+bool SpinWatch::seems_to_wait(const std::vector<uint64_t>& counts, bool memory_changed) const {
+  uint64_t all = 0;
+  uint64_t polls = 0;
+  bool spins = false;
+  for (size_t index = 0; index < counts.size(); ++index) {
+    const Op& op = grid_.program.ops[index];
+    const uint64_t runs = counts[index] - baseline_[index];
+    all += runs;
+    polls += op.access.strong && op.polls() ? runs : 0;
+    spins |=
+        runs > 0 && op.kind == OpKind::kLoopBack && op.mode_as<lower::Loop>() == lower::Loop::kSpin;
+  }
+  return polls > 0 && (!memory_changed || (spins && polls * kLongestPollingLoop >= all));
+}
+
+bool SpinWatch::begin_proof(std::span<Block* const> blocks, const std::vector<uint64_t>& counts) {
   const std::vector<Op>& ops = grid_.program.ops;
   surveyed_.assign(ops.size(), false);
-  polls_ = reads_global_ = writes_local_ = false;
+  reads_global_ = writes_local_ = false;
   for (size_t index = 0; index < ops.size(); ++index) {
     if (counts[index] == baseline_[index]) continue;
     const Op& op = ops[index];
     surveyed_[index] = true;
-    polls_ |= op.access.strong && op.polls();
     const auto reaches = [&](OpKind kind, ptx::Space space) {
       return (op.kind == kind || op.kind == OpKind::kAtomic) &&
              (op.access.space == space || op.access.space == ptx::Space::kGeneric);
@@ -121,7 +141,7 @@ bool SpinWatch::begin_proof(std::span<Block* const> blocks, std::vector<uint64_t
   for (Block* block : blocks) {
     for (Warp& warp : block->warps) warp.spin = {};
   }
-  baseline_ = std::move(counts);
+  baseline_ = counts;
   phase_ = Phase::kProof;
   return true;
 }

@@ -38,7 +38,8 @@ class SpinWatch {
   enum class Phase : uint8_t { kIdle, kSurvey, kProof };
 
   std::vector<uint64_t> executions(std::span<Context* const> contexts) const;
-  bool begin_proof(std::span<Block* const> blocks, std::vector<uint64_t> counts);
+  bool seems_to_wait(const std::vector<uint64_t>& counts, bool memory_changed) const;
+  bool begin_proof(std::span<Block* const> blocks, const std::vector<uint64_t>& counts);
   void conclude(std::span<Block* const> blocks, const std::vector<uint64_t>& counts);
   void warn_once(std::span<Block* const> blocks, std::string_view headline);
 
@@ -54,7 +55,6 @@ class SpinWatch {
   std::vector<uint64_t> baseline_;  // Executions of each operation as the phase began.
   std::vector<bool> surveyed_;
   Steering steering_;
-  bool polls_ = false;
   bool reads_global_ = false;
   bool writes_local_ = false;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
+#include <set>
 #include <span>
 
 namespace warpwise::exec {
@@ -28,6 +30,16 @@ alu::Operand true_guard(const lower::Program& program) {
   return found == program.constants.end() ? ~alu::Operand{0} : found->offset | alu::kConstantBit;
 }
 
+bool only_computes(const Op& op) { return op.kind == OpKind::kAlu || op.kind == OpKind::kSpecial; }
+
+bool is_result(const Op& op, alu::Operand operand) {
+  return std::ranges::count(std::span(op.operands).first(op.results), operand) > 0;
+}
+
+bool writes_any(const Op& op, const Registers& registers) {
+  return std::ranges::any_of(registers, [&](alu::Operand each) { return is_result(op, each); });
+}
+
 /// A backward data-flow analysis. Any return may lead to any of the surveyed calls.
 class Analysis {
  public:
@@ -40,7 +52,10 @@ class Analysis {
       for (size_t index = program.ops.size(); index-- > 0;) {
         if (!surveyed[index]) continue;
         const size_t known = result.registers[index].size() + after_calls_.size();
-        include(result.registers[index], needed_before(program.ops[index], needed_after(index)));
+        const std::optional<size_t> rejoin = end_of_detour(index, surveyed);
+        include(result.registers[index],
+                rejoin ? result.registers[*rejoin]
+                       : needed_before(program.ops[index], needed_after(index)));
         grew |= result.registers[index].size() + after_calls_.size() != known;
       }
     }
@@ -50,6 +65,27 @@ class Analysis {
 
  private:
   bool always_runs(const Op& op) const { return op.guard == true_guard_ && op.guard_flip == 0; }
+
+  /// Where the ways from a branch meet, if none of them does anything that matters on the way. A
+  /// back-off that reads the clock to choose how long to sleep is such a detour.
+  std::optional<size_t> end_of_detour(size_t branch, const std::vector<bool>& surveyed) const {
+    if (program_.ops[branch].kind != OpKind::kBranch) return std::nullopt;
+    std::vector<const Op*> passed;
+    std::set<size_t> ahead = {branch};
+    do {
+      const size_t index = ahead.extract(ahead.begin()).value();
+      const Op& op = *passed.emplace_back(&program_.ops[index]);
+      const bool branches = op.kind == OpKind::kBranch;
+      if (!branches && op.kind != OpKind::kSleep && !only_computes(op)) return std::nullopt;
+      if (branches) ahead.insert(op.target);
+      if (!branches || !always_runs(op)) ahead.insert(index + 1);
+    } while (ahead.size() > 1);
+
+    const size_t end = *ahead.begin();
+    const auto matters = [&](const Op* op) { return writes_any(*op, result.registers[end]); };
+    if (!surveyed[end] || std::ranges::any_of(passed, matters)) return std::nullopt;
+    return end;
+  }
 
   Registers needed_after(size_t index) {
     const Op& op = program_.ops[index];
@@ -74,16 +110,13 @@ class Analysis {
   }
 
   Registers needed_before(const Op& op, Registers needed) {
-    const auto is_result = [&](alu::Operand operand) {
-      return std::ranges::count(std::span(op.operands).first(op.results), operand) > 0;
-    };
-    const bool only_computes = op.kind == OpKind::kAlu || op.kind == OpKind::kSpecial;
     // How long a warp sleeps steers nothing.
-    if (op.kind == OpKind::kSleep || (only_computes && std::ranges::none_of(needed, is_result))) {
+    if (op.kind == OpKind::kSleep || (only_computes(op) && !writes_any(op, needed))) {
       return needed;
     }
     result.reads_clock |= op.kind == OpKind::kSpecial && op.polls();
-    if (always_runs(op)) std::erase_if(needed, is_result);
+    if (always_runs(op))
+      std::erase_if(needed, [&](alu::Operand each) { return is_result(op, each); });
     if (!is_constant(op.guard)) include(needed, {op.guard});
     for (unsigned source = 0; source < op.sources; ++source) {
       if (!is_constant(op.source(source))) include(needed, {op.source(source)});

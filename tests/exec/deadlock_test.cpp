@@ -47,11 +47,43 @@ TEST_CASE("a wait for a flag that nobody sets, however it passes the time") {
            "add.u32 %r2, %r2, 1; and.b32 %r3, %r2, 63; nanosleep.u32 %r3;",
            "st.volatile.u32 [%a0+4], 1; bar.sync 0;",
            "mov.u32 %r2, %clock;",
+           "mov.u32 %r2, %clock; setp.lt.u32 %p2, %r2, 999; @%p2 bra awake; nanosleep.u32 9; "
+           "awake:",
        }) {
     check_deadlock(
         text("mov.u32 %r2, 1; wait: {} {} @%p1 bra wait; st.u32 [%a0], %r2;", pastime, kUnset), 64,
         {"memory does not change", "2 warps spinning"});
   }
+}
+
+TEST_CASE("a back-off that counts down to giving up is no deadlock") {
+  on_each(both_modes(), [](Simulator& simulator) {
+    const Run run = simulator.run(
+        text("mov.u32 %r3, 0; wait: mov.u64 %rd1, %clock64; setp.lt.u64 %p2, %rd1, 30000000;"
+             "@%p2 bra patient; mov.u32 %r3, 1; patient: {} setp.eq.and.u32 %p1, %r3, 0, %p1;"
+             "@%p1 bra wait;",
+             kUnset),
+        {}, {simulator.buffer(1).address()});
+    CHECK(run.completed());
+  });
+}
+
+TEST_CASE("a wait that keeps writing gets a warning with its line, and real work gets none") {
+  Simulator simulator;
+  const auto warnings = [&](std::string_view work) {
+    return simulator
+        .run(text("wait: red.add.u32 [%a0+4], 1; {} {} @%p1 bra wait; st.u32 [%a0], %r2;", work,
+                  kUnset),
+             {.block = {1}, .max_cycles = 30'000'000}, {simulator.buffer(2).address()})
+        .warnings;
+  };
+  const std::vector<std::string> idle = warnings("");
+  REQUIRE(idle.size() == 1);
+  check_contains(idle[0], "may be stuck");
+  check_contains(idle[0], "1 warp running at PTX line");
+  CHECK(warnings("mov.u32 %r3, 20; work: mad.lo.u32 %r2, %r2, %r2, %r3; sub.u32 %r3, %r3, 1;"
+                 "setp.ne.u32 %p2, %r3, 0; @%p2 bra work;")
+            .empty());
 }
 
 TEST_CASE("a loop with no way out") {
