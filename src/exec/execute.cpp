@@ -152,9 +152,9 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
       if (op.access.strong || op.access.skips_l1) note_strong_access(op, paths);
       break;
     case OpKind::kAlloca: grow_stack(op, lanes, warp, context.grid); break;
-    // A plain load polls too, if a fence or a sleep keeps the compiler from hoisting it.
-    case OpKind::kFence:
-    case OpKind::kSleep: paths.note_poll(); break;
+    // A plain load polls too, if a fence keeps the compiler from hoisting it.
+    case OpKind::kFence: paths.note_poll(); break;
+    case OpKind::kSleep: paths.note_sleep(); break;
     case OpKind::kHint: break;
     case OpKind::kService:
       call_service(op, lanes, warp, context.grid);

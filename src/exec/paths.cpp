@@ -22,7 +22,8 @@ void Paths::start(LaneMask lanes) {
   active_ = live_ = lanes;
   rendezvous_ = kNowhere;
   next_rank_ = kLast;
-  polled_ = has_turn_ = false;
+  polled_ = false;
+  turn_ = 0;
   waiting_.clear();
   blocked_.clear();
   frames_.assign(1, {.lanes = lanes});
@@ -56,7 +57,6 @@ void Paths::run(size_t index) {
   pc_ = path.pc;
   active_ = path.lanes;
   frame_ = path.frame;
-  has_turn_ = index + 1 != waiting_.size();
   next_rank_ = kLast;
   rendezvous_ = kNowhere;
   if (index > 0) {
@@ -67,8 +67,20 @@ void Paths::run(size_t index) {
   waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(index));
 }
 
+/// The first waiting path that has any of `lanes`, or a place past the last.
+size_t Paths::first_with(LaneMask lanes) const {
+  size_t index = waiting_.size() - 1;
+  while (index < waiting_.size() && (waiting_[index].lanes & lanes) == 0) --index;
+  return index;
+}
+
 void Paths::run_first() {
   active_ = 0;
+  if (turn_ != 0) {
+    const size_t index = first_with(turn_);
+    if (index < waiting_.size() && (waiting_[index].lanes & ~turn_) == 0) return run(index);
+    turn_ = 0;
+  }
   if (!waiting_.empty()) run(waiting_.size() - 1);
 }
 
@@ -85,6 +97,11 @@ void Paths::send(LaneMask lanes, uint32_t target) {
 void Paths::resume() {
   ++pc_;
   regroup();
+}
+
+void Paths::note_sleep() {
+  polled_ = true;
+  spins_ = kPlainPatience;
 }
 
 bool Paths::count_spin(LaneMask lanes, bool may_spin) {
@@ -105,10 +122,11 @@ bool Paths::count_spin(LaneMask lanes, bool may_spin) {
 bool Paths::loop_back(LaneMask lanes, uint32_t header, uint32_t loop_end, bool may_spin) {
   const bool spinning = polled_ && count_spin(lanes, may_spin);
   const Path again{header, lanes, frame_, rank(2 * loop_end - 1, frame_)};
-  if (lanes == active_ && again.rank < next_rank_ && !has_turn_ && !spinning) {
+  if (lanes == active_ && again.rank < next_rank_ && turn_ == 0 && !spinning) {
     pc_ = header;
     return false;
   }
+  turn_ = 0;
   active_ &= ~lanes;
   enqueue(again);
   resume();
@@ -126,14 +144,9 @@ void Paths::give_turn(LaneMask spinners) {
     const unsigned from = turns_ / kFairTurnPeriod;
     others = lane_bit((from + lowest_bit(std::rotr(others, static_cast<int>(from)))) % kWarpSize);
   }
-  if ((others & active_) != 0) return;
-
-  const Path interrupted = running();
-  size_t index = waiting_.size() - 1;
-  while (index > 0 && (waiting_[index].lanes & others) == 0) --index;
-  run(index);
-  has_turn_ = true;
-  enqueue(interrupted);
+  enqueue(running());
+  run(first_with(others));
+  turn_ = active_;
 }
 
 void Paths::send_into_call(LaneMask lanes, uint32_t entry) {
@@ -203,7 +216,7 @@ uint64_t Paths::hash() const {
   for (const Path& path : waiting_) add_path(path);
   for (const Path& path : blocked_) add_path(path);
   // The counters only choose among paths.
-  if (!waiting_.empty()) add(spins_ | uint64_t{turns_} << 32);
+  if (!waiting_.empty()) add(spins_ | uint64_t{turns_} << 16 | uint64_t{turn_} << 32);
   return state;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/bits.h"
@@ -63,9 +64,11 @@ class Paths {
 
   /// The running lanes read something that another thread may change.
   void note_poll() { polled_ = true; }
+  /// They slept, which only a thread that waits does.
+  void note_sleep();
   /// They wrote something that another thread may wait for. That ends a turn given by a spinner.
   void note_signal() {
-    if (has_turn_) rendezvous_ = 0;
+    if (std::exchange(turn_, 0) != 0) rendezvous_ = 0;
   }
 
   Path running() const { return {pc_, active_, frame_, rank(2 * pc_, frame_)}; }
@@ -96,6 +99,7 @@ class Paths {
   void regroup();
   void enqueue(const Path& path);
   void run(size_t index);
+  size_t first_with(LaneMask lanes) const;
   void run_first();
   void give_turn(LaneMask spinners);
   bool count_spin(LaneMask lanes, bool may_spin);
@@ -107,7 +111,7 @@ class Paths {
   uint64_t next_rank_ = kLast;  // Of the first path that waits ahead of the running one.
   LaneMask live_ = 0;
   bool polled_ = false;
-  bool has_turn_ = false;
+  LaneMask turn_ = 0;  // Lanes that run out of order until they signal, loop back or meet others.
   uint16_t spins_ = 0;
   uint32_t turns_ = 0;
   uint32_t spin_pc_ = 0;

@@ -146,5 +146,20 @@ TEST_CASE("each block of a grid too large to be resident can wait for the one be
               {.grid = {200}, .block = {1}, .dynamic_shared_bytes = 200'000}, 200);
 }
 
+TEST_CASE("a lock's holder keeps its turn through calls while its neighbour sleeps") {
+  std::string calls;
+  for (int call = 0; call < 50; ++call) calls += "call nothing, ();";
+  const std::string code = kernel_module(
+      ".local .b32 old; try: atom.cas.b32 %r1, [%a0], 0, 1; st.local.u32 [old], %r1;"
+      "ld.local.u32 %r2, [old]; setp.eq.u32 %p1, %r2, 0; @%p1 bra held;"
+      "nanosleep.u32 1000000; bra try; held:" +
+          calls + "atom.exch.b32 %r1, [%a0], 0;",
+      ".func nothing() { ret; }");
+  Simulator simulator({.mode = Mode::kTiming, .overrides = {"compute.clock_mhz=1000"}});
+  const Run run = simulator.run(code, {.block = {2}}, {simulator.buffer(1).address()});
+  REQUIRE(run.completed());
+  CHECK(run.timing->cycles < 4'000'000);
+}
+
 }  // namespace
 }  // namespace warpwise::test
