@@ -70,6 +70,13 @@ bool takes_address_of(const ptx::Function& function, std::string_view name) {
   });
 }
 
+std::string describe_unsupported(const ptx::Instruction& instruction) {
+  const bool asynchronous = instruction.opcode() == "cp" || instruction.opcode() == "mbarrier";
+  return text(
+      "instruction '{}'{}", instruction.mnemonic,
+      asynchronous ? ". Thrust, CUB and libcu++ do without it when built with -arch=sm_75" : "");
+}
+
 /// Walks the statements of one function.
 class BodyDecoder {
  public:
@@ -225,9 +232,8 @@ class BodyDecoder {
       modifiers.require_none_left();
     } catch (const Unsupported& unsupported) {
       builder_.block().code.resize(size_before);
-      emit_unsupported(builder_, unsupported.what.empty()
-                                     ? text("instruction '{}'", instruction.mnemonic)
-                                     : unsupported.what);
+      emit_unsupported(builder_, unsupported.what.empty() ? describe_unsupported(instruction)
+                                                          : unsupported.what);
     }
     builder_.end();
   }

@@ -155,6 +155,13 @@ bool load_parameter(Builder& builder, const ptx::Operand& operand, const Shape& 
   return true;
 }
 
+/// These can be reduced across the warp first. `simplify` decides whether the address allows it.
+bool ptxas_combines(std::string_view operation, Type type) {
+  const bool ordered =
+      operation == "cas" || operation == "exch" || operation == "inc" || operation == "dec";
+  return !ordered && !ptx::is_float(type);
+}
+
 void require_writable(Builder& builder, const Address& address) {
   if (address.access.space == Space::kConst || address.access.space == Space::kParam) {
     builder.malformed("it writes to read-only memory");
@@ -243,6 +250,7 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
     atomic.op.access.element_bytes = static_cast<uint8_t>(ptx::size_of(type));
     atomic.op.access.wide_data = old.back().is_wide();
     atomic.op.access.strong = true;
+    atomic.op.access.combines = ptxas_combines(operation, type);
     emit_access(builder, atomic, ordering);
   }
   if (first == 0 || builder.operand(0).kind == ptx::Operand::Kind::kSink) return;

@@ -139,7 +139,9 @@ Origin KernelContext::origin_of(const ptx::Loc& loc) {
   Origin origin = plain(loc.location);
   if (origin.in_library && loc.inlined_at) {
     const auto caller = line_origins_.find(*loc.inlined_at);
-    origin = caller != line_origins_.end() ? caller->second : plain(*loc.inlined_at);
+    const Origin outer = caller != line_origins_.end() ? caller->second : plain(*loc.inlined_at);
+    // In a library's own kernel, the innermost line says most.
+    if (!outer.in_library) origin = outer;
   }
   return line_origins_[loc.location] = origin;
 }

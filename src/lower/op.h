@@ -113,6 +113,7 @@ struct Access {
   bool sign_extend : 1 = false;
   bool strong : 1 = false;  // Volatile, atomic or scoped: a way for threads to signal each other.
   bool skips_l1 : 1 = false;
+  bool combines : 1 = false;  // An atomic that ptxas reduces across the warp, and does once.
 
   unsigned bytes() const { return unsigned{element_bytes} * elements; }
 };

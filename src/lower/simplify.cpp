@@ -157,6 +157,35 @@ void remove_dead_code(Routine& routine) {
   }
 }
 
+/// ptxas combines a warp's atomics only where it can see that all lanes name one address: one made
+/// of constants and the block's index. The blocks are in order, so one pass finds those.
+void combine_only_uniform_atomics(Routine& routine) {
+  const Tally tally(routine);
+  std::vector<bool> uniform(routine.registers.size());
+  const auto is_uniform = [&](Value value) {
+    return value.is_constant() || (value.is_register() && uniform[value.index]);
+  };
+  for (Block& block : routine.blocks) {
+    for (Instr& instr : block.code) {
+      Op& op = instr.op;
+      if (op.access.combines) {
+        // There is no 64-bit reduction across a warp, but a uniform value needs only a count.
+        op.access.combines = is_uniform(instr.sources()[0]) &&
+                             (!op.access.wide_data || is_uniform(instr.sources()[1]));
+      }
+      const bool block_index = op.kind == OpKind::kSpecial &&
+                               op.mode_as<Special>() >= Special::kBlockX &&
+                               op.mode_as<Special>() <= Special::kBlockZ;
+      const bool derived =
+          op.kind == OpKind::kAlu && std::ranges::all_of(instr.sources(), is_uniform);
+      for (const Value result : instr.results()) {
+        if (!result.is_register() || tally.writes[result.index] != 1) continue;
+        uniform[result.index] = block_index || derived;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void simplify(Routine& routine, InstrFactory& factory) {
@@ -170,6 +199,7 @@ void simplify(Routine& routine, InstrFactory& factory) {
     for (size_t at = 0; at < block.code.size(); ++at) fold_move(block.code, at, tally);
   }
   remove_dead_code(routine);
+  combine_only_uniform_atomics(routine);
 }
 
 }  // namespace warpwise::lower

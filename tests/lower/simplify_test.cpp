@@ -48,5 +48,20 @@ TEST_CASE("a kernel of many thousand blocks runs") {
   check_threads(body, {}, [](uint32_t) { return kSteps - kSteps / 40; });
 }
 
+TEST_CASE("inlined library code counts at the user's line, or else at its own") {
+  Simulator simulator;
+  const Run run = simulator.run(kernel_module(
+      R"(.loc 1 5 0
+         .loc 2 70 0, function_name f, inlined_at 1 5 0
+         bar.sync 0;
+         .loc 2 80 0
+         .loc 2 90 0, function_name f, inlined_at 2 80 0
+         bar.sync 0;)",
+      ".file 1 \"mine.cu\"\n.file 2 \"/usr/include/library.h\""));
+  REQUIRE(run.lines.size() == 2);
+  CHECK(text("{}:{}", run.lines[0].file, run.lines[0].line) == "/usr/include/library.h:90");
+  CHECK(text("{}:{}", run.lines[1].file, run.lines[1].line) == "mine.cu:5");
+}
+
 }  // namespace
 }  // namespace warpwise::test

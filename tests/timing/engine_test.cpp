@@ -53,7 +53,7 @@ TEST_CASE("the dispatcher starts blocks at its own rate") {
 TEST_CASE("a launch that is stopped leaves the engine fit for the next") {
   Simulator simulator(timed());
   const Buffer<uint32_t> counter = simulator.buffer(1);
-  const std::string count = "red.global.add.u32 [%a0], 1;";
+  const std::string count = "red.global.inc.u32 [%a0], -1;";
   const Shape shape{.grid = {300}, .block = {64}, .max_cycles = 50'000};
   const Run endless = simulator.run("again:" + count + "bra again;", shape, {counter.address()});
   CHECK(endless.outcome == exec::Outcome::kCycleLimit);

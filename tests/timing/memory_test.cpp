@@ -175,13 +175,21 @@ TEST_CASE("atomics on one address take turns at L2, whichever SM sends them") {
   const Buffer<uint32_t> counters = simulator.buffer(size_t{80} * 32);
   const auto reductions = [&](const std::string& address) {
     return Chain{
-        address, "red.global.add.u32 [%rd0], 1;", "", {.grid = {80}}, {counters.address()}};
+        address, "red.global.inc.u32 [%rd0], -1;", "", {.grid = {80}}, {counters.address()}};
   };
   CHECK(reductions("mov.u64 %rd0, %a0;").cycles_per_step(simulator, 8) ==
         within_3_percent(80 * 32 * 2));
   CHECK(counters[0] == 80 * 32 * (16 + 8 + 16));
   // With a line for each warp and a word for each lane, only a warp's four sectors take turns.
   CHECK(reductions("mad.wide.u32 %rd0, %g, 4, %a0;").cycles_per_step(simulator) <= 2 * 4 * 2);
+
+  // ptxas turns a warp's additions into one, but only where it can see that they share an address.
+  Chain additions = reductions("mov.u64 %rd0, %a0;");
+  additions.step = "red.global.add.u32 [%rd0], 1;";
+  CHECK(additions.cycles_per_step(simulator, 8) == within_3_percent(80 * 2));
+
+  additions.prepare = "shr.u32 %r1, %t, 5; mad.wide.u32 %rd0, %r1, 4, %a0;";
+  CHECK(additions.cycles_per_step(simulator, 8) == within_3_percent(80 * 32 * 2));
 
   const Chain dependent{"",
                         "atom.global.add.u32 %r0, [%a0], %r0;",

@@ -155,7 +155,7 @@ class Accessor {
       line = {
           static_cast<uint32_t>(grid_.environment.memory.simulated_address(address) / kLineBytes),
           StoreBuffer::kNone, group.sectors,
-          op_.kind == OpKind::kAtomic ? most_repeats(at_, group.lanes) : uint8_t{0}};
+          serialises() ? most_repeats(at_, group.lanes) : uint8_t{0}};
 
       const Holds holds = must_look ? buffer.holds(address) : Holds::kNothing;
       if (load && holds == Holds::kNothing) continue;
@@ -172,7 +172,7 @@ class Accessor {
 
   void shared() {
     require_within(Space::kShared, grid_.shared_bytes);
-    const Wavefronts wavefronts = count_wavefronts(at_, op_.kind == OpKind::kAtomic, grid_.kernels);
+    const Wavefronts wavefronts = count_wavefronts(at_, serialises(), grid_.kernels);
     context_.footprint.shared_wavefronts += wavefronts.actual;
     ++counts_.shared_requests;
     counts_.shared_bank_conflicts += wavefronts.actual - wavefronts.least;
@@ -239,6 +239,9 @@ class Accessor {
       footprint.constant_storage[footprint.constant_count++] = address;
     }
   }
+
+  /// Whether lanes that name the same address take turns.
+  bool serialises() const { return op_.kind == OpKind::kAtomic && !op_.access.combines; }
 
   LaneMask first_lane() const { return lane_bit(lowest_bit(at_.lanes)); }
 

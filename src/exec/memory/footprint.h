@@ -12,7 +12,7 @@ struct LineAccess {
   uint32_t line;      // A simulated address, in lines.
   uint32_t deferred;  // Its entry in the store buffer, or StoreBuffer::kNone.
   uint8_t sectors;    // A bit for each.
-  uint8_t repeats;    // Of an atomic: the most lanes that name one address.
+  uint8_t repeats;    // Of an atomic: the most lanes that take turns at one address.
 };
 
 /// What the last memory operation touched. It is all that the timing model needs to know of it.
