@@ -21,6 +21,10 @@ bool stops_the_simulation(exec::Outcome outcome) {
          outcome == exec::Outcome::kCycleLimit;
 }
 
+std::string shown_name(std::string_view kernel) {
+  return report::shorten_name(report::printable(kernel), kMaxNameColumns);
+}
+
 }  // namespace
 
 RunLog::RunLog(const device::Options& options, std::optional<OutputFile> json_file, bool quiet)
@@ -34,6 +38,7 @@ RunLog::RunLog(const device::Options& options, std::optional<OutputFile> json_fi
 
 void RunLog::launch_ended(const device::LaunchRecord& record) {
   ++launches_;
+  unfinished_.clear();
   result_.kernel_cpu_seconds += record.cpu_seconds;
   progress_bar_.launch_ended(record);
   if (!quiet_) summary_.add(record);
@@ -46,7 +51,12 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
                launch.message});
 }
 
-void RunLog::progress(const device::Progress& progress) { progress_bar_.launch_running(progress); }
+void RunLog::progress(const device::Progress& progress) {
+  progress_bar_.launch_running(progress);
+  unfinished_ = text("{} had finished {} of {}", shown_name(progress.kernel),
+                     report::with_commas(progress.blocks_done),
+                     report::counted(progress.blocks, "block", "blocks"));
+}
 
 void RunLog::warning(std::string_view message) {
   if (!admit(message, result_.warnings.size())) return;
@@ -88,7 +98,7 @@ bool RunLog::admit(std::string_view message, size_t already_kept) {
 
 void RunLog::add_finding(report::Finding finding) {
   if (!admit(finding.message, result_.findings.size())) return;
-  const std::string kernel = report::shorten(report::printable(finding.kernel), kMaxNameColumns);
+  const std::string kernel = shown_name(finding.kernel);
   say(text("error{}: {}", kernel.empty() ? "" : " in " + kernel, finding.message));
   result_.findings.push_back(std::move(finding));
 }
@@ -112,6 +122,10 @@ void RunLog::explain_ending(const Exit& exit, int interruption) {
     if (exit.signal != 0) result_.exit_status = 128 + interruption;
     if (terminal_size()) write_stderr("\n");  // The terminal has echoed ^C.
     say(text("interrupted after {}", report::counted(launches_, "launch", "launches")));
+    if (!unfinished_.empty()) {
+      say(text("{}. If it seemed stuck, --max-cycles N stops it and says where its warps are",
+               unfinished_));
+    }
     return;
   }
   if (exit.signal != 0) {

@@ -52,6 +52,7 @@ class RunLog final : public link::RunObserver {
   uint64_t dropped_messages_ = 0;
   std::set<std::string> refusals_;
   uint64_t launches_ = 0;
+  std::string unfinished_;  // How far the running launch has come, if it has said.
   bool used_runtime_ = false;
   bool cannot_run_ = false;
 };

@@ -61,6 +61,11 @@ void check_resources(const Kernel& kernel, const LaunchShape& shape, const spec:
            gpu.shared.max_bytes_per_block);
   }
   const auto threads = static_cast<uint32_t>(shape.block.count());
+  if (divide_up(threads, kWarpSize) > gpu.sm.max_warps) {
+    refuse(Status::kOutOfResources,
+           "{} has {} warps in a block, and an SM holds {} (sm.max_warps). Use smaller blocks",
+           kernel.name, divide_up(threads, kWarpSize), gpu.sm.max_warps);
+  }
   const uint32_t registers = registers_for(kernel, threads, gpu);
   if (!registers_fit(registers, threads, gpu)) {
     refuse(Status::kOutOfResources,

@@ -78,6 +78,30 @@ size_t bytes_within(std::string_view utf8, size_t columns) {
   return taken;
 }
 
+std::string without_namespaces(std::string_view name) {
+  std::string kept;
+  for (size_t at = 0; at < name.size(); ++at) {
+    if (name.substr(at, 2) != "::") {
+      kept += name[at];
+      continue;
+    }
+    kept.erase(kept.find_last_of(" ,<>()") + 1);
+    ++at;
+  }
+  return kept;
+}
+
+std::string nested_at_most(std::string_view name, int levels) {
+  std::string kept;
+  int depth = 0;
+  for (const char letter : name) {
+    if (letter == '>' || letter == ')') --depth;
+    if (depth <= levels) kept += letter;
+    if ((letter == '<' || letter == '(') && depth++ == levels) kept += "...";
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::string with_commas(uint64_t value) {
@@ -114,6 +138,16 @@ std::string shorten(std::string_view printable_text, size_t columns) {
   }
   const size_t kept = bytes_within(printable_text, columns - std::min(columns, kEllipsis.size()));
   return text("{}{}", printable_text.substr(0, kept), kEllipsis);
+}
+
+std::string shorten_name(std::string_view name, size_t columns) {
+  constexpr int kDeepest = 4;
+  if (name.size() <= columns) return std::string(name);
+  std::string brief = without_namespaces(name);
+  for (int levels = kDeepest; levels >= 0 && brief.size() > columns; --levels) {
+    brief = nested_at_most(brief, levels);
+  }
+  return shorten(brief, columns);
 }
 
 }  // namespace warpwise::report

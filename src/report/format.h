@@ -28,4 +28,8 @@ std::string printable_lines(std::string_view untrusted);
 /// Cuts printable text to about `columns`, ending it with "..." if anything is lost.
 std::string shorten(std::string_view printable_text, size_t columns);
 
+/// Fits a printable C++ name into `columns`. Namespaces go first, then what is most deeply nested
+/// in brackets.
+std::string shorten_name(std::string_view name, size_t columns);
+
 }  // namespace warpwise::report

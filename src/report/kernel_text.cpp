@@ -179,7 +179,7 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   const std::string count =
       kernel.launches == 1 ? "" : text("  [total of {} launches]", with_commas(kernel.launches));
   std::string section =
-      text("{}{}\n", shorten(printable(kernel.costliest.name), columns - count.size()), count);
+      text("{}{}\n", shorten_name(printable(kernel.costliest.name), columns - count.size()), count);
   add_row(section, "UNFINISHED", unfinished_text(kernel));
   add_row(section, "launch", launch_text(kernel));
   if (kernel.timed) add_row(section, "time", time_text(kernel, gpu));

@@ -51,7 +51,7 @@ std::string overview(Kernels kernels, const RunTotals& run, const spec::Gpu& gpu
                        std::string_view instructions, std::string_view name) {
     const std::string figures = text("  {:>6}{}  {:>8}  {:>14}  ", share,
                                      has_time ? text("  {:>8}", time) : "", launches, instructions);
-    return text("{}{}\n", figures, shorten(name, columns - std::min(columns, figures.size())));
+    return text("{}{}\n", figures, shorten_name(name, columns - std::min(columns, figures.size())));
   };
 
   std::string table = row("share", "time", "launches", "instructions", "kernel");

@@ -93,4 +93,5 @@ def test_a_terminal_gets_a_progress_bar_and_ctrl_c_works(warpwise, scenarios, tm
     # The bar has the last row to itself, and gives it back before the summary.
     assert b"\x1b[1;23r" in before
     assert b"\r" not in before.partition(b"half a line")[2]
+    assert b"had finished 0 of 1 block" in after
     assert b"\x1b[r" in after.partition(b"interrupted")[0]

@@ -49,6 +49,15 @@ TEST_CASE("more than 48 KiB of shared memory needs the opt-in") {
   CHECK(rig.device.max_dynamic_shared_bytes(kernel) == 47 * 1024);
 }
 
+TEST_CASE("a block with more warps than an SM holds is refused for that") {
+  Rig rig;
+  spec::Gpu small = rig.device.gpu();
+  small.sm.max_warps = 4;
+  check_refused(Status::kOutOfResources, "8 warps in a block, and an SM holds 4", [&] {
+    check_launch(rig.device.kernel({rig.module, "increment"}), {{}, {256}}, small);
+  });
+}
+
 TEST_CASE("only a register count from ptxas can refuse a launch") {
   Rig rig;
   Kernel kernel = rig.device.kernel({rig.module, "increment"});

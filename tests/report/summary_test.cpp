@@ -130,6 +130,15 @@ TEST_CASE("printable text keeps every script and escapes the rest") {
   CHECK(printable_lines("a\r\nb") == "a\\x0d\nb");
 }
 
+TEST_CASE("a long name loses its namespaces, then its innermost arguments") {
+  const std::string name =
+      "void cub::v1::each<cub::v1::policy<int, 4>, thrust::fill<float>>(long, ns::op<int>)";
+  CHECK(shorten_name(name, 200) == name);
+  CHECK(shorten_name(name, 60) == "void each<policy<int, 4>, fill<float>>(long, op<int>)");
+  CHECK(shorten_name(name, 50) == "void each<policy<...>, fill<...>>(long, op<...>)");
+  CHECK(shorten_name(name, 20) == "void each<...>(...)");
+}
+
 TEST_CASE("shortening never splits a character") {
   CHECK(shorten("abcdef", 6) == "abcdef");
   CHECK(shorten("abcdefg", 6) == "abc...");
