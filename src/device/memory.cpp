@@ -21,6 +21,10 @@ constexpr uint64_t kHostBytes = uint64_t{128} << 30;
 /// Never mapped, so that an underrun of the first allocation cannot reach the constants.
 constexpr uint64_t kGuardBytes = kPageBytes;
 
+/// Variables and the kernels' heap are placed lazily, at the first launch. They have addresses of
+/// their own, so that they never take those that the program has freed and may still, wrongly, use.
+uint64_t implicit_bytes(uint64_t capacity) { return round_up(capacity, kPageBytes); }
+
 bool is_small(uint64_t bytes) { return bytes <= kPageBytes / 2; }
 
 uint64_t footprint(uint64_t bytes) {
@@ -31,10 +35,13 @@ uint64_t footprint(uint64_t bytes) {
 
 Memory::Memory(uint64_t capacity)
     : capacity_(capacity),
-      global_(kConstantBytes + kGuardBytes + round_up(capacity, kPageBytes) + kHostBytes) {
+      global_(kConstantBytes + kGuardBytes + round_up(capacity, kPageBytes) + kHostBytes +
+              kGuardBytes + implicit_bytes(capacity)) {
   constant_pages_.give(global_.base(), kConstantBytes);
-  const uint64_t skipped = kConstantBytes + kGuardBytes;
-  pages_.give(global_.base() + skipped, global_.size() - skipped);
+  pages_.give(global_.base() + kConstantBytes + kGuardBytes,
+              round_up(capacity, kPageBytes) + kHostBytes);
+  implicit_pages_.give(global_.base() + global_.size() - implicit_bytes(capacity),
+                       implicit_bytes(capacity));
 }
 
 std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owner owner,
@@ -46,11 +53,11 @@ std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owne
     RangeAllocator& pool = shared_pages(kind, owner);
     address = pool.take(size, alignment);
     if (!address) {
-      address = take_pages(kPageBytes, kind, alignment);
+      address = take_pages(kPageBytes, kind, owner, alignment);
       if (address) pool.give(*address + size, kPageBytes - size);
     }
   } else {
-    address = take_pages(size, kind, alignment);
+    address = take_pages(size, kind, owner, alignment);
   }
   if (!address) return std::nullopt;
   const Allocation allocation{*address, bytes, kind, owner, flags};
@@ -85,14 +92,14 @@ void Memory::release(const Allocation& allocation) {
   }
   const uint64_t size = footprint(allocation.bytes);
   if (!is_small(allocation.bytes)) {
-    give_pages(allocation.address, size, allocation.kind);
+    give_pages(allocation.address, size, allocation.kind, allocation.owner);
     return;
   }
   RangeAllocator& pool = shared_pages(allocation.kind, allocation.owner);
   if (pool.give(allocation.address, size) == kPageBytes) {
     const uint64_t page = allocation.address / kPageBytes * kPageBytes;
     pool.remove(page);
-    give_pages(page, kPageBytes, allocation.kind);
+    give_pages(page, kPageBytes, allocation.kind, allocation.owner);
   }
 }
 
@@ -124,21 +131,27 @@ const Allocation* Memory::find(uint64_t address) const {
   return address < allocation.end() ? &allocation : nullptr;
 }
 
-std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, uint64_t alignment) {
+std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, Owner owner,
+                                           uint64_t alignment) {
   const bool counts = kind == MemoryKind::kDevice;
   if (counts && bytes > free_bytes()) return std::nullopt;
-  RangeAllocator& source = kind == MemoryKind::kConstant ? constant_pages_ : pages_;
-  const std::optional<uint64_t> address = source.take(bytes, std::max(alignment, kPageBytes));
+  const std::optional<uint64_t> address =
+      whole_pages(kind, owner).take(bytes, std::max(alignment, kPageBytes));
   if (!address) return std::nullopt;
   global_.map(*address, bytes);
   if (counts) device_bytes_ += bytes;
   return address;
 }
 
-void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind) {
+void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner) {
   global_.unmap(address, bytes);
-  (kind == MemoryKind::kConstant ? constant_pages_ : pages_).give(address, bytes);
+  whole_pages(kind, owner).give(address, bytes);
   if (kind == MemoryKind::kDevice) device_bytes_ -= bytes;
+}
+
+RangeAllocator& Memory::whole_pages(MemoryKind kind, Owner owner) {
+  if (kind == MemoryKind::kConstant) return constant_pages_;
+  return owner == Owner::kProgram ? pages_ : implicit_pages_;
 }
 
 RangeAllocator& Memory::shared_pages(MemoryKind kind, Owner owner) {

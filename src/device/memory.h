@@ -45,14 +45,17 @@ class Memory {
   exec::GlobalMemory& global() { return global_; }
 
  private:
-  std::optional<uint64_t> take_pages(uint64_t bytes, MemoryKind kind, uint64_t alignment);
-  void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind);
+  std::optional<uint64_t> take_pages(uint64_t bytes, MemoryKind kind, Owner owner,
+                                     uint64_t alignment);
+  void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner);
+  RangeAllocator& whole_pages(MemoryKind kind, Owner owner);
   RangeAllocator& shared_pages(MemoryKind kind, Owner owner);
   void add(const Allocation& allocation);
 
   uint64_t capacity_;
   exec::GlobalMemory global_;
   RangeAllocator pages_;
+  RangeAllocator implicit_pages_;
   RangeAllocator constant_pages_;
   std::map<std::pair<MemoryKind, Owner>, RangeAllocator> shared_pages_;
   std::map<uint64_t, Allocation> allocations_;

@@ -68,6 +68,18 @@ TEST_CASE("small allocations share a page, which goes with the last of them") {
   CHECK_FALSE(memory.global().is_mapped(first.address));
 }
 
+TEST_CASE("variables and the heap take neither freed addresses nor those past a buffer") {
+  Memory memory(64 * kMebibyte);
+  const Allocation kept = memory.allocate(2 * kPage, MemoryKind::kDevice).value();
+  const Allocation freed = memory.allocate(2 * kPage, MemoryKind::kDevice).value();
+  memory.free(freed);
+  REQUIRE(memory.allocate(16, MemoryKind::kDevice, Owner::kModule));
+  REQUIRE(memory.allocate(2 * kPage, MemoryKind::kDevice, Owner::kHeap));
+  CHECK_FALSE(memory.global().is_mapped(kept.end()));
+  CHECK_FALSE(memory.global().is_mapped(freed.end() - 1));
+  CHECK(memory.free_bytes() == 64 * kMebibyte - 5 * kPage);
+}
+
 TEST_CASE("memory costs the host only from its first write until it is freed") {
   Rig rig;
   const uint64_t bytes = 512 * kMebibyte;
