@@ -74,3 +74,21 @@ def test_a_failed_assert_goes_to_standard_error(warpwise, linked):
     result = warpwise.run("--quiet", linked, "assert")
     assert (result.status, result.stdout) == (0, "cudaErrorAssert\n")
     assert "Assertion `value == 1` failed.\n" in result.stderr
+
+
+def test_the_heap_is_untouched_until_the_first_call(warpwise, compile_cuda):
+    # Polybench, for one, adds into arrays from malloc that it never clears.
+    program = compile_cuda(r"""
+        #include <cstdio>
+        #include <cstdlib>
+        __global__ void nothing() {}
+        int main() {
+          int dirty = 0;
+          for (int array = 0; array < 16; ++array) {
+            const volatile int* words = static_cast<int*>(malloc(16384));
+            for (int word = 0; word < 4096; ++word) dirty += words[word] != 0;
+          }
+          nothing<<<1, 1>>>();
+          printf("%d %d\n", dirty, cudaDeviceSynchronize());
+        }""")
+    assert warpwise.run(program).stdout == "0 0\n"

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,50 +26,6 @@ struct FatBinaryWrapper {
   const void* fat_binary;
   const void* const* objects;  // In the linked version. A null pointer ends them.
 };
-
-struct Entry {
-  enum class Kind : uint8_t { kKernel, kVariable, kManagedPointer };
-
-  Kind kind;
-  device::ModuleId module;
-  const char* name;
-};
-
-/// Never destroyed, since programs call CUDA from exit handlers.
-struct Registry {
-  std::mutex mutex;
-  /// A kernel template has one host function however many modules hold it, so keys can repeat.
-  std::multimap<const void*, Entry> entries;
-  std::atomic<pid_t> user = getpid();  // The last process to ask for a kernel.
-};
-
-Registry& registry() {
-  static auto* const instance = new Registry;
-  return *instance;
-}
-
-device::ModuleId module_of(void** handle) {
-  return device::ModuleId{number(static_cast<void*>(handle))};
-}
-
-void add(const void* key, Entry::Kind kind, void** module, const char* name) {
-  const std::scoped_lock lock(registry().mutex);
-  registry().entries.emplace(key, Entry{kind, module_of(module), name});
-}
-
-Entry find(const void* key, Entry::Kind kind) {
-  const std::scoped_lock lock(registry().mutex);
-  const auto found = registry().entries.lower_bound(key);
-  if (found != registry().entries.end() && found->first == key && found->second.kind == kind) {
-    return found->second;
-  }
-  if (kind == Entry::Kind::kKernel) {
-    refuse(Status::kInvalidKernel, "the function is not a __global__ one");
-  }
-  refuse(Status::kInvalidSymbol,
-         "the symbol is not a __device__ or __constant__ variable. Pass the variable itself, not "
-         "its address or its name in quotes");
-}
 
 std::string file_holding(const void* address) {
   Dl_info place{};
@@ -90,23 +47,84 @@ device::ModuleId add_module(const FatBinaryWrapper& wrapper) {
   return the_device().add_fat_binary(wrapper.fat_binary, std::move(objects), file);
 }
 
+/// Registration runs before main, and must not make the device. That would leave freed memory on
+/// the heap, and many programs count on their first malloc giving zeros.
+class Module {
+ public:
+  explicit Module(const FatBinaryWrapper& wrapper) : wrapper_(wrapper) {}
+
+  device::ModuleId id() {
+    const std::scoped_lock lock(mutex_);
+    if (!id_) id_ = add_module(wrapper_);
+    return *id_;
+  }
+
+ private:
+  const FatBinaryWrapper& wrapper_;
+  std::mutex mutex_;
+  std::optional<device::ModuleId> id_;
+};
+
+struct Entry {
+  enum class Kind : uint8_t { kKernel, kVariable, kManagedPointer };
+
+  Kind kind;
+  Module* module;
+  const char* name;
+};
+
+/// Never destroyed, since programs call CUDA from exit handlers.
+struct Registry {
+  std::mutex mutex;
+  /// A kernel template has one host function however many modules hold it, so keys can repeat.
+  std::multimap<const void*, Entry> entries;
+  std::atomic<pid_t> user = getpid();  // The last process to ask for a kernel.
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;
+  return *instance;
+}
+
+Module* module_of(void** handle) { return reinterpret_cast<Module*>(handle); }
+
+void add(const void* key, Entry::Kind kind, void** module, const char* name) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().entries.emplace(key, Entry{kind, module_of(module), name});
+}
+
+Entry find(const void* key, Entry::Kind kind) {
+  const std::scoped_lock lock(registry().mutex);
+  const auto found = registry().entries.lower_bound(key);
+  if (found != registry().entries.end() && found->first == key && found->second.kind == kind) {
+    return found->second;
+  }
+  if (kind == Entry::Kind::kKernel) {
+    refuse(Status::kInvalidKernel, "the function is not a __global__ one");
+  }
+  refuse(Status::kInvalidSymbol,
+         "the symbol is not a __device__ or __constant__ variable. Pass the variable itself, not "
+         "its address or its name in quotes");
+}
+
 /// The host reaches a __managed__ variable through a pointer, and so names it by its real address.
-void place_managed_variables(device::ModuleId module) {
+void place_managed_variables(Module* module) {
   const std::scoped_lock lock(registry().mutex);
   for (const auto& [key, entry] : registry().entries) {
     if (entry.module != module || entry.kind != Entry::Kind::kManagedPointer) continue;
-    void* address = as_pointer(the_device().variable({module, entry.name}).address);
+    void* address = as_pointer(the_device().variable({module->id(), entry.name}).address);
     *static_cast<void**>(const_cast<void*>(key)) = address;
     registry().entries.emplace(address, Entry{Entry::Kind::kVariable, module, entry.name});
   }
 }
 
-void remove_module(device::ModuleId module) {
+void remove_module(Module* module) {
   // A forked child that has launched nothing has only a copy of its parent's work.
   if (getpid() != registry().user) return;
-  the_device().remove_module(module);
+  the_device().remove_module(module->id());
   const std::scoped_lock lock(registry().mutex);
   std::erase_if(registry().entries, [&](const auto& item) { return item.second.module == module; });
+  delete module;
 }
 
 }  // namespace
@@ -114,12 +132,12 @@ void remove_module(device::ModuleId module) {
 device::Symbol kernel_at(const void* host_function) {
   registry().user = getpid();
   const Entry entry = find(host_function, Entry::Kind::kKernel);
-  return {entry.module, entry.name};
+  return {entry.module->id(), entry.name};
 }
 
 device::Allocation variable_at(const void* host_variable) {
   const Entry entry = find(host_variable, Entry::Kind::kVariable);
-  return the_device().variable({entry.module, entry.name});
+  return the_device().variable({entry.module->id(), entry.name});
 }
 
 const char* kernel_name_at(const void* host_function) {
@@ -135,7 +153,8 @@ using namespace warpwise::cuda;
 void** __cudaRegisterFatBinary(void* wrapper) {
   void** module = nullptr;
   call(__func__, [&] {
-    module = as_pointer<void**>(add_module(at(static_cast<const FatBinaryWrapper*>(wrapper))));
+    module =
+        reinterpret_cast<void**>(new Module(at(static_cast<const FatBinaryWrapper*>(wrapper))));
   });
   return module;
 }
