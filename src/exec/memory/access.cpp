@@ -187,8 +187,9 @@ class Accessor {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       at_.offsets[lane] = interleaved_offset(at_.offsets[lane], lane);
     }
-    at_.lowest = at_.offsets[lowest_bit(at_.lanes)];
-    at_.highest = at_.offsets[std::bit_width(at_.lanes) - 1];
+    // These two are used only if the lanes are consecutive, and so share one offset.
+    at_.lowest = interleaved_offset(at_.lowest, lowest_bit(at_.lanes));
+    at_.highest = interleaved_offset(at_.highest, std::bit_width(at_.lanes) - 1);
     Transfer transfer(op_, warp_.registers, warp_.local, at_);
     transfer.word_stride = kLineBytes;
     perform(transfer, op_.global_rule);
