@@ -47,8 +47,7 @@ TEST_CASE("a wait for a flag that nobody sets, however it passes the time") {
            "add.u32 %r2, %r2, 1; and.b32 %r3, %r2, 63; nanosleep.u32 %r3;",
            "st.volatile.u32 [%a0+4], 1; bar.sync 0;",
            "mov.u32 %r2, %clock;",
-           "mov.u32 %r2, %clock; setp.lt.u32 %p2, %r2, 999; @%p2 bra awake; nanosleep.u32 9; "
-           "awake:",
+           "mov.u32 %r2, %clock; setp.lt.u32 %p2, %r2, 9; @%p2 bra on; nanosleep.u32 9; on:",
        }) {
     check_deadlock(
         text("mov.u32 %r2, 1; wait: {} {} @%p1 bra wait; st.u32 [%a0], %r2;", pastime, kUnset), 64,
