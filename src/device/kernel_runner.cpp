@@ -11,8 +11,6 @@
 namespace warpwise::device {
 namespace {
 
-constexpr double kSectorBytes = 32;
-
 uint64_t cycles_in(double ns, const spec::Gpu& gpu) {
   return static_cast<uint64_t>(ns * gpu.compute.clock_mhz / 1e3);
 }
@@ -24,7 +22,7 @@ uint64_t estimate_cycles(const exec::Launch& launch, const exec::Counts& counts,
                               std::min<uint64_t>(divide_up(launch.block.count(), kWarpSize) *
                                                      divide_up(launch.grid.count(), gpu.sm.count),
                                                  gpu.sm.subcores);
-  const double bytes = static_cast<double>(counts.global_sectors) * kSectorBytes;
+  const double bytes = static_cast<double>(counts.global_sectors) * spec::kSectorBytes;
   return gpu.launch.block_latency + std::max(divide_up(counts.warp_instructions, schedulers),
                                              cycles_in(dram_ns(bytes, gpu), gpu));
 }

@@ -138,6 +138,7 @@ Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   lower::Options options;
   options.address_of = [this](std::string_view name) { return address_of(name); };
   options.reserved_shared_bytes = gpu_.shared.reserved_bytes_per_block;
+  options.architecture = architecture_of(gpu_.compute.target);
 
   Kernel kernel;
   kernel.name = demangle(function.name);

@@ -7,11 +7,12 @@
 #include "alu/simd_target.h"
 #include "base/bits.h"
 #include "lower/op.h"
+#include "spec/gpu.h"
 
 namespace warpwise::exec {
 
-constexpr unsigned kLineBytes = 128;
-constexpr unsigned kSectorBytes = 32;
+using spec::kLineBytes;
+using spec::kSectorBytes;
 
 /// The addresses of some lanes, as offsets from one base.
 struct Addresses {

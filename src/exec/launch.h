@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ struct Launch {
   uint32_t registers = 0;       // For each thread. With shared memory, it decides occupancy.
   uint32_t stack_bytes = 1024;  // For each thread of a kernel that recurses or uses alloca.
   std::vector<std::byte> parameters;
+  std::optional<uint32_t> carveout_percent;  // Of the most shared memory that an SM can have.
+  int priority = 0;                          // Its stream's: blocks of a lower number go first.
 };
 
 /// What a running kernel needs from the device around it. The calls come from one thread at a time,
@@ -53,6 +56,7 @@ struct Environment {
   Services& services;
   uint64_t start_cycle = 0;  // What %clock64 reads as the launch begins.
   uint64_t max_cycles = 0;   // 0 for no limit.
+  uint64_t max_waves = 0;    // Of blocks that run with a clock; the rest never run. 0 for no limit.
 };
 
 }  // namespace warpwise::exec

@@ -83,6 +83,8 @@ struct Timing {
   uint64_t l2_hits = 0;
   uint64_t dram_read_bytes = 0;
   uint64_t dram_write_bytes = 0;
+  /// If not 0, only this many blocks ran, and every figure of the launch is extrapolated from them.
+  uint64_t sampled_blocks = 0;
 
   bool operator==(const Timing&) const = default;
 };
@@ -97,6 +99,7 @@ enum class Outcome : uint8_t {
   kStackOverflow,
   kTrap,
   kAssertion,
+  kAborted,  // Another launch that ran at the same time stopped the GPU.
   // The simulation cannot go on.
   kUnsupported,
   kDeadlock,

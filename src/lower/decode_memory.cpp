@@ -162,6 +162,12 @@ bool ptxas_combines(std::string_view operation, Type type) {
   return !ordered && !ptx::is_float(type);
 }
 
+/// Shared memory has 32-bit integer atomics, and 64-bit exchanges.
+bool loops_in_shared(std::string_view operation, Type type) {
+  const bool exchanges = operation == "cas" || operation == "exch";
+  return ptx::is_float(type) || (ptx::size_of(type) == 8 && !exchanges);
+}
+
 void require_writable(Builder& builder, const Address& address) {
   if (address.access.space == Space::kConst || address.access.space == Space::kParam) {
     builder.malformed("it writes to read-only memory");
@@ -177,7 +183,7 @@ void decode_load(Builder& builder, Modifiers& modifiers) {
   const bool uncached = modifiers.take("cv");
   const bool skips_l1 = modifiers.take("cg") || uncached;
   modifiers.take_one_of({"ca", "cs", "lu"});
-  modifiers.take("nc");
+  const bool read_only = modifiers.take("nc");
   drop_cache_hints(modifiers);
   modifiers.require_none_left();
 
@@ -189,6 +195,7 @@ void decode_load(Builder& builder, Modifiers& modifiers) {
   Instr load = make_access(OpKind::kLoad, resolve(builder, operand, space), shape, to);
   load.op.access.strong = uncached;
   load.op.access.skips_l1 = skips_l1;
+  load.op.access.read_only = read_only;
   emit_access(builder, load, ordering);
 }
 
@@ -251,6 +258,8 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
     atomic.op.access.wide_data = old.back().is_wide();
     atomic.op.access.strong = true;
     atomic.op.access.combines = ptxas_combines(operation, type);
+    atomic.op.access.floating = ptx::is_float(type);
+    atomic.op.access.loops_in_shared = loops_in_shared(operation, type);
     emit_access(builder, atomic, ordering);
   }
   if (first == 0 || builder.operand(0).kind == ptx::Operand::Kind::kSink) return;

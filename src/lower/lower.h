@@ -18,6 +18,8 @@ struct Options {
   alu::SimdTarget target = alu::default_target();
   /// The system's shared memory, which comes before a block's own.
   uint32_t reserved_shared_bytes = 0;
+  /// The machine code to imitate: 90 for sm_90.
+  uint32_t architecture = 90;
 };
 
 /// Lowers `kernel` and all that it can call. Throws an Error, with the PTX line, if the code is

@@ -114,6 +114,10 @@ struct Access {
   bool strong : 1 = false;  // Volatile, atomic or scoped: a way for threads to signal each other.
   bool skips_l1 : 1 = false;
   bool combines : 1 = false;  // An atomic that ptxas reduces across the warp, and does once.
+  bool floating : 1 = false;  // An atomic on floating-point values.
+  bool loops_in_shared : 1 =
+      false;                   // An atomic that shared memory can only do by compare-and-swap.
+  bool read_only : 1 = false;  // ld.global.nc
 
   unsigned bytes() const { return unsigned{element_bytes} * elements; }
 };

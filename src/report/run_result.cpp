@@ -27,6 +27,7 @@ std::string_view name_of(exec::Outcome outcome) {
     case kStackOverflow: return "stack-overflow";
     case kTrap: return "trap";
     case kAssertion: return "assertion";
+    case kAborted: return "aborted";
     case kUnsupported: return "unsupported";
     case kDeadlock: return "deadlock";
     case kCycleLimit: return "cycle-limit";

@@ -36,6 +36,8 @@ std::string describe(const Setting::Value& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) return text("{}", *integer);
   if (const auto* real = std::get_if<double>(&value)) return text("{}", *real);
   if (const auto* string = std::get_if<std::string>(&value)) return text("the text {:?}", *string);
+  if (std::holds_alternative<bool>(value)) return "a boolean";
+  if (std::holds_alternative<std::vector<int64_t>>(value)) return "an array";
   return std::string(std::get<OtherValue>(value).what);
 }
 
@@ -54,6 +56,26 @@ void assign(std::string* member, const Key& key, const Setting& setting) {
   const auto* string = std::get_if<std::string>(&setting.value);
   if (string == nullptr || !key.rule.accepts(*string)) refuse(setting, key.rule.allowed);
   *member = *string;
+}
+
+void assign(bool* member, const Key& /*key*/, const Setting& setting) {
+  const auto* boolean = std::get_if<bool>(&setting.value);
+  if (boolean == nullptr) refuse(setting, "true or false");
+  *member = *boolean;
+}
+
+void assign(std::vector<uint32_t>* member, const Key& key, const Setting& setting) {
+  const auto* numbers = std::get_if<std::vector<int64_t>>(&setting.value);
+  if (numbers == nullptr) refuse(setting, "an array of whole numbers, such as [0, 8, 16]");
+  member->clear();
+  for (const int64_t number : *numbers) {
+    const auto least = static_cast<int64_t>(member->empty() ? key.least : member->back() + 1);
+    if (number < least || static_cast<double>(number) > key.most) {
+      fail("{}: {} must rise from at least {} to at most {}, and {} is out of place", setting.place,
+           setting.key, key.least, key.most, number);
+    }
+    member->push_back(static_cast<uint32_t>(number));
+  }
 }
 
 template <typename Number>

@@ -3,10 +3,20 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "spec/pipe.h"
 
 namespace warpwise::spec {
+
+/// What every GPU has in common.
+constexpr uint32_t kLineBytes = 128;
+constexpr uint32_t kSectorBytes = 32;
+
+/// The most that a description can have.
+constexpr uint32_t kMaxSubcores = 16;
+constexpr uint32_t kMaxWarpsPerSubcore = 64;
+constexpr uint32_t kMaxGrids = 128;
 
 /// One GPU description. Each member is the key of the same name in gpus/*.toml, which explains it.
 /// Times are in SM cycles unless the name gives another unit.
@@ -18,6 +28,7 @@ struct Gpu {
     uint32_t major = 0;
     uint32_t minor = 0;
     std::string target;
+    std::string lacks;
     double clock_mhz = 0;
   } compute;
 
@@ -31,6 +42,10 @@ struct Gpu {
     uint32_t max_registers_per_thread = 0;
     uint32_t max_threads_per_block = 0;
     std::string scheduler;
+    uint32_t issue_interval = 0;
+    bool dual_issue = false;
+    bool imad_shares_fp32 = false;
+    uint32_t register_reads_per_cycle = 0;
     uint32_t branch_latency = 0;
     uint32_t divergence_latency = 0;
     uint32_t barrier_latency = 0;
@@ -53,9 +68,13 @@ struct Gpu {
     uint32_t max_bytes_per_block = 0;
     uint32_t reserved_bytes_per_block = 0;
     uint32_t granule = 0;
+    std::vector<uint32_t> carveouts_kib;
+    uint32_t bank_bytes = 0;
     uint32_t latency = 0;
     uint32_t atomic_latency = 0;
     uint32_t atomic_interval = 0;
+    bool native_atomics = false;
+    uint32_t atomic_loop_latency = 0;
   } shared;
 
   struct L1 {
@@ -64,7 +83,22 @@ struct Gpu {
     uint32_t latency = 0;
     uint32_t queue_cycles = 0;
     uint32_t max_misses = 0;
+    uint32_t access_interval = 0;
+    uint32_t wavefront_interval = 0;
+    uint32_t tags_per_cycle = 0;
+    uint32_t fetch_bytes = 0;
+    bool caches_global = false;
+    bool write_allocate = false;
   } l1;
+
+  struct Texture {
+    uint32_t bytes = 0;
+    uint32_t ways = 0;
+    uint32_t latency = 0;
+    uint32_t miss_latency = 0;
+    uint32_t interval = 0;
+    bool serves_read_only = false;
+  } texture;
 
   struct Constant {
     uint32_t bytes = 0;
@@ -73,11 +107,21 @@ struct Gpu {
     uint32_t ways = 0;
     uint32_t latency = 0;
     uint32_t miss_latency = 0;
+    uint32_t interval = 0;
   } constant;
+
+  struct Instruction {
+    uint32_t bytes = 0;
+    uint32_t l0_bytes = 0;
+    uint32_t l1_bytes = 0;
+    uint32_t l1_latency = 0;
+    uint32_t prefetch_lines = 0;
+  } instruction;
 
   struct Interconnect {
     double sm_read_bytes_per_cycle = 0;
     double sm_write_bytes_per_cycle = 0;
+    double sm_atomic_bytes_per_cycle = 0;
   } interconnect;
 
   struct L2 {
@@ -86,9 +130,15 @@ struct Gpu {
     uint32_t ways = 0;
     uint32_t latency = 0;
     double slice_bytes_per_cycle = 0;
+    double slice_write_bytes_per_cycle = 0;
     uint32_t max_misses_per_slice = 0;
     uint32_t atomic_latency = 0;
     double atomic_interval = 0;
+    double float_atomic_interval = 0;
+    uint32_t partitions = 0;
+    uint32_t home_bytes = 0;
+    uint32_t far_latency = 0;
+    double link_bytes_per_cycle = 0;
   } l2;
 
   struct Dram {
@@ -97,17 +147,24 @@ struct Gpu {
     double clock_mhz = 0;
     double efficiency = 0;
     uint32_t latency = 0;
+    uint32_t burst_bytes = 0;
+    uint32_t refresh_cycles = 0;
+    uint32_t turnaround_cycles = 0;
+    uint32_t write_batch_bytes = 0;
   } dram;
 
   struct Launch {
     double overhead_ns = 0;
     uint32_t block_latency = 0;
     double blocks_per_cycle = 0;
+    uint32_t max_grids = 0;
+    double event_ns = 0;
   } launch;
 
   struct Host {
     double link_gb_per_s = 0;
     double copy_overhead_ns = 0;
+    double launch_ns = 0;
   } host;
 
   const Pipeline& pipeline(Pipe which) const { return pipe[static_cast<size_t>(which)]; }

@@ -19,8 +19,6 @@ constexpr double kMaxWays = 64;
 constexpr double kMaxMisses = 65'536;
 constexpr double kLeastRate = 0.01;
 constexpr double kMaxRate = 100'000;
-constexpr uint32_t kMaxWarpsPerSubcore = 64;
-constexpr uint64_t kLineBytes = 128;
 
 bool is_label(std::string_view value) {
   return !value.empty() && value.size() <= 255 &&
@@ -33,10 +31,18 @@ bool is_target(std::string_view value) {
          value.find_first_not_of("0123456789", 3) == std::string_view::npos;
 }
 
+bool is_opcode_list(std::string_view value) {
+  return value.size() <= 1024 &&
+         value.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._ ") ==
+             std::string_view::npos;
+}
+
 bool is_scheduler(std::string_view value) { return value == "lrr" || value == "gto"; }
 
 constexpr TextRule kLabel = {"one line of text, of 1 to 255 bytes", is_label};
 constexpr TextRule kTarget = {R"(a target of nvcc, such as "sm_90" or "sm_90a")", is_target};
+constexpr TextRule kOpcodes = {R"(PTX opcodes with spaces between them, such as "shfl match")",
+                               is_opcode_list};
 constexpr TextRule kScheduler = {R"("lrr" or "gto")", is_scheduler};
 
 /// A Key that is a constant: the table costs no code to build.
@@ -58,10 +64,11 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(compute.major), 1, 99},
     {KEY(compute.minor), 0, 9},
     {KEY(compute.target), 0, 0, kTarget},
+    {KEY(compute.lacks), 0, 0, kOpcodes},
     {KEY(compute.clock_mhz), 1, kMaxRate},
 
     {KEY(sm.count), 1, 1024},
-    {KEY(sm.subcores), 1, 16},
+    {KEY(sm.subcores), 1, kMaxSubcores},
     {KEY(sm.max_warps), 1, 256},
     {KEY(sm.max_blocks), 1, 64},
     {KEY(sm.registers), 1024, kMiB},
@@ -69,6 +76,10 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(sm.max_registers_per_thread), 16, 1024},
     {KEY(sm.max_threads_per_block), 1, 1024},
     {KEY(sm.scheduler), 0, 0, kScheduler},
+    {KEY(sm.issue_interval), 1, 4},
+    {KEY(sm.dual_issue)},
+    {KEY(sm.imad_shares_fp32)},
+    {KEY(sm.register_reads_per_cycle), 1, 16},
     {KEY(sm.branch_latency), 1, kMaxLatency},
     {KEY(sm.divergence_latency), 1, kMaxLatency},
     {KEY(sm.barrier_latency), 1, kMaxLatency},
@@ -83,15 +94,32 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(shared.max_bytes_per_block), 1, 4 * kMiB},
     {KEY(shared.reserved_bytes_per_block), 0, 64 * kKiB},
     {KEY(shared.granule), 1, 64 * kKiB},
+    {KEY(shared.carveouts_kib), 0, 4 * kKiB},
+    {KEY(shared.bank_bytes), 4, 8},
     {KEY(shared.latency), 1, kMaxLatency},
     {KEY(shared.atomic_latency), 1, kMaxLatency},
     {KEY(shared.atomic_interval), 1, 1000},
+    {KEY(shared.native_atomics)},
+    {KEY(shared.atomic_loop_latency), 1, kMaxLatency},
 
     {KEY(l1.bytes), kLineBytes, 16 * kMiB},
     {KEY(l1.ways), 1, kMaxWays},
     {KEY(l1.latency), 1, kMaxLatency},
     {KEY(l1.queue_cycles), 1, kMaxLatency},
     {KEY(l1.max_misses), 1, kMaxMisses},
+    {KEY(l1.access_interval), 1, kMaxPipeCycles},
+    {KEY(l1.wavefront_interval), 1, kMaxPipeCycles},
+    {KEY(l1.tags_per_cycle), 1, 32},
+    {KEY(l1.fetch_bytes), kSectorBytes, kLineBytes},
+    {KEY(l1.caches_global)},
+    {KEY(l1.write_allocate)},
+
+    {KEY(texture.bytes), 0, 16 * kMiB},
+    {KEY(texture.ways), 1, kMaxWays},
+    {KEY(texture.latency), 1, kMaxLatency},
+    {KEY(texture.miss_latency), 0, kMaxLatency},
+    {KEY(texture.interval), 1, kMaxPipeCycles},
+    {KEY(texture.serves_read_only)},
 
     {KEY(constant.bytes), 1, 16 * kMiB},
     {KEY(constant.cache_bytes), 4, kMiB},
@@ -99,31 +127,52 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(constant.ways), 1, kMaxWays},
     {KEY(constant.latency), 1, kMaxLatency},
     {KEY(constant.miss_latency), 1, kMaxLatency},
+    {KEY(constant.interval), 1, kMaxPipeCycles},
+
+    {KEY(instruction.bytes), 4, 32},
+    {KEY(instruction.l0_bytes), kKiB, 16 * kMiB},
+    {KEY(instruction.l1_bytes), kKiB, 16 * kMiB},
+    {KEY(instruction.l1_latency), 1, kMaxLatency},
+    {KEY(instruction.prefetch_lines), 0, 64},
 
     {KEY(interconnect.sm_read_bytes_per_cycle), kLeastRate, kMaxRate},
     {KEY(interconnect.sm_write_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(interconnect.sm_atomic_bytes_per_cycle), kLeastRate, kMaxRate},
 
     {KEY(l2.bytes), kLineBytes, 2 * kGiB},
     {KEY(l2.slices), 1, 1024},
     {KEY(l2.ways), 1, kMaxWays},
     {KEY(l2.latency), 8, kMaxLatency},
     {KEY(l2.slice_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(l2.slice_write_bytes_per_cycle), kLeastRate, kMaxRate},
     {KEY(l2.max_misses_per_slice), 1, kMaxMisses},
     {KEY(l2.atomic_latency), 1, kMaxLatency},
     {KEY(l2.atomic_interval), kLeastRate, 1000},
+    {KEY(l2.float_atomic_interval), kLeastRate, 1000},
+    {KEY(l2.partitions), 1, 8},
+    {KEY(l2.home_bytes), kLineBytes, kGiB},
+    {KEY(l2.far_latency), 0, kMaxLatency},
+    {KEY(l2.link_bytes_per_cycle), kLeastRate, kMaxRate},
 
     {KEY(dram.bytes), kMiB, 1024 * kGiB},
     {KEY(dram.bus_bits), 8, 65'536},
     {KEY(dram.clock_mhz), 1, kMaxRate},
     {KEY(dram.efficiency), kLeastRate, 1},
     {KEY(dram.latency), 1, kMaxLatency},
+    {KEY(dram.burst_bytes), kSectorBytes, kLineBytes},
+    {KEY(dram.refresh_cycles), 0, kMaxLatency},
+    {KEY(dram.turnaround_cycles), 0, kMaxLatency},
+    {KEY(dram.write_batch_bytes), kSectorBytes, kMiB},
 
     {KEY(launch.overhead_ns), 0, 1e9},
     {KEY(launch.block_latency), 1, kMaxLatency},
     {KEY(launch.blocks_per_cycle), 0.001, 1024},
+    {KEY(launch.max_grids), 1, kMaxGrids},
+    {KEY(launch.event_ns), 0, 1e9},
 
     {KEY(host.link_gb_per_s), kLeastRate, kMaxRate},
     {KEY(host.copy_overhead_ns), 0, 1e9},
+    {KEY(host.launch_ns), 0, 1e9},
 });
 
 #undef KEY
@@ -163,20 +212,32 @@ std::vector<Conflict> conflicts_in(const Gpu& gpu) {
   at_least({"shared.bytes_per_sm", "shared.reserved_bytes_per_block", "shared.granule"},
            gpu.shared.bytes_per_sm,
            round_up(gpu.shared.reserved_bytes_per_block, gpu.shared.granule), "no block would fit");
-  at_least({"l1.bytes", "l1.ways"}, gpu.l1.bytes, gpu.l1.ways * kLineBytes,
+  at_least({"l1.bytes", "l1.ways"}, gpu.l1.bytes, uint64_t{gpu.l1.ways} * kLineBytes,
            "the cache needs one set of 128-byte lines");
   at_least({"l2.bytes", "l2.slices", "l2.ways"}, gpu.l2.bytes,
-           kLineBytes * gpu.l2.slices * gpu.l2.ways, "each slice needs one set of 128-byte lines");
+           uint64_t{kLineBytes} * gpu.l2.slices * gpu.l2.ways,
+           "each slice needs one set of 128-byte lines");
   at_least({"l2.latency", "l1.latency"}, gpu.l2.latency, gpu.l1.latency + 1,
            "a load reaches L2 through L1");
   at_least({"constant.cache_bytes", "constant.line_bytes", "constant.ways"},
            gpu.constant.cache_bytes, uint64_t{gpu.constant.line_bytes} * gpu.constant.ways,
            "the cache needs one set of lines");
-  if (!std::has_single_bit(gpu.constant.line_bytes)) {
-    conflicts.push_back(
-        {{"constant.line_bytes"},
-         text("constant.line_bytes is {}, but must be a power of two", gpu.constant.line_bytes)});
+  if (gpu.texture.bytes != 0) {
+    at_least({"texture.bytes", "texture.ways"}, gpu.texture.bytes,
+             uint64_t{gpu.texture.ways} * kLineBytes, "the cache needs one set of 128-byte lines");
   }
+  at_least({"l2.slices", "l2.partitions"}, gpu.l2.slices,
+           round_up(gpu.l2.slices, gpu.l2.partitions), "the partitions have equally many slices");
+
+  const auto power_of_two = [&](std::string_view key, uint32_t value) {
+    if (std::has_single_bit(value)) return;
+    conflicts.push_back({{key}, text("{} is {}, but must be a power of two", key, value)});
+  };
+  power_of_two("shared.bank_bytes", gpu.shared.bank_bytes);
+  power_of_two("l1.fetch_bytes", gpu.l1.fetch_bytes);
+  power_of_two("constant.line_bytes", gpu.constant.line_bytes);
+  power_of_two("l2.home_bytes", gpu.l2.home_bytes);
+  power_of_two("dram.burst_bytes", gpu.dram.burst_bytes);
   return conflicts;
 }
 

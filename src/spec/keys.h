@@ -11,7 +11,7 @@
 namespace warpwise::spec {
 
 /// The value of `version` in the descriptions that this build writes, and the newest it reads.
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kFormatVersion = 2;
 
 /// What a text key may hold.
 struct TextRule {
@@ -22,7 +22,7 @@ struct TextRule {
 /// A key of a description, and the member of one Gpu that holds it.
 struct Key {
   std::string name;
-  std::variant<uint32_t*, uint64_t*, double*, std::string*> member;
+  std::variant<uint32_t*, uint64_t*, double*, bool*, std::string*, std::vector<uint32_t>*> member;
   double least = 0;
   double most = 0;
   TextRule rule;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "spec/builder.h"
+#include "spec/migrate.h"
 
 namespace warpwise::spec {
 namespace {
@@ -55,7 +56,7 @@ std::optional<Setting> extract(std::vector<Setting>& settings, std::string_view 
   return setting;
 }
 
-void check_version(const Setting& version) {
+int64_t read_version(const Setting& version) {
   const auto* number = std::get_if<int64_t>(&version.value);
   if (number == nullptr || *number < 1) {
     fail("{}: version must be the number {}", version.place, kFormatVersion);
@@ -64,6 +65,7 @@ void check_version(const Setting& version) {
     fail("{}: version {} needs a newer warpwise; this one reads version {}", version.place, *number,
          kFormatVersion);
   }
+  return *number;
 }
 
 /// `chain` holds the descriptions that led here through `extends`.
@@ -96,7 +98,7 @@ void apply_description(const Description& description, std::vector<const Descrip
   std::vector<Setting> settings = read_settings(description.toml, description.origin);
   const std::optional<Setting> version = extract(settings, "version");
   const std::optional<Setting> extends = extract(settings, "extends");
-  if (version) check_version(*version);
+  if (version && read_version(*version) == 1 && !extends) migrate_from_version_1(settings);
   chain.push_back(&description);
   if (extends) apply_base(*extends, chain, builder);
   for (const Setting& setting : settings) builder.apply(setting);
@@ -128,7 +130,13 @@ std::string spelling(const double* value) {
   return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
 }
 
-std::string spelling(const std::integral auto* value) { return std::to_string(*value); }
+std::string spelling(const std::integral auto* value) { return text("{}", *value); }
+
+std::string spelling(const std::vector<uint32_t>* values) {
+  std::string list;
+  for (const uint32_t value : *values) list += text("{}{}", list.empty() ? "" : ", ", value);
+  return text("[{}]", list);
+}
 
 }  // namespace
 

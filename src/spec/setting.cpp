@@ -23,8 +23,15 @@ Setting::Value value_of(const toml::node& node) {
   if (const auto* integer = node.as_integer()) return integer->get();
   if (const auto* real = node.as_floating_point()) return real->get();
   if (const auto* string = node.as_string()) return string->get();
-  if (node.is_boolean()) return OtherValue{"a boolean"};
-  if (node.is_array()) return OtherValue{"an array"};
+  if (const auto* boolean = node.as_boolean()) return boolean->get();
+  if (const auto* array = node.as_array()) {
+    std::vector<int64_t> numbers;
+    for (const toml::node& element : *array) {
+      if (!element.is_integer()) return OtherValue{"an array of other things"};
+      numbers.push_back(element.as_integer()->get());
+    }
+    return numbers;
+  }
   return OtherValue{node.is_table() ? "a table" : "a date or time"};
 }
 

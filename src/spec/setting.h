@@ -10,12 +10,12 @@ namespace warpwise::spec {
 
 /// A value of a type that no key takes.
 struct OtherValue {
-  std::string_view what;  // "an array"
+  std::string_view what;  // "a table"
 };
 
 /// One `key = value`, from a file or from the command line.
 struct Setting {
-  using Value = std::variant<int64_t, double, std::string, OtherValue>;
+  using Value = std::variant<int64_t, double, bool, std::string, std::vector<int64_t>, OtherValue>;
 
   std::string key;  // With its tables: "sm.count".
   Value value;

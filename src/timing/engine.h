@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "exec/launch.h"
 #include "exec/launch_result.h"
@@ -21,7 +22,33 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
+  using LaunchId = uint64_t;
+
+  struct Ended {
+    LaunchId id;
+    /// From when it could have started. `result.timing->cycles` leaves out any wait for room.
+    uint64_t end_cycle;
+    exec::LaunchResult result;
+  };
+
+  /// Queues a launch, which starts at `environment.start_cycle` or once there is room. Times are
+  /// cycles since the engine was made. The launch is copied; what the environment refers to must
+  /// last until it has ended. Throws an Error if a block does not fit on an SM.
+  LaunchId start(const exec::Launch& launch, const exec::Environment& environment);
+
+  /// Runs until a launch ends, and returns it; or returns nothing once the clock reaches `until`,
+  /// or no launch is left. The clock may pass either point by less than `l2.latency`. A launch that
+  /// does not complete ends all the others, as aborted.
+  std::optional<Ended> advance(uint64_t until = UINT64_MAX);
+
+  /// Starts one launch on an idle engine, and advances to its end.
   exec::LaunchResult run(const exec::Launch& launch, const exec::Environment& environment);
+
+  /// A copy or a fill has passed through L2, and leaves there what fits. The address is a simulated
+  /// one: see exec::GlobalMemory::simulated_address.
+  void pass_through_l2(uint64_t address, uint64_t bytes, bool written);
+  /// Empties L2 at no cost, as a profiler does before it measures.
+  void flush_l2();
 
  private:
   std::unique_ptr<Hardware> hardware_;
