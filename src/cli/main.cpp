@@ -92,6 +92,10 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--kernel", "REGEX", run.kernel, "Time only kernels whose name holds a match");
   parser.value("--launch-skip", "N", run.launch_skip, "Do not time the first N of those launches");
   parser.value("--launch-count", "N", run.launch_count, "Time at most N launches");
+  parser.value("--max-waves", "N", run.max_waves,
+               "Time N waves of blocks and extrapolate; the output is then invalid");
+  parser.value("--cache-control", "none|all", run.cache_control,
+               "With all, empty L2 before each timed launch (default: none)");
   parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
   parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
   parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");
@@ -109,7 +113,7 @@ int run(const Words& words) {
   auto word = words.begin();
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
     const std::string name = word->substr(0, word->find('='));
-    if (is_one_of(name, {"--apply", "--max-waves", "--firmware", "--csv", "--html", "--trace"})) {
+    if (is_one_of(name, {"--apply", "--firmware", "--csv", "--html", "--trace"})) {
       not_in_this_version(name);
     }
     if (!parser.takes_value(name)) continue;

@@ -34,6 +34,12 @@ device::Mode mode(const std::optional<std::string>& typed) {
   fail("--mode is timing or functional, not '{}'", *typed);
 }
 
+device::CacheControl cache_control(const std::optional<std::string>& typed) {
+  if (!typed || typed == "none") return device::CacheControl::kNone;
+  if (typed == "all") return device::CacheControl::kAll;
+  fail("--cache-control is none or all, not '{}'", *typed);
+}
+
 std::string scheduler_override(const std::string& name) {
   if (name == "lrr" || name == "gto") return "sm.scheduler=" + name;
   if (name == "two-level" || name == "wpsas" || name.ends_with(".so")) {
@@ -61,13 +67,7 @@ std::string checked_pattern(const std::string& pattern) {
 }  // namespace
 
 spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overrides) {
-  const std::string chosen = name.value_or(std::string(link::kDefaultGpu));
-  if (!spec::builtin_text(chosen) &&
-      is_one_of(chosen, {"a100", "v100", "a6000", "rtx4090", "gtx1080ti", "k20c", "gtx480"})) {
-    not_in_this_version(
-        text("a description of the {}. `warpwise gpus` lists those it has", chosen));
-  }
-  return spec::load_gpu(chosen, overrides);
+  return spec::load_gpu(name.value_or(std::string(link::kDefaultGpu)), overrides);
 }
 
 RunRequest to_request(const RunArguments& arguments) {
@@ -81,6 +81,11 @@ RunRequest to_request(const RunArguments& arguments) {
   options.launch_skip = number("--launch-skip", arguments.launch_skip, 0).value_or(0);
   options.launch_count = number("--launch-count", arguments.launch_count, 0);
   options.max_cycles = number("--max-cycles", arguments.max_cycles, 1).value_or(0);
+  options.max_waves = number("--max-waves", arguments.max_waves, 1).value_or(0);
+  if (options.max_waves != 0 && options.mode == device::Mode::kFunctional) {
+    fail("--max-waves applies to timed launches, and --mode functional has none. Drop one of them");
+  }
+  options.cache_control = cache_control(arguments.cache_control);
 
   Words overrides = arguments.overrides;
   if (arguments.scheduler) overrides.push_back(scheduler_override(*arguments.scheduler));

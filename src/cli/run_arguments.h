@@ -19,6 +19,8 @@ struct RunArguments {
   std::optional<std::string> kernel;
   std::optional<std::string> launch_skip;
   std::optional<std::string> launch_count;
+  std::optional<std::string> max_waves;
+  std::optional<std::string> cache_control;
   std::optional<std::string> max_cycles;
   std::optional<std::string> json;
   Words nvcc_flags;

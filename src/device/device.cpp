@@ -172,6 +172,9 @@ Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
 
 void Device::submit(Launch launch, StreamId stream) {
   auto lock = state_->enter();
+  const State::StreamEntry& entry = state_->stream(stream);
+  launch.stream = entry.serial;
+  launch.grid.priority = entry.options.priority;
   state_->submit(lock, std::move(launch), stream);
 }
 

@@ -9,7 +9,7 @@ StreamId Device::create_stream(StreamOptions options) {
   const auto lock = state_->enter();
   const StreamId id{state_->next_handle++};
   const auto kind = options.non_blocking ? Stream::Kind::kNonBlocking : Stream::Kind::kBlocking;
-  state_->streams[id] = {static_cast<uint64_t>(id), options,
+  state_->streams[id] = {state_->next_stream_serial++, options,
                          std::make_shared<Stream>(Stream{kind})};
   return id;
 }

@@ -31,6 +31,7 @@ LaunchRecord describe(const Launch& launch, const spec::Gpu& gpu) {
   const exec::Launch& grid = launch.grid;
   LaunchRecord record;
   record.name = launch.kernel->name;
+  record.stream = launch.stream;
   record.grid = grid.grid;
   record.block = grid.block;
   record.registers = grid.registers;
@@ -53,9 +54,11 @@ KernelRunner::Run KernelRunner::run(const Launch& launch, double start_ns,
   const CpuTimer timer(timed && options_.threads > 1);
   const uint64_t start_cycle =
       std::max(next_cycle_, cycles_in(start_ns + gpu.launch.overhead_ns, gpu));
-  const exec::Environment environment{memory, services, start_cycle, options_.max_cycles};
+  const exec::Environment environment{memory, services, start_cycle, options_.max_cycles,
+                                      timed ? options_.max_waves : 0};
 
   LaunchRecord record = describe(launch, gpu);
+  if (timed && options_.cache_control == CacheControl::kAll) engine_.reset();
   if (timed && !engine_) engine_ = std::make_unique<timing::Engine>(gpu, options_.threads);
   record.result = timed ? engine_->run(launch.grid, environment)
                         : exec::run_functional(gpu, launch.grid, environment);
@@ -65,6 +68,8 @@ KernelRunner::Run KernelRunner::run(const Launch& launch, double start_ns,
                               ? record.result.timing->cycles
                               : estimate_cycles(launch.grid, record.result.counts, gpu);
   next_cycle_ = start_cycle + cycles;
+  record.start_ns = start_ns + gpu.launch.overhead_ns;
+  record.end_ns = record.start_ns + gpu.cycles_to_ns(cycles);
   return {std::move(record), gpu.launch.overhead_ns + gpu.cycles_to_ns(cycles)};
 }
 

@@ -11,6 +11,7 @@ namespace warpwise::device {
 struct Launch {
   std::shared_ptr<const Kernel> kernel;
   exec::Launch grid;
+  uint64_t stream = 0;  // The serial number of the one that it was submitted to.
 };
 
 }  // namespace warpwise::device

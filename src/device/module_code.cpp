@@ -1,7 +1,6 @@
 #include "device/module_code.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "base/error.h"
@@ -84,17 +83,6 @@ ModuleCode load_code(const ModuleSource& source, const spec::Gpu& gpu) {
   }
   code.omission = std::move(unpacked.omission);
   return code;
-}
-
-uint32_t architecture_of(std::string_view target) {
-  target.remove_prefix(target.find('_') + 1);
-  uint32_t architecture = 0;
-  std::from_chars(target.data(), target.data() + target.size(), architecture);
-  return architecture;
-}
-
-uint32_t capability_of(const spec::Gpu& gpu) {
-  return std::max(gpu.compute.major * 10 + gpu.compute.minor, architecture_of(gpu.compute.target));
 }
 
 }  // namespace warpwise::device

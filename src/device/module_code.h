@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "device/architecture.h"
 #include "device/register_counts.h"
 #include "ptx/ast.h"
 #include "spec/gpu.h"
@@ -31,12 +32,5 @@ struct ModuleCode {
 
 /// Throws an Error if it is damaged, or has no PTX that the GPU can run.
 ModuleCode load_code(const ModuleSource& source, const spec::Gpu& gpu);
-
-/// 90 for "sm_90a".
-uint32_t architecture_of(std::string_view target);
-
-/// The newest architecture whose code the GPU runs. A description of a GPU that is too old for nvcc
-/// names a newer target than its own capability.
-uint32_t capability_of(const spec::Gpu& gpu);
 
 }  // namespace warpwise::device

@@ -18,6 +18,9 @@ struct LaunchRecord {
   uint64_t shared_bytes = 0;   // Static and dynamic.
   double theoretical_occupancy = 0;
   std::string occupancy_limiter;
+  uint64_t stream = 0;  // 0 for the legacy stream. The others count from 1, as they are made.
+  double start_ns = 0;  // On the simulated timeline. Both are estimates if it had no clock.
+  double end_ns = 0;
   exec::LaunchResult result;
   double cpu_seconds = 0;  // Of all host threads, lowering included.
 };

@@ -10,6 +10,9 @@ namespace warpwise::device {
 
 enum class Mode : uint8_t { kTiming, kFunctional };
 
+/// As in Nsight Compute: whether caches are emptied before each timed launch.
+enum class CacheControl : uint8_t { kNone, kAll };
+
 struct Options {
   spec::Gpu gpu;
   Mode mode = Mode::kTiming;
@@ -22,6 +25,8 @@ struct Options {
   std::optional<uint64_t> launch_count;
 
   uint64_t max_cycles = 0;  // 0 for no limit.
+  uint64_t max_waves = 0;   // Of a timed launch's blocks; the rest never run. 0 for no limit.
+  CacheControl cache_control = CacheControl::kNone;
 };
 
 }  // namespace warpwise::device

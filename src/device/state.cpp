@@ -86,8 +86,7 @@ void Device::State::set_defaults() {
   limit(Limit::kPendingLaunches) = 2048;
   limit(Limit::kL2FetchBytes) = 64;
   limit(Limit::kPersistingL2Bytes) = 0;
-  streams[StreamId::kLegacy] = {
-      next_handle++, {}, std::make_shared<Stream>(Stream{Stream::Kind::kLegacy})};
+  streams[StreamId::kLegacy] = {0, {}, std::make_shared<Stream>(Stream{Stream::Kind::kLegacy})};
 }
 
 Device::State::Lock Device::State::enter() {
@@ -125,7 +124,7 @@ ModuleId Device::State::add_module(ModuleSource source) {
 const Device::State::StreamEntry& Device::State::stream(StreamId id) {
   if (id == StreamId::kPerThread) {
     StreamEntry& entry = thread_streams[std::this_thread::get_id()];
-    if (!entry.stream) entry = {next_handle++, {}, std::make_shared<Stream>()};
+    if (!entry.stream) entry = {next_stream_serial++, {}, std::make_shared<Stream>()};
     return entry;
   }
   const auto entry = streams.find(id);

@@ -69,6 +69,7 @@ class Device::State final : public WorkQueue::Client {
   Memory memory;
   Heap heap;
   uint64_t next_handle = 0x100;
+  uint64_t next_stream_serial = 1;
   std::map<ModuleId, ModuleEntry> modules;
   std::map<StreamId, StreamEntry> streams;
   std::map<std::thread::id, StreamEntry> thread_streams;

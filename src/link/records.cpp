@@ -29,13 +29,15 @@ void members(auto& archive, MaybeConst<exec::LaunchResult> auto& result) {
 }
 
 void members(auto& archive, MaybeConst<device::LaunchRecord> auto& record) {
-  auto& [name, grid, block, registers, origin, shared, occupancy, limiter, result, cpu] = record;
-  archive(name, grid, block, registers, origin, shared, occupancy, limiter, result, cpu);
+  auto& [name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
+         result, cpu] = record;
+  archive(name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
+          result, cpu);
 }
 
 void members(auto& archive, MaybeConst<device::Options> auto& options) {
-  auto& [gpu, mode, threads, pattern, skip, count, max_cycles] = options;
-  archive(gpu, mode, threads, pattern, skip, count, max_cycles);
+  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control] = options;
+  archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control);
 }
 
 class Writer {

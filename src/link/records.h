@@ -12,7 +12,7 @@
 namespace warpwise::link {
 
 /// The payload of a hello. Change it with the layout of any message.
-constexpr std::string_view kProtocolVersion = "warpwise link 1";
+constexpr std::string_view kProtocolVersion = "warpwise link 2";
 
 std::string encode(const device::Options& options);
 std::string encode(const device::LaunchRecord& record);

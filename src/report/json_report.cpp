@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
+#include "device/architecture.h"
 #include "report/metrics.h"
 
 namespace warpwise::report {
@@ -67,11 +69,15 @@ Json memory_json(const exec::LaunchResult& result) {
   return json;
 }
 
-void add_timing(Json& json, const exec::Counts& counts, const exec::Timing& timing,
+void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timing& timing,
                 const spec::Gpu& gpu) {
+  json["extrapolated"] = extrapolated(record.result);
+  if (extrapolated(record.result)) json["sampled_blocks"] = timing.sampled_blocks;
+  json["start_ns"] = record.start_ns;
+  json["end_ns"] = record.end_ns;
   json["cycles"] = timing.cycles;
   json["duration_ns"] = gpu.cycles_to_ns(timing.cycles);
-  json["ipc"] = ipc(counts, timing, gpu);
+  json["ipc"] = ipc(record.result.counts, timing, gpu);
   json["achieved_occupancy"] = timing.achieved_occupancy;
   Json& stalls = json["stalls"];
   for (size_t i = 0; i < exec::kStallCount; ++i) stalls[exec::kStallNames[i]] = timing.stalls[i];
@@ -82,6 +88,7 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   Json json;
   json["name"] = record.name;
   json["status"] = name_of(result.outcome);
+  json["stream"] = record.stream;
   json["grid"] = to_json(record.grid);
   json["block"] = to_json(record.block);
   json["registers"] = record.registers;
@@ -91,7 +98,7 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   json["occupancy_limiter"] = record.occupancy_limiter;
   add_instructions(json, result.counts);
   json["simt_efficiency"] = simt_efficiency(result.counts);
-  if (result.timing) add_timing(json, result.counts, *result.timing, gpu);
+  if (result.timing) add_timing(json, record, *result.timing, gpu);
   json["memory"] = memory_json(result);
   json["applied"] = Json::array();
   Json& lines = json["lines"] = Json::array();
@@ -134,12 +141,19 @@ std::string JsonReport::opening() const {
   json["scheduler"] = options_.gpu.sm.scheduler;
   json["sm_count"] = options_.gpu.sm.count;
   json["clock_mhz"] = options_.gpu.compute.clock_mhz;
+  const spec::Gpu::Compute& compute = options_.gpu.compute;
+  json["compute_capability"] = text("{}.{}", compute.major, compute.minor);
+  json["code_target"] = compute.target;
+  json["code_newer_than_gpu"] = device::runs_newer_code(options_.gpu);
+  json["cache_control"] = name_of(options_.cache_control);
+  if (options_.max_waves != 0) json["max_waves"] = options_.max_waves;
   return "{\n" + dump_members(json) + ",\n  \"kernels\": [";
 }
 
 std::string JsonReport::launch(const device::LaunchRecord& record) {
   const char* separator = has_launches_ ? ",\n    " : "\n    ";
   has_launches_ = true;
+  skipped_blocks_ |= extrapolated(record.result);
   return separator + dump(to_json(record, options_.gpu));
 }
 
@@ -147,6 +161,7 @@ std::string JsonReport::closing(const RunResult& result) const {
   Json json;
   json["status"] = name_of(result.status);
   json["exit_status"] = result.exit_status;
+  json["output_valid"] = !skipped_blocks_;
   Json& findings = json["findings"] = Json::array();
   for (const Finding& finding : result.findings) findings.push_back(to_json(finding));
   json["warnings"] = result.warnings;

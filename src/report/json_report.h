@@ -21,6 +21,7 @@ class JsonReport {
  private:
   device::Options options_;
   bool has_launches_ = false;
+  bool skipped_blocks_ = false;
 };
 
 }  // namespace warpwise::report

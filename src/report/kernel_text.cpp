@@ -40,6 +40,15 @@ std::string unfinished_text(const KernelTotals& kernel) {
   return list.empty() ? list : list + "; the figures are up to the stop";
 }
 
+std::string sampled_text(const KernelTotals& kernel) {
+  if (kernel.extrapolated_launches == 0) return "";
+  const std::string blocks =
+      text("figures extrapolated from {} of {} blocks", with_commas(kernel.sampled_blocks),
+           with_commas(kernel.blocks_of_extrapolated));
+  if (kernel.launches == 1) return blocks;
+  return text("{}, in {}", blocks, counted(kernel.extrapolated_launches, "launch", "launches"));
+}
+
 std::string launch_text(const KernelTotals& kernel) {
   const device::LaunchRecord& launch = kernel.costliest;
   std::string list =
@@ -181,6 +190,7 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   std::string section =
       text("{}{}\n", shorten_name(printable(kernel.costliest.name), columns - count.size()), count);
   add_row(section, "UNFINISHED", unfinished_text(kernel));
+  add_row(section, "SAMPLED", sampled_text(kernel));
   add_row(section, "launch", launch_text(kernel));
   if (kernel.timed) add_row(section, "time", time_text(kernel, gpu));
   add_row(section, "work", work_text(kernel, gpu));

@@ -34,6 +34,11 @@ void KernelTotals::add(const device::LaunchRecord& record) {
   const bool first = launches++ == 0;
   timed = result.timing.has_value();
   if (result.outcome != exec::Outcome::kCompleted) ++unfinished[result.outcome];
+  if (result.timing && extrapolated(result)) {
+    ++extrapolated_launches;
+    sampled_blocks += result.timing->sampled_blocks;
+    blocks_of_extrapolated += record.grid.count();
+  }
 
   const uint64_t cost_before = cost();
   counts += result.counts;

@@ -29,6 +29,11 @@ struct KernelTotals {
   uint64_t launches = 0;
   std::map<exec::Outcome, uint64_t> unfinished;
 
+  // Of the launches that --max-waves cut short.
+  uint64_t extrapolated_launches = 0;
+  uint64_t sampled_blocks = 0;
+  uint64_t blocks_of_extrapolated = 0;
+
   device::LaunchRecord costliest;  // Without its result.
   bool shapes_differ = false;
   uint64_t least_cost = 0;  // Of one launch.

@@ -40,6 +40,11 @@ inline double ipc(const exec::Counts& counts, const exec::Timing& timing, const 
   return ratio(counts.warp_instructions, timing.cycles * gpu.sm.count);
 }
 
+/// Whether --max-waves left some of the launch's blocks out.
+inline bool extrapolated(const exec::LaunchResult& result) {
+  return result.timing && result.timing->sampled_blocks != 0;
+}
+
 inline uint64_t dram_bytes(const exec::Timing& timing) {
   return timing.dram_read_bytes + timing.dram_write_bytes;
 }

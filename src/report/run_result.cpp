@@ -16,6 +16,10 @@ std::string_view name_of(device::Mode mode) {
   return mode == device::Mode::kTiming ? "timing" : "functional";
 }
 
+std::string_view name_of(device::CacheControl control) {
+  return control == device::CacheControl::kAll ? "all" : "none";
+}
+
 std::string_view name_of(exec::Outcome outcome) {
   using enum exec::Outcome;
   switch (outcome) {

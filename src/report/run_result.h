@@ -42,6 +42,7 @@ struct RunResult {
 // The words that reports use.
 std::string_view name_of(RunStatus status);
 std::string_view name_of(device::Mode mode);
+std::string_view name_of(device::CacheControl control);
 std::string_view name_of(exec::Outcome outcome);
 
 /// A path without its folders.

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "device/architecture.h"
 #include "report/format.h"
 #include "report/kernel_text.h"
 
@@ -21,6 +22,8 @@ struct RunTotals {
   uint64_t timed_launches = 0;
   uint64_t cycles = 0;
   uint64_t warp_instructions = 0;
+  uint64_t extrapolated_launches = 0;
+  uint64_t sampled_blocks = 0;
   bool has_lines = false;
 };
 
@@ -31,6 +34,8 @@ RunTotals add_up(Kernels kernels) {
     totals.timed_launches += kernel->timed ? kernel->launches : 0;
     totals.cycles += kernel->timing.cycles;
     totals.warp_instructions += kernel->counts.warp_instructions;
+    totals.extrapolated_launches += kernel->extrapolated_launches;
+    totals.sampled_blocks += kernel->sampled_blocks;
     totals.has_lines |= !kernel->lines.empty();
   }
   return totals;
@@ -38,7 +43,9 @@ RunTotals add_up(Kernels kernels) {
 
 std::string heading(const device::Options& options) {
   const spec::Gpu& gpu = options.gpu;
-  const std::string product = text("warpwise: simulated {}, {}", printable(gpu.product),
+  const std::string code =
+      device::runs_newer_code(gpu) ? text(" running {} code", printable(gpu.compute.target)) : "";
+  const std::string product = text("warpwise: simulated {}{}, {}", printable(gpu.product), code,
                                    counted(gpu.sm.count, "SM", "SMs"));
   if (options.mode == device::Mode::kFunctional) return product + ", functional mode\n";
   return text("{} at {:g} MHz, {} scheduler\n", product, gpu.compute.clock_mhz, gpu.sm.scheduler);
@@ -94,6 +101,16 @@ std::string notes(const RunTotals& run, const device::Options& options, const Ru
                        options.launch_count.has_value();
   if (selects && options.mode == device::Mode::kTiming && run.timed_launches == 0) {
     lines += "No launch was timed: --kernel, --launch-skip and --launch-count selected none.\n";
+  }
+  if (run.extrapolated_launches != 0) {
+    lines += text(
+        "--max-waves skipped blocks, so the program's output is invalid.\n"
+        "The figures of {} are extrapolated from {}.\n",
+        counted(run.extrapolated_launches, "launch", "launches"),
+        counted(run.sampled_blocks, "block", "blocks"));
+  }
+  if (options.cache_control == device::CacheControl::kAll && run.timed_launches != 0) {
+    lines += "L2 was emptied before each timed launch.\n";
   }
   if (run.warp_instructions != 0 && !run.has_lines) {
     lines += "Compile with -lineinfo to see the hottest source lines.\n";

@@ -37,6 +37,9 @@ def test_version(warpwise):
         ("run --threads 2x true", "not '2x'"),
         ("run --launch-skip -1 true", "--launch-skip takes a whole number"),
         ("run --max-cycles 99999999999999999999 true", "--max-cycles takes a whole number"),
+        ("run --max-waves 0 true", "--max-waves takes a whole number from 1"),
+        ("run --max-waves 2 --mode functional true", "--max-waves applies to timed launches"),
+        ("run --cache-control l2 true", "--cache-control is none or all"),
         ("run --kernel add( true", "not a regular expression"),
         ("run --nvcc-flags '-O3 a.cu", "is not closed"),
         ("run --nvcc-flags -O3 true", "--nvcc-flags is for a FILE.cu"),
@@ -63,9 +66,9 @@ def test_mistakes_are_explained(warpwise, words, message):
     [
         *["check a.cu", "optimize a.cu", "diff a b", "sweep a.toml", "calibrate"],
         *[f"run {option} x true" for option in ["--html", "--csv", "--trace", "--apply"]],
-        *["run --max-waves=2 true", "run --firmware a.elf true", "run --mode sampled true"],
+        *["run --firmware a.elf true", "run --mode sampled true"],
         *[f"run --scheduler {name} true" for name in ["two-level", "wpsas", "mine.so"]],
-        *["nvcc --apply reconverge a.cu", "nvcc --plan plan a.cu", "run --gpu a100 true"],
+        *["nvcc --apply reconverge a.cu", "nvcc --plan plan a.cu"],
     ],
 )
 def test_later_work_is_refused(warpwise, words):
@@ -85,6 +88,13 @@ def test_options_reach_the_report(warpwise):
     options = ["--set", "sm.count=4", "--set", "sm.count=16", "--scheduler", "lrr"]
     report = warpwise.run(*options, "--threads", "9", "--threads", "010", "true").report
     assert (report["sm_count"], report["scheduler"], report["host"]["threads"]) == (16, "lrr", 10)
+
+
+def test_profiling_options_are_recorded(warpwise):
+    report = warpwise.run("true").report
+    assert (report["cache_control"], "max_waves" in report) == ("none", False)
+    report = warpwise.run("--cache-control", "all", "--max-waves", "3", "true").report
+    assert (report["cache_control"], report["max_waves"]) == ("all", 3)
 
 
 def test_threads_default_to_the_cores_allowed(warpwise):
@@ -107,6 +117,13 @@ def test_a_printed_description_can_be_edited_and_used(warpwise, tmp_path):
     assert result.status == 125
     assert "bad.toml" in result.stderr
     assert "wings" in result.stderr
+
+
+def test_every_printed_description_loads_as_the_built_in_one(warpwise, tmp_path):
+    for name in [line.split()[0] for line in warpwise("gpus").stdout.splitlines()]:
+        (tmp_path / "copy.toml").write_text(warpwise("gpus", name).stdout)
+        copy, original = (warpwise("gpus", gpu, "--set", "name=x") for gpu in ["copy.toml", name])
+        assert (copy.status, copy.stdout) == (0, original.stdout)
 
 
 def test_opt_prints_what_it_can_read_again(warpwise, tmp_path):

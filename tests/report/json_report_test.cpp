@@ -40,7 +40,8 @@ TEST_CASE("a timed launch has the keys of the interface") {
       "name": "scale(float*)", "status": "completed", "grid": [8, 4, 1], "block": [128, 1, 1],
       "registers": 24, "shared_bytes": 2048, "cycles": 2000, "duration_ns": 2000.0, "ipc": 0.5,
       "warp_instructions": 10000, "thread_instructions": 240000, "simt_efficiency": 0.75,
-      "achieved_occupancy": 0.5, "applied": []})json");
+      "achieved_occupancy": 0.5, "applied": [], "stream": 2, "start_ns": 500.0, "end_ns": 2500.0,
+      "extrapolated": false})json");
   check_members(kernel["stalls"], R"({"long_scoreboard": 60000, "barrier": 30000, "wait": 0})");
   check_members(kernel["memory"], R"({
       "global_requests": 100, "global_sectors": 450, "shared_requests": 50,
@@ -52,7 +53,8 @@ TEST_CASE("a timed launch has the keys of the interface") {
 
 TEST_CASE("a functional launch leaves out the keys that need timing") {
   const json kernel = report_of({test::untimed(test::sample_launch())})["kernels"][0];
-  for (const char* key : {"cycles", "duration_ns", "ipc", "achieved_occupancy", "stalls"}) {
+  for (const char* key :
+       {"cycles", "start_ns", "end_ns", "duration_ns", "ipc", "achieved_occupancy", "stalls"}) {
     CHECK_FALSE(kernel.contains(key));
   }
   for (const char* key : {"l1_hit_rate", "l2_hit_rate", "dram_bytes"}) {
@@ -60,6 +62,23 @@ TEST_CASE("a functional launch leaves out the keys that need timing") {
   }
   CHECK_FALSE(kernel["lines"][0].contains("stalls"));
   CHECK(kernel["memory"]["global_sectors"] == 450);
+}
+
+TEST_CASE("skipped blocks mark the launch, and the run's output") {
+  CHECK(report_of({test::sample_launch()})["output_valid"] == true);
+  const json report = report_of({test::sampled(test::sample_launch(), 10), test::sample_launch()});
+  CHECK(report["output_valid"] == false);
+  check_members(report["kernels"][0], R"({"extrapolated": true, "sampled_blocks": 10})");
+  CHECK_FALSE(report["kernels"][1].contains("sampled_blocks"));
+}
+
+TEST_CASE("code that is newer than the GPU is labelled") {
+  check_members(report_of({}), R"({"code_target": "sm_90", "code_newer_than_gpu": false})");
+  device::Options options = test::sample_options();
+  options.gpu.compute = {.major = 3, .minor = 5, .target = "sm_75"};
+  const JsonReport report(options);
+  check_members(json::parse(report.opening() + report.closing({})), R"({
+      "compute_capability": "3.5", "code_target": "sm_75", "code_newer_than_gpu": true})");
 }
 
 TEST_CASE("a launch that ran nothing has rates of zero, not null") {

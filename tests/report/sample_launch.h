@@ -23,6 +23,9 @@ inline device::LaunchRecord sample_launch(std::string name = "scale(float*)",
                               .shared_bytes = 2048,
                               .theoretical_occupancy = 0.75,
                               .occupancy_limiter = "registers",
+                              .stream = 2,
+                              .start_ns = 500,
+                              .end_ns = 500 + static_cast<double>(cycles),
                               .cpu_seconds = 0.5};
   record.result.counts = {.warp_instructions = 10000,
                           .thread_instructions = 240000,
@@ -42,6 +45,11 @@ inline device::LaunchRecord sample_launch(std::string name = "scale(float*)",
   record.result.lines = {
       {"/no/such/scale.cu", 3, {.warp_instructions = 9000}, {0, 0, 0, 30000}},
       {"/no/such/scale.cu", 21, {.warp_instructions = 1000, .global_requests = 100}, {60000}}};
+  return record;
+}
+
+inline device::LaunchRecord sampled(device::LaunchRecord record, uint64_t blocks) {
+  record.result.timing.value().sampled_blocks = blocks;
   return record;
 }
 

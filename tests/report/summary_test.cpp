@@ -52,6 +52,20 @@ TEST_CASE("repeated launches are folded") {
   CHECK(summary.size() < 1500);
 }
 
+TEST_CASE("extrapolated figures are marked") {
+  const device::LaunchRecord cut = test::sampled(test::sample_launch(), 10);
+  const doctest::String summary = summary_of({cut, test::sample_launch(), cut});
+  CHECK(summary == Contains("SAMPLED    figures extrapolated from 20 of 64 blocks, in 2 launches"));
+  CHECK(summary == Contains("the program's output is invalid"));
+}
+
+TEST_CASE("the heading names code that is newer than the GPU") {
+  device::Options options = test::sample_options();
+  options.gpu.compute = {.major = 7, .minor = 0, .target = "sm_75", .clock_mhz = 1000};
+  CHECK(summary_of({test::sample_launch()}, options) ==
+        Contains("HBM3 running sm_75 code, 10 SMs"));
+}
+
 TEST_CASE("occupancy is averaged over cycles, not launches") {
   std::vector launches = {test::sample_launch("k", 1000), test::sample_launch("k", 3000)};
   launches[0].result.timing = exec::Timing{.cycles = 1000, .achieved_occupancy = 0.1};
