@@ -1,0 +1,1 @@
+"""Compare simulated times with published measurements. See README.md in this folder."""
