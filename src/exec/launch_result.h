@@ -21,16 +21,18 @@ enum class Stall : uint8_t {
   kMioThrottle,       // The queue for shared memory was full.
   kLgThrottle,        // The queue for global and local memory was full.
   kBranchResolving,
+  kNoInstruction,  // For the instruction caches.
   kSleeping,
   kDrain,        // It has exited, and results that it asked for are still on their way.
   kNotSelected,  // It was ready, and the scheduler chose another.
 };
 
-constexpr size_t kStallCount = 12;
+constexpr size_t kStallCount = 13;
 constexpr std::array<std::string_view, kStallCount> kStallNames = {
     "long_scoreboard",  "short_scoreboard",   "wait",         "barrier",
     "membar",           "math_pipe_throttle", "mio_throttle", "lg_throttle",
-    "branch_resolving", "sleeping",           "drain",        "not_selected"};
+    "branch_resolving", "no_instruction",     "sleeping",     "drain",
+    "not_selected"};
 
 /// Warp cycles for each reason.
 using StallCycles = std::array<uint64_t, kStallCount>;

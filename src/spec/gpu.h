@@ -15,6 +15,7 @@ constexpr uint32_t kSectorBytes = 32;
 
 /// The most that a description can have.
 constexpr uint32_t kMaxSubcores = 16;
+constexpr uint32_t kMaxWarps = 256;
 constexpr uint32_t kMaxWarpsPerSubcore = 64;
 constexpr uint32_t kMaxGrids = 128;
 
@@ -45,7 +46,7 @@ struct Gpu {
     uint32_t issue_interval = 0;
     bool dual_issue = false;
     bool imad_shares_fp32 = false;
-    uint32_t register_reads_per_cycle = 0;
+    uint32_t guard_latency = 0;
     uint32_t branch_latency = 0;
     uint32_t divergence_latency = 0;
     uint32_t barrier_latency = 0;
@@ -148,15 +149,15 @@ struct Gpu {
     double efficiency = 0;
     uint32_t latency = 0;
     uint32_t burst_bytes = 0;
-    uint32_t refresh_cycles = 0;
-    uint32_t turnaround_cycles = 0;
-    uint32_t write_batch_bytes = 0;
+    uint32_t loaded_latency = 0;
+    double turnaround = 0;
   } dram;
 
   struct Launch {
     double overhead_ns = 0;
     uint32_t block_latency = 0;
     double blocks_per_cycle = 0;
+    uint32_t warp_interval = 0;
     uint32_t max_grids = 0;
     double event_ns = 0;
   } launch;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view kNeutralKeys = R"(
 compute.lacks = ""
-sm = {issue_interval = 1, dual_issue = false, imad_shares_fp32 = false, register_reads_per_cycle = 16}
+sm = {issue_interval = 1, dual_issue = false, imad_shares_fp32 = false, guard_latency = 1}
 shared = {carveouts_kib = [], bank_bytes = 4, native_atomics = true, atomic_loop_latency = 1}
 l1.access_interval = 1
 l1.wavefront_interval = 1
@@ -20,8 +20,8 @@ texture = {bytes = 0, ways = 1, latency = 1, miss_latency = 0, interval = 1, ser
 constant.interval = 1
 instruction = {bytes = 16, l0_bytes = 16777216, l1_bytes = 16777216, l1_latency = 1, prefetch_lines = 0}
 l2 = {partitions = 1, home_bytes = 4096, far_latency = 0, link_bytes_per_cycle = 100000}
-dram = {burst_bytes = 32, refresh_cycles = 0, turnaround_cycles = 0, write_batch_bytes = 32}
-launch = {max_grids = 1, event_ns = 0}
+dram = {burst_bytes = 32, loaded_latency = 0, turnaround = 0}
+launch = {warp_interval = 0, max_grids = 1, event_ns = 0}
 host.launch_ns = 0
 )";
 

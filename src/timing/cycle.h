@@ -26,6 +26,15 @@ class RateLimiter {
     return last >> kFractionBits;
   }
 
+  /// Queues a piece of work with a length of its own, and returns the cycle in which it starts.
+  Cycle take_for(Cycle now, double cycles) {
+    const uint64_t start = std::max(free_at_, now << kFractionBits);
+    free_at_ = start + static_cast<uint64_t>(static_cast<int64_t>(cycles * (1 << kFractionBits)));
+    return start >> kFractionBits;
+  }
+
+  Cycle free_at() const { return free_at_ >> kFractionBits; }
+
  private:
   static constexpr unsigned kFractionBits = 12;
 

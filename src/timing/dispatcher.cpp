@@ -4,32 +4,80 @@
 
 namespace warpwise::timing {
 
-Dispatcher::Dispatcher(const TimedLaunch& launch, std::span<Sm* const> sms)
-    : launch_(launch), sms_(sms), rate_(1 / launch.grid.gpu.launch.blocks_per_cycle) {
-  const auto seats = static_cast<uint32_t>(std::min<uint64_t>(
-      launch.grid.occupancy.blocks_per_sm, divide_up(launch.grid.launch.grid.count(), sms.size())));
-  for (Sm* sm : sms) sm->begin_launch(launch, seats);
-  for (uint32_t seat = 0; seat < seats; ++seat) {
-    for (uint32_t sm = 0; sm < sms.size(); ++sm) place({launch.start, sm, seat}, launch.start);
+Dispatcher::Dispatcher(const spec::Gpu& gpu)
+    : gpu_(gpu),
+      make_scheduler_(find_scheduler(gpu.sm.scheduler)),
+      rate_(1 / gpu.launch.blocks_per_cycle) {}
+
+/// Gives the SM the next block of the first grid in the queue, if it has room.
+bool Dispatcher::place(Sm& sm, Cycle earliest) {
+  TimedLaunch& launch = *queue_.front();
+  const auto start = [&] {
+    const Cycle cycle = rate_.take(std::max(earliest, launch.ready), 1);
+    launch.begun = std::min(launch.begun, cycle);
+    return cycle;
+  };
+  if (!sm.admit(launch, launch.blocks_started, start)) return false;
+  if (++launch.blocks_started == launch.sample.blocks()) queue_.pop_front();
+  return true;
+}
+
+/// Deals blocks to all SMs, the emptiest first, until none has room for the next.
+void Dispatcher::spread_blocks(Cycle earliest) {
+  while (!queue_.empty()) {
+    const TimedLaunch* const launch = queue_.front();
+    const uint64_t reach = busy_.size() + launch->sample.blocks() - launch->blocks_started;
+    for (auto id = static_cast<uint32_t>(busy_.size());
+         id < std::min<uint64_t>(reach, gpu_.sm.count); ++id) {
+      if (id == sms_.size()) sms_.emplace_back(gpu_, id, make_scheduler_);
+      busy_.push_back(&sms_[id]);
+    }
+    std::vector<Sm*> order = busy_;
+    std::ranges::stable_sort(order, {}, &Sm::resident_warps);
+    for (size_t turn = 0, refusals = 0; !queue_.empty() && queue_.front() == launch; ++turn) {
+      refusals = place(*order[turn % order.size()], earliest) ? 0 : refusals + 1;
+      if (refusals == order.size()) return;
+    }
   }
 }
 
-void Dispatcher::place(const Vacancy& vacancy, Cycle earliest) {
-  if (started_ == launch_.grid.launch.grid.count()) return;
-  sms_[vacancy.sm]->admit(vacancy.seat, started_++, rate_.take(earliest, 1));
+void Dispatcher::add(TimedLaunch& launch, Cycle now) {
+  const auto priority = [](const TimedLaunch* each) { return each->launch.priority; };
+  queue_.insert(std::ranges::upper_bound(queue_, launch.launch.priority, {}, priority), &launch);
+  if (queue_.front() == &launch) spread_blocks(now);
 }
 
 void Dispatcher::refill(Cycle now) {
   vacancies_.clear();
-  for (Sm* sm : sms_) {
+  for (Sm* sm : busy_) {
     vacancies_.insert(vacancies_.end(), sm->vacancies.begin(), sm->vacancies.end());
     sm->vacancies.clear();
   }
-  done_ += vacancies_.size();
   std::ranges::sort(vacancies_);
   for (const Vacancy& vacancy : vacancies_) {
-    place(vacancy, std::max(now, vacancy.since + launch_.grid.gpu.launch.block_latency));
+    Sm& sm = sms_[vacancy.sm];
+    TimedLaunch& left = sm.release(vacancy);
+    left.sample.note_end(left.blocks_done++, vacancy.since - left.begun);
+
+    const Cycle earliest = std::max(now, vacancy.since + gpu_.launch.block_latency);
+    const size_t queued = queue_.size();
+    while (!queue_.empty() && queue_.size() == queued && place(sm, earliest)) {
+    }
+    if (queue_.size() != queued) spread_blocks(earliest);
   }
+}
+
+void Dispatcher::remove(const TimedLaunch& launch, Cycle now) {
+  for (Sm* sm : busy_) sm->dismiss(launch, now);
+  while (!busy_.empty() && busy_.back()->idle()) busy_.pop_back();
+}
+
+Cycle Dispatcher::abandon() {
+  Cycle last = 0;
+  for (Sm* sm : busy_) last = std::max(last, sm->abandon());
+  busy_.clear();
+  queue_.clear();
+  return last;
 }
 
 }  // namespace warpwise::timing

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -8,25 +9,36 @@
 
 namespace warpwise::timing {
 
-/// Hands a grid's blocks to SMs, in order: round robin at first, then wherever one has ended.
+/// Owns the SMs, and hands them blocks: round robin at first, then wherever one has ended.
+///
+/// Grids are served by priority, then in the order of their coming. A grid gets only what is left
+/// once those before it have started all their blocks.
 class Dispatcher {
  public:
-  /// Begins the launch on `sms`, which are the first of the GPU, and gives them the first wave.
-  Dispatcher(const TimedLaunch& launch, std::span<Sm* const> sms);
+  explicit Dispatcher(const spec::Gpu& gpu);
 
-  /// Refills the seats that have become free. No block starts before `now`.
+  /// The launch's first blocks start at `now`, if they are next and there is room.
+  void add(TimedLaunch& launch, Cycle now);
+  /// Refills the places that have become free. No block starts before `now`.
   void refill(Cycle now);
+  /// Takes a launch whose blocks are all done off the SMs.
+  void remove(const TimedLaunch& launch, Cycle now);
+  /// Drops every launch. Returns when their memory accesses end.
+  Cycle abandon();
 
-  uint64_t blocks_done() const { return done_; }
+  /// Those that may have work. The others of the GPU are idle.
+  std::span<Sm* const> sms() const { return busy_; }
 
  private:
-  void place(const Vacancy& vacancy, Cycle earliest);
+  bool place(Sm& sm, Cycle earliest);
+  void spread_blocks(Cycle earliest);
 
-  const TimedLaunch& launch_;
-  std::span<Sm* const> sms_;
+  const spec::Gpu& gpu_;
+  SchedulerFactory make_scheduler_;
+  std::deque<Sm> sms_;              // Made when a grid first reaches them.
+  std::vector<Sm*> busy_;           // The first so many.
+  std::deque<TimedLaunch*> queue_;  // Those with blocks to start.
   RateLimiter rate_;
-  uint64_t started_ = 0;
-  uint64_t done_ = 0;
   std::vector<Vacancy> vacancies_;
 };
 

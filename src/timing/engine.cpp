@@ -1,9 +1,11 @@
 #include "timing/engine.h"
 
 #include <algorithm>
+#include <bitset>
 #include <deque>
 
 #include "alu/float_mode.h"
+#include "base/error.h"
 #include "timing/dispatcher.h"
 #include "timing/memory/l2.h"
 #include "timing/thread_pool.h"
@@ -15,227 +17,278 @@ namespace {
 constexpr uint64_t kWorkPerThread = 1024;
 constexpr uint64_t kProgressInterval = 1 << 16;
 
-}  // namespace
-
-/// What lasts from one launch to the next.
-struct Hardware {
-  Hardware(spec::Gpu description, unsigned host_threads)
-      : gpu(std::move(description)),
-        threads(std::clamp(host_threads, 1U, gpu.sm.count)),
-        make_scheduler(find_scheduler(gpu.sm.scheduler)),
-        l2(gpu, threads) {}
-
-  /// SMs are made when a grid first reaches them.
-  std::vector<Sm*> first_sms(uint64_t blocks) {
-    std::vector<Sm*> first(std::min<uint64_t>(blocks, gpu.sm.count));
-    for (uint32_t id = 0; id < first.size(); ++id) {
-      if (id == sms.size()) sms.emplace_back(gpu, id);
-      first[id] = &sms[id];
-    }
-    return first;
-  }
-
-  const spec::Gpu gpu;
-  const unsigned threads;
-  const SchedulerFactory make_scheduler;
-  L2 l2;
-  std::deque<Sm> sms;
-  ThreadPool pool;
-  Cycle now = 0;
+/// Ends all launches, because of one.
+struct Halt {
+  TimedLaunch* culprit;
+  exec::Stop stop;
 };
 
-namespace {
+}  // namespace
 
-/// One launch, a window at a time.
+/// Runs the launches, a window at a time.
 ///
 /// A window is as long as the round trip to L2, so nothing that an SM sends in one can come back,
 /// to it or to another, before the next. Each SM can therefore run a whole window on its own.
-class TimedRun {
+class Hardware {
  public:
-  TimedRun(Hardware& hardware, const exec::Grid& grid)
-      : hardware_(hardware),
-        grid_(grid),
-        launch_{grid, time_operations(hardware.gpu, grid.program), hardware.make_scheduler,
-                hardware.now},
-        sms_(hardware.first_sms(grid.launch.grid.count())),
-        dispatcher_(launch_, sms_),
-        watch_(grid) {
-    add_workers(1);
+  Hardware(spec::Gpu description, unsigned host_threads)
+      : gpu_(std::move(description)),
+        threads_(std::clamp(host_threads, 1U, gpu_.sm.count)),
+        dispatcher_(gpu_),
+        l2_(gpu_, threads_) {}
+
+  L2& l2() { return l2_; }
+  void wait_until(Cycle cycle) { now_ = std::max(now_, cycle); }
+
+  Engine::LaunchId start(const exec::Launch& launch, const exec::Environment& environment) {
+    // A kernel that is launched again finds its code in the instruction caches.
+    if (launch.program != last_program_) first_code_line_ += kCodeLinesPerProgram;
+    last_program_ = launch.program;
+    auto timed = std::make_unique<TimedLaunch>(gpu_, launch, environment, first_code_line_);
+    timed->id = next_id_;
+    timed->ready = std::max(now_, environment.start_cycle);
+    const auto ready = [](const Owned& each) { return each->ready; };
+    const auto place = std::ranges::upper_bound(waiting_, timed->ready, {}, ready);
+    waiting_.insert(place, std::move(timed));
+    return next_id_++;
   }
 
-  exec::LaunchResult run() {
-    exec::Stop stop;
-    Cycle end = launch_.start;
-    try {
-      for (Cycle begin = launch_.start; begin != kNever; begin = next_window(end)) {
-        end = std::min(begin + hardware_.gpu.l2.latency, limit());
-        if (begin >= end) throw exec::stop_at_cycle_limit(grid_, resident_blocks());
-        run_sms(begin, end);
-        run_l2(begin);
-        finish_window(end);
+  std::optional<Engine::Ended> advance(Cycle until) {
+    while (ended_.empty() && !(resident_.empty() && waiting_.empty())) {
+      const Cycle begin = next_window();
+      if (begin == kNever) fail("internal error: a launch has blocks left, and nothing to do");
+      if (begin >= until) return std::nullopt;
+      try {
+        run_window(begin, until);
+      } catch (const Halt& halt) {
+        stop_all(halt);
       }
-      end = last_activity();
-    } catch (const exec::Stop& thrown) {
-      stop = thrown;
-      for (Sm* sm : sms_) sm->abandon_launch();
     }
-    // The queues that a stopped launch leaves behind must not slow the next.
-    hardware_.now = std::max(end, last_activity());
-    return report(stop, end - launch_.start);
+    if (ended_.empty()) return std::nullopt;
+    Engine::Ended ended = std::move(ended_.front());
+    ended_.pop_front();
+    return ended;
   }
 
  private:
-  Cycle limit() const {
-    const uint64_t cycles = grid_.environment.max_cycles;
-    return cycles == 0 ? kNever : launch_.start + std::min(cycles, kNever - launch_.start);
+  using Owned = std::unique_ptr<TimedLaunch>;
+
+  /// Odd, so that programs start at different places in the caches.
+  static constexpr uint32_t kCodeLinesPerProgram = 1'000'003;
+
+  bool can_admit() const { return !waiting_.empty() && resident_.size() < gpu_.launch.max_grids; }
+
+  Cycle next_window() const {
+    Cycle next = can_admit() ? waiting_.front()->ready : kNever;
+    for (const Sm* sm : dispatcher_.sms()) {
+      if (next <= now_) break;
+      next = std::min(next, sm->next_event(now_));
+    }
+    return std::max(next, now_);
   }
 
-  Cycle last_activity() const {
-    Cycle last = launch_.start;
-    for (const Sm* sm : sms_) last = std::max(last, sm->totals.last_activity);
-    return last;
+  void admit(Cycle begin, Cycle end) {
+    while (can_admit() && waiting_.front()->ready < end) {
+      TimedLaunch& launch = *resident_.emplace_back(std::move(waiting_.front()));
+      waiting_.pop_front();
+      while (places_[launch.place]) ++launch.place;
+      places_.set(launch.place);
+      dispatcher_.add(launch, std::max(begin, launch.ready));
+    }
   }
 
-  void add_workers(unsigned count) {
-    while (workers_.size() < count)
-      contexts_.push_back(&workers_.emplace_back(grid_, watch_).context);
+  void run_window(Cycle begin, Cycle until) {
+    Cycle end = std::min(begin + gpu_.l2.latency, until);
+    admit(begin, end);
+    for (const Owned& launch : resident_) {
+      end = std::min(end, launch->limit());
+      if (begin < end) continue;
+      now_ = std::max(now_, end);
+      throw Halt{launch.get(), exec::stop_at_cycle_limit(launch->grid, blocks_of(*launch))};
+    }
+    run_sms(begin, end);
+    run_l2(begin);
+    now_ = end;
+
+    // The rest must happen in one order, on one thread.
+    serve_calls();
+    // Blocks that are admitted now have no warps yet, so the watch looks first.
+    watch_for_deadlock(until == kNever && !can_admit());
+    dispatcher_.refill(now_);
+    finish_launches();
   }
 
   unsigned threads_for(uint64_t work) {
     const auto threads =
-        static_cast<unsigned>(std::clamp<uint64_t>(work / kWorkPerThread, 1, hardware_.threads));
-    add_workers(threads);
+        static_cast<unsigned>(std::clamp<uint64_t>(work / kWorkPerThread, 1, threads_));
+    for (const Owned& launch : resident_) launch->add_workers(threads);
     return threads;
   }
 
-  Cycle next_window(Cycle now) const {
-    Cycle next = kNever;
-    for (const Sm* sm : sms_) {
-      next = std::min(next, sm->next_event(now));
-      if (next <= now) return now;
-    }
-    return next;
+  uint64_t operations() const {
+    uint64_t total = 0;
+    for (const Owned& launch : resident_) total += launch->operations();
+    return total;
   }
 
   void run_sms(Cycle begin, Cycle end) {
+    const std::span<Sm* const> sms = dispatcher_.sms();
     const unsigned threads = threads_for(last_window_operations_);
-    hardware_.pool.run(threads, [&](unsigned thread) {
+    const uint64_t before = operations();
+    pool_.run(threads, [&](unsigned thread) {
       // An SM stays with one thread, and so in one core's cache.
-      for (size_t index = thread; index < sms_.size(); index += threads) {
-        if (sms_[index]->next_event(begin) < end) sms_[index]->run(begin, end, workers_[thread]);
+      for (size_t index = thread; index < sms.size(); index += threads) {
+        if (sms[index]->next_event(begin) < end) sms[index]->run(begin, end, thread);
       }
     });
-    uint64_t operations = 0;
-    for (const Worker& worker : workers_) operations += worker.operations;
-    last_window_operations_ = operations - operations_;
-    operations_ = operations;
+    last_window_operations_ = operations() - before;
   }
 
   void run_l2(Cycle begin) {
     outboxes_.clear();
     uint64_t requests = 0;
-    for (Sm* sm : sms_) {
+    for (Sm* sm : dispatcher_.sms()) {
       if (sm->requests().empty()) continue;
       outboxes_.push_back({sm->requests(), &sm->store_buffer()});
       requests += sm->requests().size();
     }
     if (requests == 0) return;
+    const bool watch = std::ranges::any_of(
+        resident_, [](const Owned& launch) { return launch->watch.watches_memory(); });
     const unsigned threads = threads_for(requests);
-    hardware_.pool.run(threads, [&](unsigned thread) {
-      contexts_[thread]->memory_changed |=
-          hardware_.l2.serve(outboxes_, begin, thread, threads, watch_.watches_memory());
+    pool_.run(threads, [&](unsigned thread) {
+      if (!l2_.serve(outboxes_, begin, thread, threads, watch)) return;
+      for (const Owned& launch : resident_) launch->contexts[thread]->memory_changed = true;
     });
   }
 
-  /// All that must happen in one order, on one thread.
-  void finish_window(Cycle end) {
+  void serve_calls() {
     const Sm::Fault* first_fault = nullptr;
-    for (Sm* sm : sms_) {
-      sm->serve_calls(end, workers_[0]);
+    for (Sm* sm : dispatcher_.sms()) {
+      const bool faulted = sm->fault.has_value();
+      sm->serve_calls(now_);
       if (sm->fault && (first_fault == nullptr || sm->fault->cycle < first_fault->cycle)) {
         first_fault = &*sm->fault;
       }
+      if (sm->fault && !faulted) break;  // After a failed assert, no other thread prints.
     }
-    if (first_fault != nullptr) throw exec::Stop(first_fault->stop);
-
-    // Blocks that are admitted now have no warps yet, so the watch looks first.
-    if (watch_.due(operations_, dispatcher_.blocks_done()) && !any_vacancy()) {
-      watch_.review(resident_blocks(), contexts_);
-    }
-    dispatcher_.refill(end);
-
-    if (operations_ < next_progress_) return;
-    next_progress_ = operations_ + kProgressInterval;
-    grid_.environment.services.progress(dispatcher_.blocks_done(), operations_);
+    if (first_fault != nullptr) throw Halt{first_fault->launch, first_fault->stop};
   }
 
-  bool any_vacancy() const {
-    return std::ranges::any_of(sms_, [](const Sm* sm) { return !sm->vacancies.empty(); });
+  /// A launch that is stuck may still be freed by another, or by work that has yet to come.
+  void watch_for_deadlock(bool nothing_to_come) {
+    for (const Owned& launch : resident_) {
+      if (!launch->watch.due(launch->operations(), launch->blocks_done)) continue;
+      if (std::ranges::any_of(dispatcher_.sms(), [](Sm* sm) { return !sm->vacancies.empty(); })) {
+        return;
+      }
+      try {
+        launch->watch.review(blocks_of(*launch), launch->contexts);
+        for (const Owned& each : resident_) each->deadlock_proofs = 0;
+      } catch (const exec::Stop& stop) {
+        ++launch->deadlock_proofs;
+        if (nothing_to_come && all_stuck()) throw Halt{launch.get(), stop};
+      }
+    }
   }
 
-  std::vector<exec::Block*> resident_blocks() const {
+  /// Each launch's second proof covers a time in which all the others were already stuck.
+  bool all_stuck() const {
+    return std::ranges::all_of(resident_, [](const Owned& launch) {
+      return launch->deadlock_proofs >= 2 || launch->blocks_started == launch->blocks_done;
+    });
+  }
+
+  std::vector<exec::Block*> blocks_of(const TimedLaunch& launch) const {
     std::vector<exec::Block*> blocks;
-    for (Sm* sm : sms_) sm->add_resident_blocks(blocks);
+    for (Sm* sm : dispatcher_.sms()) sm->add_resident_blocks(launch, blocks);
     return blocks;
   }
 
-  exec::LaunchResult report(const exec::Stop& stop, Cycle cycles) {
-    exec::Timing timing{.cycles = cycles};
-    std::vector<exec::StallCycles> stalls(grid_.program.ops.size());
-    for (const Worker& worker : workers_) {
-      for (size_t op = 0; op < stalls.size(); ++op) exec::add_stalls(stalls[op], worker.stalls[op]);
+  void finish_launches() {
+    for (Owned& launch : resident_) {
+      if (const uint64_t done = launch->operations(); done >= launch->next_progress) {
+        launch->next_progress = done + kProgressInterval;
+        launch->environment.services.progress(launch->blocks_done, done);
+      }
+      if (launch->blocks_done < launch->sample.blocks()) continue;
+      dispatcher_.remove(*launch, now_);
+      end(*launch, {}, launch->last_activity());
+      places_.reset(launch->place);
+      launch.reset();
     }
-    for (const exec::StallCycles& each : stalls) exec::add_stalls(timing.stalls, each);
-
-    uint64_t warp_cycles = 0;
-    uint64_t active_cycles = 0;
-    for (const Sm* sm : sms_) {
-      timing.stalls[static_cast<size_t>(exec::Stall::kDrain)] += sm->totals.drain_cycles;
-      timing.l1_sectors += sm->memory().l1_sectors;
-      timing.l1_hits += sm->memory().l1_hits;
-      warp_cycles += sm->totals.warp_cycles;
-      active_cycles += sm->totals.active_cycles;
-    }
-    timing.achieved_occupancy =
-        static_cast<double>(warp_cycles) /
-        static_cast<double>(std::max<uint64_t>(active_cycles, 1) * hardware_.gpu.sm.max_warps);
-
-    const L2Counts l2 = hardware_.l2.take_counts();
-    timing.l2_sectors = l2.sectors;
-    timing.l2_hits = l2.hits;
-    timing.dram_read_bytes = l2.dram_reads * exec::kSectorBytes;
-    timing.dram_write_bytes = l2.dram_writes * exec::kSectorBytes;
-
-    exec::LaunchResult result = exec::summarise(grid_, stop, contexts_, stalls);
-    result.timing = timing;
-    return result;
+    if (std::erase(resident_, nullptr) == 0) return;
+    for (const Owned& launch : resident_) launch->deadlock_proofs = 0;
+    std::ranges::stable_sort(ended_, {}, &Engine::Ended::end_cycle);
   }
 
-  Hardware& hardware_;
-  const exec::Grid& grid_;
-  const TimedLaunch launch_;
-  const std::vector<Sm*> sms_;
-  Dispatcher dispatcher_;
-  exec::SpinWatch watch_;
-  std::deque<Worker> workers_;
-  std::vector<exec::Context*> contexts_;
-  std::vector<Outbox> outboxes_;
-  uint64_t operations_ = 0;
-  uint64_t last_window_operations_ = 0;
-  uint64_t next_progress_ = 0;
-};
+  void end(const TimedLaunch& launch, const exec::Stop& stop, Cycle cycle) {
+    exec::LaunchResult result = launch.report(stop, cycle, l2_);
+    const uint64_t cycles = result.timing ? result.timing->cycles : 0;
+    ended_.push_back({launch.id, std::min(launch.begun, cycle) + cycles, std::move(result)});
+  }
 
-}  // namespace
+  void stop_all(const Halt& halt) {
+    const exec::Stop aborted{exec::Outcome::kAborted,
+                             "it was stopped by the failure of a launch in another stream"};
+    end(*halt.culprit, halt.stop, now_);
+    for (const Owned& launch : resident_) {
+      if (launch.get() != halt.culprit) end(*launch, aborted, now_);
+    }
+    for (const Owned& launch : waiting_) end(*launch, aborted, now_);
+    // The queues that they leave behind must not slow the next.
+    now_ = std::max(now_, dispatcher_.abandon());
+    resident_.clear();
+    waiting_.clear();
+    places_.reset();
+  }
+
+  const spec::Gpu gpu_;
+  const unsigned threads_;
+  Dispatcher dispatcher_;
+  L2 l2_;
+  ThreadPool pool_;
+  Cycle now_ = 0;
+
+  std::deque<Owned> waiting_;  // By the time from which they may start.
+  std::vector<Owned> resident_;
+  std::bitset<spec::kMaxGrids> places_;
+  std::deque<Engine::Ended> ended_;
+  Engine::LaunchId next_id_ = 0;
+
+  std::shared_ptr<const lower::Program> last_program_;
+  uint32_t first_code_line_ = 0;
+  std::vector<Outbox> outboxes_;
+  uint64_t last_window_operations_ = 0;
+};
 
 Engine::Engine(const spec::Gpu& gpu, unsigned threads)
     : hardware_(std::make_unique<Hardware>(gpu, threads)) {}
 
 Engine::~Engine() = default;
 
-exec::LaunchResult Engine::run(const exec::Launch& launch, const exec::Environment& environment) {
+Engine::LaunchId Engine::start(const exec::Launch& launch, const exec::Environment& environment) {
   const alu::FloatModeGuard float_mode;
-  const exec::Grid grid(hardware_->gpu, launch, environment);
-  return TimedRun(*hardware_, grid).run();
+  return hardware_->start(launch, environment);
 }
+
+std::optional<Engine::Ended> Engine::advance(uint64_t until) {
+  const alu::FloatModeGuard float_mode;
+  return hardware_->advance(std::min(until, kNever));
+}
+
+exec::LaunchResult Engine::run(const exec::Launch& launch, const exec::Environment& environment) {
+  start(launch, environment);
+  std::optional<Ended> ended = advance();
+  if (!ended) fail("internal error: a launch never ended");
+  hardware_->wait_until(ended->end_cycle);
+  return std::move(ended->result);
+}
+
+void Engine::pass_through_l2(uint64_t address, uint64_t bytes, bool written) {
+  hardware_->l2().pass_through(address, bytes, written);
+}
+
+void Engine::flush_l2() { hardware_->l2().clear(); }
 
 }  // namespace warpwise::timing

@@ -10,7 +10,7 @@
 
 namespace warpwise::timing {
 
-struct Hardware;
+class Hardware;
 
 /// A GPU with a clock. L2 keeps its contents from one launch to the next.
 class Engine {
@@ -26,7 +26,7 @@ class Engine {
 
   struct Ended {
     LaunchId id;
-    /// From when it could have started. `result.timing->cycles` leaves out any wait for room.
+    /// `result.timing->cycles` before this, its first block started.
     uint64_t end_cycle;
     exec::LaunchResult result;
   };
@@ -37,8 +37,8 @@ class Engine {
   LaunchId start(const exec::Launch& launch, const exec::Environment& environment);
 
   /// Runs until a launch ends, and returns it; or returns nothing once the clock reaches `until`,
-  /// or no launch is left. The clock may pass either point by less than `l2.latency`. A launch that
-  /// does not complete ends all the others, as aborted.
+  /// or no launch is left. The clock may pass a launch's end by less than `l2.latency`. A launch
+  /// that does not complete ends all the others, as aborted.
   std::optional<Ended> advance(uint64_t until = UINT64_MAX);
 
   /// Starts one launch on an idle engine, and advances to its end.

@@ -1,6 +1,7 @@
 #include "timing/op_timing.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 namespace warpwise::timing {
@@ -43,13 +44,15 @@ OpTiming time_operation(const spec::Gpu& gpu, const Op& op) {
   if (cost.operations == 0) return timing;
 
   const spec::Gpu::Pipeline& pipeline = gpu.pipeline(cost.pipe);
-  timing.pipe = static_cast<uint8_t>(cost.pipe);
+  const bool borrows = cost.pipe == Pipe::kImad && gpu.sm.imad_shares_fp32;
+  timing.pipe = static_cast<uint8_t>(borrows ? Pipe::kFp32 : cost.pipe);
   timing.port = may_miss(op) ? kMissPort : timing.pipe;
-  timing.issue_cycles = cost.operations;
+  timing.issue_cycles = static_cast<uint16_t>(cost.operations * gpu.sm.issue_interval);
   timing.pipe_cycles = static_cast<uint16_t>(pipeline.interval * cost.pipe_uses);
-  timing.latency = is_slow_special(op) ? gpu.sm.special_register_latency
-                                       : std::max(pipeline.latency * cost.depth,
-                                                  pipeline.latency + cost.operations - 1);
+  timing.latency = is_slow_special(op)
+                       ? gpu.sm.special_register_latency
+                       : std::max(pipeline.latency * cost.depth,
+                                  pipeline.latency + timing.issue_cycles - gpu.sm.issue_interval);
   if (cost.pipe == Pipe::kLsu) timing.port_stall = Stall::kMioThrottle;
   if (cost.pipe == Pipe::kLsu || cost.pipe == Pipe::kSfu || is_slow_special(op)) {
     timing.reader_stall = Stall::kShortScoreboard;
@@ -61,14 +64,67 @@ OpTiming time_operation(const spec::Gpu& gpu, const Op& op) {
   return timing;
 }
 
+/// A predicate takes longer to reach the issue logic, as a guard, than another operation's input.
+/// The scoreboard keeps one time for it, so the next operation that reads it decides which.
+void delay_guards(const spec::Gpu& gpu, const std::vector<Op>& ops,
+                  std::vector<OpTiming>& timings) {
+  std::map<alu::Operand, size_t> unread_results;
+  for (size_t index = 0; index < ops.size(); ++index) {
+    const Op& op = ops[index];
+    const auto writer = unread_results.find(op.guard);
+    if (writer != unread_results.end()) {
+      uint32_t& latency = timings[writer->second].latency;
+      latency = std::max(latency, gpu.sm.guard_latency);
+    }
+    for (unsigned source = 0; source < op.sources; ++source)
+      unread_results.erase(op.source(source));
+    for (unsigned result = 0; result < op.results; ++result)
+      unread_results[op.operands[result]] = index;
+  }
+}
+
+bool uses_cores(Pipe pipe) {
+  return pipe == Pipe::kAlu || pipe == Pipe::kFp32 || pipe == Pipe::kImad || pipe == Pipe::kFp16;
+}
+
+/// The compiler marks pairs that issue together: independent neighbours, of which one is for the
+/// cores and one for another unit. The first of a pair then takes no cycle.
+void pair_operations(const std::vector<Op>& ops, std::vector<OpTiming>& timings) {
+  for (size_t index = 0; index + 1 < ops.size(); ++index) {
+    const alu::Cost& first = ops[index].cost;
+    const alu::Cost& second = ops[index + 1].cost;
+    if (first.operations != 1 || second.operations != 1 || first.pipe == Pipe::kControl) continue;
+    if (uses_cores(first.pipe) == uses_cores(second.pipe)) continue;
+    const auto written = std::span(timings[index].slots).first(timings[index].results);
+    const auto used = std::span(timings[index + 1].slots).first(timings[index + 1].registers);
+    if (std::ranges::find_first_of(written, used) != written.end()) continue;
+    timings[index++].issue_cycles = 0;
+  }
+}
+
+void place_code(const spec::Gpu& gpu, const std::vector<Op>& ops, uint32_t first_line,
+                std::vector<OpTiming>& timings) {
+  uint64_t bytes = 0;
+  for (size_t index = 0; index < ops.size(); ++index) {
+    timings[index].code_line = first_line + static_cast<uint32_t>(bytes / spec::kLineBytes);
+    bytes += uint64_t{ops[index].cost.operations} * gpu.instruction.bytes;
+  }
+  if (bytes > gpu.instruction.l0_bytes) return;
+  for (OpTiming& timing : timings) timing.code_line = 0;
+}
+
 }  // namespace
 
-std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program) {
+std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program,
+                                      uint32_t first_code_line) {
   std::vector<OpTiming> timings;
   timings.reserve(program.ops.size());
   for (const Op& op : program.ops) {
     list_slots(op, program.register_layout, timings.emplace_back(time_operation(gpu, op)));
   }
+  delay_guards(gpu, program.ops, timings);
+  if (gpu.sm.dual_issue) pair_operations(program.ops, timings);
+  place_code(gpu, program.ops, first_code_line, timings);
   return timings;
 }
 

@@ -21,17 +21,21 @@ constexpr unsigned kPortCount = spec::kPipeCount + 2;
 struct OpTiming {
   Port port = kNoPort;
   uint8_t pipe = 0;
-  uint8_t issue_cycles = 0;
   uint8_t results = 0;
   uint8_t registers = 0;
   exec::Stall reader_stall = exec::Stall::kWait;  // Of a warp that waits for the results.
   exec::Stall port_stall = exec::Stall::kMathPipeThrottle;
+  uint16_t issue_cycles = 0;
   uint16_t pipe_cycles = 0;
+  /// Where it is in the instruction caches. 0 throughout a program that is too small to miss.
+  uint32_t code_line = 0;
   uint32_t latency = 0;  // Unless memory decides it.
   /// Scoreboard slots: the results, then the other registers that it reads.
   std::array<uint32_t, lower::kMaxOperands + 1> slots{};
 };
 
-std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program);
+/// The program's code starts at `first_code_line`, which is not 0.
+std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program,
+                                      uint32_t first_code_line);
 
 }  // namespace warpwise::timing

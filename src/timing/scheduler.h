@@ -4,11 +4,14 @@
 #include <memory>
 #include <string_view>
 
+#include "spec/gpu.h"
+
 namespace warpwise::timing {
 
 /// Bit i stands for the warp in slot i of a sub-core.
 using SlotMask = uint64_t;
-constexpr unsigned kMaxSlots = 64;
+constexpr unsigned kMaxSlots = spec::kMaxWarpsPerSubcore;
+static_assert(kMaxSlots == 8 * sizeof(SlotMask));
 
 constexpr SlotMask slot_bit(unsigned slot) { return SlotMask{1} << slot; }
 

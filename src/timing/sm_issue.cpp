@@ -11,9 +11,7 @@ using exec::Stall;
 using lower::Fence;
 using lower::Op;
 using lower::OpKind;
-
-/// The most that a description can have.
-constexpr uint32_t kMaxSubcores = 16;
+using spec::kMaxSubcores;
 
 uint64_t& cycles_of(exec::StallCycles& stalls, Stall reason) {
   return stalls[static_cast<size_t>(reason)];
@@ -27,9 +25,21 @@ void Sm::write_results(WarpSlot& slot, const OpTiming& timing, Wait ready) {
   }
 }
 
+void Sm::fetch(WarpSlot& slot, uint32_t line) {
+  // An operation that stands for many instructions may span several lines.
+  constexpr uint32_t kLongestOperation = 4;
+  const bool straight = line - slot.code_line <= kLongestOperation;
+  const Cycle ready = instructions_.fetch(slot.subcore, line, straight, time_of(slot.earliest));
+  slot.code_line = line;
+  if (ready > time_of(slot.earliest)) slot.earliest = wait_until(ready, Stall::kNoInstruction);
+}
+
 void Sm::offer(WarpSlot& slot) {
   slot.pc = slot.warp->paths.pc();
-  const OpTiming& timing = timings_[slot.pc];
+  const OpTiming& timing = slot.timings[slot.pc];
+  if (timing.code_line != slot.code_line) [[unlikely]] {
+    fetch(slot, timing.code_line);
+  }
   Wait wait = slot.earliest;
   for (unsigned index = 0; index < timing.registers; ++index) {
     wait = std::max(wait, slot.scoreboard[timing.slots[index]]);
@@ -72,43 +82,48 @@ void Sm::wake_released(exec::Block& block) {
   }
 }
 
-void Sm::time_access(const Op& op, WarpSlot& slot, const exec::Footprint& footprint) {
+void Sm::time_access(const Op& op, WarpSlot& slot) {
+  const exec::Footprint& footprint = slot.worker->context.footprint;
   const Cycle done =
-      memory_.access(op, footprint, static_cast<uint32_t>(&slot - slots_.data()), now_);
-  if (done == kNever) ++(op.results == 0 ? slot.open_writes : slot.open_reads);
+      memory_.access({op, footprint, now_, index_of(slot), slot.account, slot.worker->l1});
   const Stall reason = footprint.line_count > 0 ? Stall::kLongScoreboard : Stall::kShortScoreboard;
-  write_results(slot, timings_[&op - ops_], wait_until(done, reason));
+  write_results(slot, slot.timings[slot.pc], wait_until(done, reason));
+  if (done == kNever) {
+    ++(op.results == 0 ? slot.open_writes : slot.open_reads);
+  } else if (memory_.loops_in_shared(op)) {
+    slot.earliest = std::max(slot.earliest, wait_until(done, reason));
+  }
 }
 
-void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot, Worker& worker) {
+void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   exec::Warp& warp = *slot.warp;
-  if (op.kind == OpKind::kService) {
-    callers_.push_back(static_cast<uint32_t>(&slot - slots_.data()));
-    return;
-  }
+  exec::Context& context = slot.worker->context;
+  if (op.kind == OpKind::kService) return callers_.push_back(index_of(slot));
   if (op.kind == OpKind::kSleep) {
-    slot.earliest = wait_until(slot.idle_since + exec::sleep_cycles(op, lanes, warp, launch_->grid),
+    slot.earliest = wait_until(slot.idle_since + exec::sleep_cycles(op, lanes, warp, context.grid),
                                Stall::kSleeping);
   }
 
   const uint32_t pc = warp.paths.pc();
   const LaneMask active = warp.paths.active();
-  worker.context.cycle = now_ - launch_->start;
-  if (exec::execute(op, lanes, warp, worker.context)) {
+  if (op.kind == OpKind::kSpecial) context.cycle = now_ - launch_of(slot).ready;
+  issuing_ = &slot;
+  if (exec::execute(op, lanes, warp, context)) {
     subcores_[slot.subcore].scheduler().yield(slot.slot);
   }
 
   switch (op.kind) {
     case OpKind::kLoad:
     case OpKind::kStore:
-    case OpKind::kAtomic: time_access(op, slot, worker.context.footprint); break;
+    case OpKind::kAtomic: time_access(op, slot); break;
     case OpKind::kFence:
       slot.fence = op.mode_as<Fence>();
       if (slot.fence != Fence::kBlock) memory_.invalidate_l1();
       return pass_fence_if_ready(slot);
     case OpKind::kCollective:
       if (op.cost.pipe != spec::Pipe::kLsu) break;
-      write_results(slot, timings_[pc], wait_until(memory_.shuffle(now_), Stall::kShortScoreboard));
+      write_results(slot, slot.timings[pc],
+                    wait_until(memory_.shuffle(now_), Stall::kShortScoreboard));
       break;
     default: break;
   }
@@ -124,11 +139,12 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot, Worker& worke
   if (!released) go_on(slot);
 }
 
-void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice, Worker& worker) {
+void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice) {
+  Worker& worker = *slot.worker;
   exec::Warp& warp = *slot.warp;
   const uint32_t pc = slot.pc;
-  const Op& op = ops_[pc];
-  const OpTiming& timing = timings_[pc];
+  const Op& op = slot.ops[pc];
+  const OpTiming& timing = slot.timings[pc];
 
   // The cycles since its last issue went to its operands, then its port, then other warps.
   exec::StallCycles& stalls = worker.stalls[pc];
@@ -137,6 +153,7 @@ void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice, 
   stalls[slot.operands % (1 << kReasonBits)] += operands - slot.idle_since;
   cycles_of(stalls, timing.port_stall) += port - operands;
   cycles_of(stalls, Stall::kNotSelected) += now_ - port;
+  ++worker.operations;
   exec::count_execution(worker.context.counts[pc], count_bits(warp.paths.active()));
 
   subcore.occupy(timing, now_);
@@ -145,14 +162,14 @@ void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice, 
 
   if (const LaneMask lanes = exec::enabled_lanes(op, warp); lanes != 0) {
     write_results(slot, timing, wait_until(now_ + timing.latency, timing.reader_stall));
-    if (op.kind != OpKind::kAlu) return issue_other(op, lanes, slot, worker);
+    if (op.kind != OpKind::kAlu) return issue_other(op, lanes, slot);
     op.handler(op.operands.data(), warp.registers, lanes, op.mode);
   }
   warp.paths.advance();
   offer(slot);
 }
 
-void Sm::issue_until(Cycle end, Worker& worker) {
+void Sm::issue_until(Cycle end) {
   const auto count = static_cast<uint32_t>(subcores_.size());
   const auto shared_free = [&](Port port) {
     return port == kMissPort ? memory_.accepts_miss_at() : memory_.accepts_at();
@@ -173,9 +190,8 @@ void Sm::issue_until(Cycle end, Worker& worker) {
     const Subcore::Choice choice = subcore.choose(now_, shared_free);
     if (choice.slot == Subcore::kNobody) continue;
     WarpSlot& slot = slots_[choice.slot * count + chosen];
-    first_subcore_ = timings_[slot.pc].pipe == kLsuPort ? chosen + 1 : first_subcore_;
-    ++worker.operations;
-    issue(subcore, slot, choice, worker);
+    first_subcore_ = slot.timings[slot.pc].pipe == kLsuPort ? chosen + 1 : first_subcore_;
+    issue(subcore, slot, choice);
   }
 }
 

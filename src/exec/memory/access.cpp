@@ -146,6 +146,9 @@ class Accessor {
     StoreBuffer& buffer = *context_.store_buffer;
     Footprint& footprint = context_.footprint;
     const bool load = op_.kind == OpKind::kLoad;
+    if (op_.kind != OpKind::kAtomic) {
+      footprint.l1_wavefronts += count_wavefronts(at_, {}, grid_.kernels).actual;
+    }
     const bool must_look = load && !buffer.empty();
     LaneMask from_memory = load ? at_.lanes : 0;
     bool begun = false;
@@ -172,7 +175,9 @@ class Accessor {
 
   void shared() {
     require_within(Space::kShared, grid_.shared_bytes);
-    const Wavefronts wavefronts = count_wavefronts(at_, serialises(), grid_.kernels);
+    const unsigned bank_bytes = grid_.gpu.shared.bank_bytes;
+    const BankRules rules{bank_bytes, serialises(), !serialises() && bank_bytes == 4};
+    const Wavefronts wavefronts = count_wavefronts(at_, rules, grid_.kernels);
     context_.footprint.shared_wavefronts += wavefronts.actual;
     ++counts_.shared_requests;
     counts_.shared_bank_conflicts += wavefronts.actual - wavefronts.least;
@@ -201,6 +206,7 @@ class Accessor {
     const uint32_t slot = seat.sm * grid_.gpu.sm.max_warps + seat.first_warp + warp_.index;
     const uint32_t first_line = kFirstLocalLine + slot * (grid_.local_bytes / 4);
     Footprint& footprint = context_.footprint;
+    footprint.l1_wavefronts += divide_up(bytes_, 4);
     std::array<LineGroup, kWarpSize> storage;
     for (const LineGroup& group :
          std::span(storage.data(), grid_.kernels.coalesce(at_, storage.data()))) {

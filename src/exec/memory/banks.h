@@ -4,13 +4,21 @@
 
 namespace warpwise::exec {
 
-/// How many passes shared memory's 32 banks of 4 bytes need for one access.
+/// How many passes over the 32 banks of shared memory or L1 one access needs.
 struct Wavefronts {
   unsigned actual = 0;
   unsigned least = 0;  // With no conflict.
 };
 
-/// Lanes that read or write the same word share a pass, unless the access is atomic.
-Wavefronts count_wavefronts(const Addresses& addresses, bool atomic, const LaneKernels& kernels);
+struct BankRules {
+  /// 4, or 8 as on Kepler: words are still dealt to the banks in turn, but a bank gives both of its
+  /// words in an aligned 256 bytes at once.
+  unsigned bank_bytes = 4;
+  bool same_word_conflicts = false;  // As atomics do. Otherwise such lanes share a pass.
+  bool pairs_travel_as_one = false;  // Neighbours that load the same 8 or 16 bytes.
+};
+
+Wavefronts count_wavefronts(const Addresses& addresses, const BankRules& rules,
+                            const LaneKernels& kernels);
 
 }  // namespace warpwise::exec

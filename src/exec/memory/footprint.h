@@ -18,13 +18,14 @@ struct LineAccess {
 /// What the last memory operation touched. It is all that the timing model needs to know of it.
 struct Footprint {
   uint32_t shared_wavefronts = 0;
+  uint32_t l1_wavefronts = 0;  // The passes over L1's banks that the lines' data need.
   uint32_t line_count = 0;
   uint32_t constant_count = 0;
   // A 16-byte local access has four words in four lines.
   std::array<LineAccess, size_t{4} * kWarpSize> line_storage;
   std::array<uint32_t, kWarpSize> constant_storage;
 
-  void clear() { shared_wavefronts = line_count = constant_count = 0; }
+  void clear() { shared_wavefronts = l1_wavefronts = line_count = constant_count = 0; }
   /// Global and local memory.
   std::span<const LineAccess> lines() const { return {line_storage.data(), line_count}; }
   /// The distinct addresses in constant memory and in the kernel's parameters.

@@ -3,11 +3,15 @@
 #include <numeric>
 #include <utility>
 
+#include "base/bits.h"
+
 namespace warpwise::timing {
 
-L2::L2(const spec::Gpu& gpu, unsigned threads) : window_(gpu.l2.latency), scratch_(threads) {
-  slices_.reserve(gpu.l2.slices);
-  for (uint32_t slice = 0; slice < gpu.l2.slices; ++slice) slices_.emplace_back(gpu);
+L2::L2(const spec::Gpu& gpu, unsigned threads)
+    : window_(gpu.l2.latency), lines_(gpu.l2.bytes / spec::kLineBytes), scratch_(threads) {
+  const uint32_t groups = gpu.l2.slices / gpu.l2.partitions;
+  slices_.reserve(groups);
+  while (slices_.size() < groups) slices_.emplace_back(gpu);
 }
 
 bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, unsigned parts,
@@ -43,23 +47,32 @@ bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, uns
       slices_[ahead.slice].prefetch(ahead);
     }
     const auto [request, store_buffer] = sorted[index];
-    slices_[request->slice].serve(*request);
+    slices_[request->slice].serve(*request, scratch_[part].ledger[request->account]);
     if (request->deferred == exec::StoreBuffer::kNone) continue;
     changed |= store_buffer->perform(request->deferred, watch);
   }
   return changed;
 }
 
-L2Counts L2::take_counts() {
+L2Counts L2::take_counts(Account account) {
   L2Counts total;
-  for (L2Slice& slice : slices_) {
-    const L2Counts counts = std::exchange(slice.counts, {});
-    total.sectors += counts.sectors;
-    total.hits += counts.hits;
-    total.dram_reads += counts.dram_reads;
-    total.dram_writes += counts.dram_writes;
-  }
+  for (Scratch& scratch : scratch_) total += std::exchange(scratch.ledger[account], {});
   return total;
+}
+
+void L2::pass_through(uint64_t address, uint64_t bytes, bool written) {
+  const hwy::Divisor groups(static_cast<uint32_t>(slices_.size()));
+  const uint64_t end = divide_up(address + bytes, spec::kLineBytes);
+  // Only the end of a long range stays.
+  const uint64_t first = std::max(address / spec::kLineBytes, end - std::min(end, lines_));
+  for (uint64_t each = first; each < end; ++each) {
+    const auto line = static_cast<uint32_t>(each);
+    slices_[spread(line, groups)].install(line, written);
+  }
+}
+
+void L2::clear() {
+  for (SliceGroup& group : slices_) group.clear();
 }
 
 }  // namespace warpwise::timing

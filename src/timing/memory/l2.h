@@ -25,8 +25,12 @@ class L2 {
   bool serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, unsigned parts,
              bool watch);
 
-  /// Those since the last call.
-  L2Counts take_counts();
+  /// Those since the last call for this account.
+  L2Counts take_counts(Account account);
+
+  /// See Engine::pass_through_l2.
+  void pass_through(uint64_t address, uint64_t bytes, bool written);
+  void clear();
 
  private:
   struct Sent {
@@ -37,10 +41,12 @@ class L2 {
   struct alignas(64) Scratch {
     std::vector<uint32_t> starts;
     std::vector<Sent> sorted;
+    L2Ledger ledger;
   };
 
   Cycle window_;
-  std::vector<L2Slice> slices_;
+  uint64_t lines_;
+  std::vector<SliceGroup> slices_;
   std::vector<Scratch> scratch_;
 };
 

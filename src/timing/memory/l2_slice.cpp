@@ -1,73 +1,163 @@
 #include "timing/memory/l2_slice.h"
 
-#include "exec/lane_kernels.h"
+#include "base/bits.h"
 
+// Times here are those at which a request would have had to be issued to meet no queue. The round
+// trip of a near hit is added at the end.
 namespace warpwise::timing {
 namespace {
 
-using exec::kLineBytes;
-using exec::kSectorBytes;
+constexpr uint8_t kWholeLine = 0b1111;
 
-double dram_cycles_per_sector(const spec::Gpu& gpu) {
-  const double bytes_per_cycle =
-      gpu.dram_peak_bytes_per_second() * gpu.dram.efficiency / (gpu.compute.clock_mhz * 1e6);
-  return kSectorBytes * gpu.l2.slices / bytes_per_cycle;
+uint8_t without(uint8_t sectors, uint8_t others) { return static_cast<uint8_t>(sectors & ~others); }
+
+/// A hit on sectors that are still on their way waits for them.
+Cycle once_filled(const CacheLine& line, uint8_t sectors, Cycle ready) {
+  return (sectors & line.filling) != 0 ? std::max(ready, line.ready) : ready;
+}
+
+void begin_fill(CacheLine& line, uint8_t sectors, Cycle ready) {
+  line.valid |= sectors;
+  line.filling |= sectors;
+  line.ready = std::max(line.ready, ready);
+}
+
+void make_dirty(CacheLine& line, uint8_t sectors, L2Counts& counts) {
+  counts.dirtied += count_bits(without(sectors, line.dirty));
+  line.valid |= sectors;
+  line.dirty |= sectors;
 }
 
 }  // namespace
 
-L2Slice::L2Slice(const spec::Gpu& gpu)
-    : gpu_(gpu),
-      slices_(gpu.l2.slices),
-      cache_(gpu.l2.bytes / gpu.l2.slices / kLineBytes, gpu.l2.ways),
-      port_(kSectorBytes / gpu.l2.slice_bytes_per_cycle),
-      atomic_unit_(gpu.l2.atomic_interval),
-      dram_(dram_cycles_per_sector(gpu)),
-      misses_(gpu.l2.max_misses_per_slice) {}
+SliceGroup::Slice::Slice(const spec::Gpu& gpu)
+    : cache(gpu.l2.bytes / gpu.l2.slices / spec::kLineBytes, gpu.l2.ways),
+      port(spec::kSectorBytes / gpu.l2.slice_bytes_per_cycle),
+      link(spec::kSectorBytes * gpu.l2.slices / (gpu.l2.link_bytes_per_cycle * gpu.l2.partitions)),
+      dram(gpu) {}
 
-Cycle L2Slice::fetch(Cycle now, unsigned sectors) {
-  Cycle& slot = misses_[oldest_miss_];
-  if (++oldest_miss_ == misses_.size()) oldest_miss_ = 0;
-  slot = dram_.take(std::max(now, slot), sectors) + gpu_.dram.latency;
-  counts.dram_reads += sectors;
-  return slot;
+SliceGroup::SliceGroup(const spec::Gpu& gpu)
+    : gpu_(gpu),
+      groups_(gpu.l2.slices / gpu.l2.partitions),
+      home_shift_(lowest_bit(gpu.l2.home_bytes / spec::kLineBytes)),
+      write_sector_cycles_(spec::kSectorBytes / gpu.l2.slice_write_bytes_per_cycle) {
+  slices_.reserve(gpu.l2.partitions);
+  while (slices_.size() < gpu.l2.partitions) slices_.emplace_back(gpu);
 }
 
-// Times here are those at which a request would have had to be issued to meet no queue. The whole
-// round trip is added at the end.
-void L2Slice::serve(Request& request) {
-  const unsigned sectors = count_bits(request.sectors);
-  Cycle ready = port_.take(request.issued, sectors);
+unsigned SliceGroup::home_of(uint32_t line) const {
+  return static_cast<unsigned>((mix_bits(line >> home_shift_) >> 32) * gpu_.l2.partitions >> 32);
+}
 
+void SliceGroup::prefetch(const Request& request) const {
+  const uint32_t tag = groups_.Divide(request.line);
+  for (const Slice& slice : slices_) slice.cache.prefetch(tag);
+}
+
+/// Finds or makes room for the line. `ready` moves on if a dirty line must leave first.
+CacheLine& SliceGroup::allocate(Slice& slice, const Visit& visit, Cycle& ready) {
   uint8_t evicted = 0;
-  CacheLine& line = cache_.touch(slices_.Divide(request.line), evicted);
+  CacheLine& line = slice.cache.touch(visit.tag, evicted);
   if (evicted != 0) {
-    counts.dram_writes += count_bits(evicted);
-    ready = dram_.take(ready, count_bits(evicted));
+    visit.counts.dram_writes += count_bits(evicted);
+    ready = slice.dram.write(ready, count_bits(evicted));
   }
+  if (line.ready <= visit.request.issued) line.filling = 0;
+  return line;
+}
 
-  const auto missing = static_cast<uint8_t>(
-      request.kind == Request::Kind::kWrite ? 0 : request.sectors & ~line.valid);
-  counts.sectors += sectors;
-  counts.hits += sectors - count_bits(missing);
-  if (line.ready <= request.issued) line.filling = 0;
+Cycle SliceGroup::read_home(Slice& home, const Visit& visit, uint8_t sectors) {
+  Cycle ready = home.port.take(visit.request.issued, count_bits(sectors));
+  CacheLine& line = allocate(home, visit, ready);
+  const uint8_t missing = without(sectors, line.valid);
+  visit.counts.hits += count_bits(without(sectors, missing));
   if (missing != 0) {
-    line.ready = fetch(ready, count_bits(missing));
-    line.filling |= missing;
+    const uint8_t fetched = without(whole_pieces(missing, gpu_.dram.burst_bytes), line.valid);
+    visit.counts.dram_reads += count_bits(fetched);
+    begin_fill(line, fetched, home.dram.read(ready, count_bits(fetched)));
   }
-  line.valid |= request.sectors;
-  if (request.kind != Request::Kind::kRead) line.dirty |= request.sectors;
-  if (request.kind != Request::Kind::kWrite && (request.sectors & line.filling) != 0) {
-    ready = std::max(ready, line.ready);
-  }
+  return once_filled(line, sectors, ready);
+}
 
-  if (request.kind == Request::Kind::kAtomic) {
-    // The unit does a sector at a time, and lanes that share an address one after another.
-    const Cycle turn =
-        atomic_unit_.take(request.issued, std::max<unsigned>(request.repeats, sectors));
-    ready = std::max(ready, turn) + gpu_.l2.atomic_latency;
+Cycle SliceGroup::read_far(Slice& near, Slice& home, const Visit& visit) {
+  const Request& request = visit.request;
+  Cycle ready = near.port.take(request.issued, count_bits(request.sectors));
+  CacheLine& copy = allocate(near, visit, ready);
+  const uint8_t missing = without(request.sectors, copy.valid);
+  visit.counts.hits += count_bits(without(request.sectors, missing));
+  if (missing != 0) {
+    const Cycle crossed = home.link.take(request.issued, count_bits(missing));
+    const Cycle found = read_home(home, visit, missing);
+    begin_fill(copy, missing, std::max(crossed, found) + gpu_.l2.far_latency);
+  }
+  return once_filled(copy, request.sectors, ready);
+}
+
+void SliceGroup::drop_copies(uint32_t tag, uint8_t sectors, const Slice& home, const Slice& kept) {
+  for (Slice& slice : slices_) {
+    if (&slice == &home || &slice == &kept) continue;
+    if (CacheLine* copy = slice.cache.find(tag)) copy->valid = without(copy->valid, sectors);
+  }
+}
+
+Cycle SliceGroup::write(Slice& near, Slice& home, const Visit& visit) {
+  const Request& request = visit.request;
+  const unsigned sectors = count_bits(request.sectors);
+  Cycle ready = home.port.take_for(request.issued, sectors * write_sector_cycles_);
+  make_dirty(allocate(home, visit, ready), request.sectors, visit.counts);
+  visit.counts.hits += sectors;
+  drop_copies(visit.tag, request.sectors, home, near);
+  if (&near == &home) return ready;
+
+  Cycle crossed = near.link.take(request.issued, sectors);
+  allocate(near, visit, crossed).valid |= request.sectors;
+  return std::max(ready, crossed) + gpu_.l2.far_latency;
+}
+
+Cycle SliceGroup::update(Slice& near, Slice& home, const Visit& visit) {
+  const Request& request = visit.request;
+  const unsigned sectors = count_bits(request.sectors);
+  Cycle ready = read_home(home, visit, request.sectors);
+  make_dirty(home.cache.touch(visit.tag), request.sectors, visit.counts);
+  drop_copies(visit.tag, request.sectors, home, home);
+
+  // The unit does a sector at a time, and lanes that share an address one after another.
+  const double interval = request.kind == Request::Kind::kFloatAtomic
+                              ? gpu_.l2.float_atomic_interval
+                              : gpu_.l2.atomic_interval;
+  const double cycles = std::max(request.repeats * interval, sectors * gpu_.l2.atomic_interval);
+  const Cycle turn = home.atomic_unit.take_for(request.issued, cycles) +
+                     static_cast<Cycle>(std::max(cycles - interval, 0.0));
+  ready = std::max(ready, turn) + gpu_.l2.atomic_latency;
+  if (&near == &home) return ready;
+  return std::max(ready, near.link.take(request.issued, sectors)) + gpu_.l2.far_latency;
+}
+
+void SliceGroup::serve(Request& request, L2Counts& counts) {
+  const Visit visit{request, groups_.Divide(request.line), counts};
+  Slice& near = slices_[request.partition];
+  Slice& home = slices_[home_of(request.line)];
+  counts.sectors += count_bits(request.sectors);
+
+  Cycle ready = 0;
+  if (request.kind == Request::Kind::kRead) {
+    ready = &near == &home ? read_home(home, visit, request.sectors) : read_far(near, home, visit);
+  } else {
+    ready = request.kind == Request::Kind::kWrite ? write(near, home, visit)
+                                                  : update(near, home, visit);
   }
   request.done = std::max(request.done, ready + gpu_.l2.latency);
+}
+
+void SliceGroup::install(uint32_t line, bool written) {
+  const uint32_t tag = groups_.Divide(line);
+  Slice& home = slices_[home_of(line)];
+  home.cache.touch(tag).valid = kWholeLine;
+  if (written) drop_copies(tag, kWholeLine, home, home);
+}
+
+void SliceGroup::clear() {
+  for (Slice& slice : slices_) slice.cache.clear();
 }
 
 }  // namespace warpwise::timing

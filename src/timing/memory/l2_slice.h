@@ -1,44 +1,84 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "spec/gpu.h"
+#include "timing/memory/dram_channel.h"
 #include "timing/memory/request.h"
 #include "timing/memory/sector_cache.h"
 
 namespace warpwise::timing {
 
+/// All in sectors.
 struct L2Counts {
   uint64_t sectors = 0;
   uint64_t hits = 0;
-  uint64_t dram_reads = 0;  // In sectors, like the next.
+  uint64_t dram_reads = 0;
   uint64_t dram_writes = 0;
+  uint64_t dirtied = 0;
+
+  L2Counts& operator+=(const L2Counts& more) {
+    sectors += more.sectors;
+    hits += more.hits;
+    dram_reads += more.dram_reads;
+    dram_writes += more.dram_writes;
+    dirtied += more.dirtied;
+    return *this;
+  }
 };
 
-/// One slice of L2, with its atomic unit and its share of DRAM. It is write-back, and a write
-/// fetches nothing. Slices share no state, so each can run on its own host thread.
-class alignas(64) L2Slice {
+using L2Ledger = std::array<L2Counts, kAccounts>;
+
+/// The slices that can hold one set of lines: one in each partition.
+///
+/// A line has a home among them, which has its DRAM and does its atomics. An SM of another
+/// partition reaches it over a link, and keeps a copy in its own. L2 is write-back, and a write
+/// fetches nothing. Groups share no state, so each can run on its own host thread.
+class alignas(64) SliceGroup {
  public:
-  explicit L2Slice(const spec::Gpu& gpu);
+  explicit SliceGroup(const spec::Gpu& gpu);
 
   /// Sets `request.done`. Requests must come in the order in which they were issued.
-  void serve(Request& request);
-  void prefetch(const Request& request) const { cache_.prefetch(slices_.Divide(request.line)); }
+  void serve(Request& request, L2Counts& counts);
+  void prefetch(const Request& request) const;
 
-  L2Counts counts;
+  /// Puts a whole clean line in its home, in no time.
+  void install(uint32_t line, bool written);
+  void clear();
 
  private:
-  Cycle fetch(Cycle now, unsigned sectors);
+  struct Slice {
+    explicit Slice(const spec::Gpu& gpu);
+
+    SectorCache cache;
+    RateLimiter port;
+    RateLimiter link;  // Out of its partition.
+    RateLimiter atomic_unit;
+    DramChannel dram;
+  };
+
+  /// One request's way through the group.
+  struct Visit {
+    const Request& request;
+    uint32_t tag;
+    L2Counts& counts;
+  };
+
+  unsigned home_of(uint32_t line) const;
+  static CacheLine& allocate(Slice& slice, const Visit& visit, Cycle& ready);
+  Cycle read_home(Slice& home, const Visit& visit, uint8_t sectors);
+  Cycle read_far(Slice& near, Slice& home, const Visit& visit);
+  Cycle write(Slice& near, Slice& home, const Visit& visit);
+  Cycle update(Slice& near, Slice& home, const Visit& visit);
+  void drop_copies(uint32_t tag, uint8_t sectors, const Slice& home, const Slice& kept);
 
   const spec::Gpu& gpu_;
-  hwy::Divisor slices_;
-  SectorCache cache_;
-  RateLimiter port_;
-  RateLimiter atomic_unit_;
-  RateLimiter dram_;
-  std::vector<Cycle> misses_;  // A ring of the times at which the latest ones end.
-  size_t oldest_miss_ = 0;
+  hwy::Divisor groups_;
+  unsigned home_shift_;
+  double write_sector_cycles_;
+  std::vector<Slice> slices_;
 };
 
 }  // namespace warpwise::timing

@@ -5,40 +5,59 @@
 namespace warpwise::timing {
 namespace {
 
-using exec::kLineBytes;
-using exec::kSectorBytes;
 using lower::OpKind;
+using spec::kLineBytes;
+using spec::kSectorBytes;
+
+/// The smallest that holds `shared_bytes`. A description with no list has every size.
+uint64_t carve_out(const spec::Gpu& gpu, uint64_t shared_bytes) {
+  for (const uint64_t kib : gpu.shared.carveouts_kib) {
+    if (kib * 1024 >= shared_bytes) return kib * 1024;
+  }
+  return shared_bytes;
+}
 
 }  // namespace
 
-LoadStoreUnit::LoadStoreUnit(const spec::Gpu& gpu)
+LoadStoreUnit::LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm)
     : gpu_(gpu),
-      slices_(gpu.l2.slices),
+      partition_(static_cast<uint8_t>(sm % gpu.l2.partitions)),
+      slices_(gpu.l2.slices / gpu.l2.partitions),
+      cycles_per_tag_(1.0 / gpu.l1.tags_per_cycle),
+      atomic_sector_cycles_(kSectorBytes / gpu.interconnect.sm_atomic_bytes_per_cycle),
       l1_(gpu.l1.bytes / kLineBytes, gpu.l1.ways),
+      textures_(gpu.texture.bytes / kLineBytes, gpu.texture.ways),
       constants_(gpu.constant.cache_bytes / gpu.constant.line_bytes, gpu.constant.ways),
       from_l2_(kSectorBytes / gpu.interconnect.sm_read_bytes_per_cycle),
       to_l2_(kSectorBytes / gpu.interconnect.sm_write_bytes_per_cycle),
       misses_(gpu.l1.max_misses) {}
 
-void LoadStoreUnit::begin_launch(uint64_t shared_bytes) {
-  l1_.reset((gpu_.l1.bytes - std::min<uint64_t>(shared_bytes, gpu_.l1.bytes)) / kLineBytes);
+void LoadStoreUnit::reset(uint64_t shared_bytes) {
+  const uint64_t taken = std::min<uint64_t>(carve_out(gpu_, shared_bytes), gpu_.l1.bytes);
+  l1_.reset((gpu_.l1.bytes - taken) / kLineBytes);
+  textures_.clear();
   constants_.clear();
-  l1_sectors = l1_hits = 0;
 }
 
-/// Takes the data path for some cycles, and returns the last of them.
-Cycle LoadStoreUnit::occupy(Cycle now, uint32_t cycles) {
-  path_free_ = std::max(path_free_, now) + cycles;
-  accepts_at_ = path_free_ - std::min<Cycle>(path_free_, gpu_.l1.queue_cycles);
-  return path_free_ - 1;
+bool LoadStoreUnit::takes_texture_path(const lower::Op& op) const {
+  return op.access.read_only && gpu_.texture.serves_read_only && gpu_.texture.bytes != 0;
 }
 
-/// One address a cycle.
+/// Takes the data path for some passes, and returns the cycle in which the last one starts.
+Cycle LoadStoreUnit::occupy(Cycle now, double wavefronts) {
+  const double cycles = wavefronts * gpu_.l1.wavefront_interval;
+  const Cycle start = path_.take_for(now, std::max<double>(cycles, gpu_.l1.access_interval));
+  const Cycle free = std::max(path_.free_at(), texture_path_.free_at());
+  accepts_at_ = free - std::min<Cycle>(free, gpu_.l1.queue_cycles);
+  return start + static_cast<uint32_t>(cycles) - gpu_.l1.wavefront_interval;
+}
+
+/// One address after another.
 Cycle LoadStoreUnit::read_constants(std::span<const uint32_t> addresses, Cycle now) {
   Cycle done = 0;
   for (const uint32_t address : addresses) {
     const Cycle start = std::max(constants_free_, now);
-    constants_free_ = start + 1;
+    constants_free_ = start + gpu_.constant.interval;
     CacheLine& line = constants_.touch(address / gpu_.constant.line_bytes);
     if (line.valid == 0) line.ready = start + gpu_.constant.miss_latency;
     line.valid = 1;
@@ -47,16 +66,34 @@ Cycle LoadStoreUnit::read_constants(std::span<const uint32_t> addresses, Cycle n
   return done;
 }
 
-uint32_t LoadStoreUnit::send(Request::Kind kind, const exec::LineAccess& access, uint8_t sectors,
-                             Cycle now, Cycle earliest) {
-  if (kind != Request::Kind::kRead)
-    earliest = std::max(earliest, to_l2_.take(now, count_bits(sectors)));
-  if (kind != Request::Kind::kWrite) {
-    earliest = std::max(earliest, from_l2_.take(now, count_bits(sectors)));
+Cycle LoadStoreUnit::access_shared(const IssuedAccess& access) {
+  const spec::Gpu::Shared& shared = gpu_.shared;
+  const uint32_t wavefronts = access.footprint.shared_wavefronts;
+  if (access.op.kind != OpKind::kAtomic) return occupy(access.now, wavefronts) + shared.latency;
+  if (!loops_in_shared(access.op)) {
+    return occupy(access.now, wavefronts * shared.atomic_interval) + shared.atomic_latency;
   }
-  requests_.push_back({now, earliest + gpu_.l2.latency, access.line, access.deferred,
-                       static_cast<uint16_t>(spread(access.line, slices_)), kind, sectors,
-                       access.repeats});
+  // In each round, one lane of each bank loads and then exchanges.
+  const Cycle last = occupy(access.now, wavefronts * (1 + shared.atomic_interval));
+  return std::max(last + shared.atomic_latency,
+                  access.now + Cycle{wavefronts} * shared.atomic_loop_latency);
+}
+
+uint32_t LoadStoreUnit::send(Request::Kind kind, const IssuedAccess& access,
+                             const exec::LineAccess& line, uint8_t sectors, Cycle earliest) {
+  const Cycle now = access.now;
+  const unsigned count = count_bits(sectors);
+  if (kind == Request::Kind::kWrite) {
+    earliest = std::max(earliest, to_l2_.take(now, count));
+  } else {
+    earliest = std::max(earliest, from_l2_.take(now, count));
+    if (kind != Request::Kind::kRead) {
+      earliest = std::max(earliest, to_l2_.take_for(now, count * atomic_sector_cycles_));
+    }
+  }
+  requests_.push_back({now, earliest + gpu_.l2.latency, line.line, line.deferred,
+                       static_cast<uint16_t>(spread(line.line, slices_)), kind, sectors,
+                       line.repeats, partition_, access.account});
   misses_[oldest_miss_] = kNever;
   if (++oldest_miss_ == misses_.size()) oldest_miss_ = 0;
   return static_cast<uint32_t>(requests_.size() - 1);
@@ -67,70 +104,93 @@ void LoadStoreUnit::depend_on(uint32_t request) {
 }
 
 // Until L2 has served a fill, its line's `ready` is kNever plus the number of the request.
-Cycle LoadStoreUnit::read_line(const exec::LineAccess& access, Cycle now, Cycle leaves) {
-  CacheLine& line = l1_.touch(access.line);
-  if (line.ready <= now) line.filling = 0;
-  const auto missing = static_cast<uint8_t>(access.sectors & ~line.valid);
-  l1_hits += count_bits(static_cast<uint8_t>(access.sectors & line.valid));
+Cycle LoadStoreUnit::read_line(SectorCache& cache, const IssuedAccess& access,
+                               const exec::LineAccess& line, Cycle leaves) {
+  CacheLine& held = cache.touch(line.line);
+  if (held.ready <= access.now) held.filling = 0;
+  access.counts.hits += count_bits(static_cast<uint8_t>(line.sectors & held.valid));
 
   Cycle done = 0;
-  if ((access.sectors & line.filling) != 0) {
-    if (line.ready < kNever) {
-      done = line.ready;
+  if ((line.sectors & held.filling) != 0) {
+    if (held.ready < kNever) {
+      done = held.ready;
     } else {
-      depend_on(static_cast<uint32_t>(line.ready - kNever));
+      depend_on(static_cast<uint32_t>(held.ready - kNever));
     }
   }
-  if (missing != 0) {
-    const uint32_t request = send(Request::Kind::kRead, access, missing, now, leaves);
+  if (auto missing = static_cast<uint8_t>(line.sectors & ~held.valid); missing != 0) {
+    missing = static_cast<uint8_t>(whole_pieces(missing, gpu_.l1.fetch_bytes) & ~held.valid);
+    const uint32_t request = send(Request::Kind::kRead, access, line, missing, leaves);
     depend_on(request);
-    line.valid |= missing;
-    line.filling |= missing;
-    line.ready = kNever + request;
+    held.valid |= missing;
+    held.filling |= missing;
+    held.ready = kNever + request;
   }
   return done;
 }
 
-void LoadStoreUnit::write_line(const lower::Op& op, const exec::LineAccess& access, Cycle now,
+void LoadStoreUnit::write_line(const IssuedAccess& access, const exec::LineAccess& line,
                                Cycle leaves) {
-  const bool atomic = op.kind == OpKind::kAtomic;
-  depend_on(send(atomic ? Request::Kind::kAtomic : Request::Kind::kWrite, access, access.sectors,
-                 now, leaves));
-  if (!atomic && !op.access.skips_l1) {
-    CacheLine& line = l1_.touch(access.line);
-    l1_hits += count_bits(static_cast<uint8_t>(access.sectors & line.valid));
-    line.valid |= access.sectors;
-  } else if (CacheLine* stale = l1_.find(access.line)) {
-    stale->valid &= static_cast<uint8_t>(~access.sectors);
+  const lower::Access& shape = access.op.access;
+  const bool atomic = access.op.kind == OpKind::kAtomic;
+  const Request::Kind kind = !atomic          ? Request::Kind::kWrite
+                             : shape.floating ? Request::Kind::kFloatAtomic
+                                              : Request::Kind::kAtomic;
+  depend_on(send(kind, access, line, line.sectors, leaves));
+  const bool allocates = gpu_.l1.write_allocate || shape.space == ptx::Space::kLocal;
+  if (allocates && !atomic && !shape.skips_l1) {
+    CacheLine& held = l1_.touch(line.line);
+    access.counts.hits += count_bits(static_cast<uint8_t>(line.sectors & held.valid));
+    held.valid |= line.sectors;
+  } else if (CacheLine* stale = l1_.find(line.line)) {
+    stale->valid &= static_cast<uint8_t>(~line.sectors);
   }
 }
 
-Cycle LoadStoreUnit::access(const lower::Op& op, const exec::Footprint& footprint, uint32_t warp,
-                            Cycle now) {
-  Cycle done = read_constants(footprint.constants(), now);
-  if (footprint.shared_wavefronts > 0) {
-    const bool atomic = op.kind == OpKind::kAtomic;
-    const Cycle last =
-        occupy(now, footprint.shared_wavefronts * (atomic ? gpu_.shared.atomic_interval : 1));
-    done = std::max(done, last + (atomic ? gpu_.shared.atomic_latency : gpu_.shared.latency));
+Cycle LoadStoreUnit::access_lines(const IssuedAccess& access) {
+  const lower::Op& op = access.op;
+  const std::span<const exec::LineAccess> lines = access.footprint.lines();
+  const bool texture = takes_texture_path(op);
+  SectorCache& cache = texture ? textures_ : l1_;
+  for (const exec::LineAccess& line : lines) cache.prefetch(line.line);
+
+  Cycle leaves = 0;
+  if (texture) {
+    const uint32_t cycles = std::max(gpu_.texture.interval * divide_up(op.access.bytes(), 4U),
+                                     access.footprint.line_count);
+    texture_path_.take_for(access.now, cycles);
+    leaves = std::max(occupy(access.now, 1), texture_path_.free_at() - gpu_.texture.interval);
+  } else {
+    // The first pass finds one line, and each later one `tags_per_cycle` more.
+    const double tag_passes = 1 + (access.footprint.line_count - 1) * cycles_per_tag_;
+    leaves = occupy(access.now, std::max<double>(tag_passes, access.footprint.l1_wavefronts));
   }
 
-  for (const exec::LineAccess& line : footprint.lines()) l1_.prefetch(line.line);
-  const size_t dependencies_before = dependencies_.size();
-  for (const exec::LineAccess& line : footprint.lines()) {
-    const Cycle leaves = occupy(now, 1);
-    done = std::max(done, leaves + gpu_.l1.latency);
-    l1_sectors += count_bits(line.sectors);
+  const bool cacheable = texture || gpu_.l1.caches_global || op.access.space == ptx::Space::kLocal;
+  Cycle done = leaves + (texture ? gpu_.texture.latency : gpu_.l1.latency);
+  for (const exec::LineAccess& line : lines) {
+    access.counts.sectors += count_bits(line.sectors);
     if (op.kind != OpKind::kLoad) {
-      write_line(op, line, now, leaves);
-    } else if (op.access.skips_l1 || line.deferred != exec::StoreBuffer::kNone) {
-      depend_on(send(Request::Kind::kRead, line, line.sectors, now, leaves));
+      write_line(access, line, leaves);
+    } else if (!cacheable || op.access.skips_l1 || line.deferred != exec::StoreBuffer::kNone) {
+      depend_on(send(Request::Kind::kRead, access, line, line.sectors, leaves));
     } else {
-      done = std::max(done, read_line(line, now, leaves));
+      done = std::max(done, read_line(cache, access, line, leaves));
     }
   }
+  return done;
+}
+
+Cycle LoadStoreUnit::access(const IssuedAccess& access) {
+  const exec::Footprint& footprint = access.footprint;
+  Cycle done = read_constants(footprint.constants(), access.now);
+  if (footprint.shared_wavefronts > 0) done = std::max(done, access_shared(access));
+  if (footprint.line_count == 0) return done;
+
+  const size_t dependencies_before = dependencies_.size();
+  done = std::max(done, access_lines(access));
   if (dependencies_.size() == dependencies_before) return done;
-  open_.push_back({&op, warp, done});
+  open_.push_back({&access.op, access.warp, done});
   return kNever;
 }
 
@@ -141,11 +201,17 @@ std::span<const OpenAccess> LoadStoreUnit::collect() {
     misses_[slot] = request.done;
     if (++slot == misses_.size()) slot = 0;
     if (request.kind != Request::Kind::kRead) continue;
-    CacheLine* const line = l1_.find(request.line);
-    if (line != nullptr && line->ready == kNever + index) line->ready = request.done;
+    const auto fill = [&](SectorCache& cache) {
+      CacheLine* const line = cache.find(request.line);
+      if (line != nullptr && line->ready == kNever + index) line->ready = request.done;
+    };
+    fill(l1_);
+    if (gpu_.texture.bytes != 0) fill(textures_);
   }
   for (const auto [access, request] : dependencies_) {
-    open_[access].done = std::max(open_[access].done, requests_[request].done);
+    OpenAccess& open = open_[access];
+    const Cycle detour = takes_texture_path(*open.op) ? gpu_.texture.miss_latency : 0;
+    open.done = std::max(open.done, requests_[request].done + detour);
   }
   return open_;
 }

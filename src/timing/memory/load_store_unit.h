@@ -19,14 +19,29 @@ struct OpenAccess {
   Cycle done;
 };
 
-/// An SM's way to memory: shared memory and L1, which share one data path, the constant cache, and
-/// the SM's links to L2. L1 is write-through.
+struct L1Counts {
+  uint64_t sectors = 0;
+  uint64_t hits = 0;
+};
+
+/// A warp's memory operation, as it issues.
+struct IssuedAccess {
+  const lower::Op& op;
+  const exec::Footprint& footprint;
+  Cycle now;
+  uint32_t warp;
+  Account account;
+  L1Counts& counts;
+};
+
+/// An SM's way to memory: shared memory and L1, which share one data path, the texture cache where
+/// that stands apart, the constant cache, and the SM's links to L2.
 class LoadStoreUnit {
  public:
-  explicit LoadStoreUnit(const spec::Gpu& gpu);
+  LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm);
 
-  /// Caches start each launch empty. L1 has what `shared_bytes` leaves.
-  void begin_launch(uint64_t shared_bytes);
+  /// Empties the caches, as each launch does. L1 gets what the carve-out for `shared_bytes` leaves.
+  void reset(uint64_t shared_bytes);
   void invalidate_l1() { l1_.clear(); }
 
   /// From when the queue has room for another operation, and for another that may miss in L1.
@@ -34,8 +49,14 @@ class LoadStoreUnit {
   Cycle accepts_miss_at() const { return std::max(accepts_at_, misses_[oldest_miss_]); }
 
   /// Each returns when the operation's results can be used, or kNever if it is now an OpenAccess.
-  Cycle access(const lower::Op& op, const exec::Footprint& footprint, uint32_t warp, Cycle now);
+  Cycle access(const IssuedAccess& access);
   Cycle shuffle(Cycle now) { return occupy(now, 1) + gpu_.sm.shuffle_latency; }
+
+  /// Whether this shared atomic is a loop, which its warp must sit through.
+  bool loops_in_shared(const lower::Op& op) const {
+    return op.kind == lower::OpKind::kAtomic &&
+           (op.access.loops_in_shared || !gpu_.shared.native_atomics);
+  }
 
   /// What this window has sent to L2, in order.
   std::span<Request> requests() { return requests_; }
@@ -44,30 +65,36 @@ class LoadStoreUnit {
   std::span<const OpenAccess> collect();
   void begin_window();
 
-  uint64_t l1_sectors = 0;
-  uint64_t l1_hits = 0;
-
  private:
   struct Dependency {
     uint32_t access;
     uint32_t request;
   };
 
-  Cycle occupy(Cycle now, uint32_t cycles);
+  bool takes_texture_path(const lower::Op& op) const;
+  Cycle occupy(Cycle now, double wavefronts);
   Cycle read_constants(std::span<const uint32_t> addresses, Cycle now);
-  Cycle read_line(const exec::LineAccess& access, Cycle now, Cycle leaves);
-  void write_line(const lower::Op& op, const exec::LineAccess& access, Cycle now, Cycle leaves);
-  uint32_t send(Request::Kind kind, const exec::LineAccess& access, uint8_t sectors, Cycle now,
-                Cycle earliest);
+  Cycle access_shared(const IssuedAccess& access);
+  Cycle access_lines(const IssuedAccess& access);
+  Cycle read_line(SectorCache& cache, const IssuedAccess& access, const exec::LineAccess& line,
+                  Cycle leaves);
+  void write_line(const IssuedAccess& access, const exec::LineAccess& line, Cycle leaves);
+  uint32_t send(Request::Kind kind, const IssuedAccess& access, const exec::LineAccess& line,
+                uint8_t sectors, Cycle earliest);
   void depend_on(uint32_t request);
 
   const spec::Gpu& gpu_;
+  uint8_t partition_;
   hwy::Divisor slices_;
+  double cycles_per_tag_;
+  double atomic_sector_cycles_;
   SectorCache l1_;
+  SectorCache textures_;
   SectorCache constants_;
+  RateLimiter path_;
+  RateLimiter texture_path_;
   RateLimiter from_l2_;
   RateLimiter to_l2_;
-  Cycle path_free_ = 0;
   Cycle accepts_at_ = 0;
   Cycle constants_free_ = 0;
 

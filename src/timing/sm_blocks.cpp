@@ -1,0 +1,173 @@
+// How launches and their blocks come to an SM, and leave it.
+#include <algorithm>
+#include <numeric>
+
+#include "timing/sm.h"
+
+namespace warpwise::timing {
+namespace {
+
+void grow(ZeroedMemory& memory, size_t bytes) {
+  if (memory.size() < bytes) memory = ZeroedMemory(bytes);
+}
+
+/// Enough for as many blocks as can be resident, or more if the program prefers that.
+uint64_t shared_bytes_wanted(const exec::Grid& grid) {
+  const uint64_t preferred =
+      uint64_t{grid.gpu.shared.bytes_per_sm} * grid.launch.carveout_percent.value_or(0) / 100;
+  return std::max(preferred, uint64_t{grid.shared_bytes} * grid.occupancy.blocks_per_sm);
+}
+
+}  // namespace
+
+bool Sm::idle() const {
+  return std::ranges::all_of(tenants_, [](const Tenant& each) { return each.launch == nullptr; });
+}
+
+uint32_t Sm::move_in(TimedLaunch& launch) {
+  if (idle()) {
+    first_subcore_ = 0;
+    subcores_.clear();
+    subcores_.reserve(gpu_.sm.subcores);
+    while (subcores_.size() < gpu_.sm.subcores) subcores_.emplace_back(make_scheduler_());
+  }
+  const auto index = static_cast<uint32_t>(std::ranges::find(tenants_, nullptr, &Tenant::launch) -
+                                           tenants_.begin());
+  Tenant& tenant = index < tenants_.size() ? tenants_[index] : tenants_.emplace_back();
+
+  const exec::Grid& grid = launch.grid;
+  const size_t seats = std::min<uint64_t>(grid.occupancy.blocks_per_sm, launch.sample.blocks());
+  tenant.launch = &launch;
+  tenant.seats.resize(seats);
+  tenant.free_seats.resize(seats);
+  std::iota(tenant.free_seats.rbegin(), tenant.free_seats.rend(), 0);
+  tenant.scoreboards.resize(seats * grid.warps_per_block *
+                            grid.program.register_layout.slot_count());
+  grow(tenant.state, seats * grid.state_bytes());
+  grow(tenant.stacks, seats * grid.stack_bytes());
+
+  uint64_t shared_bytes = 0;
+  for (const Tenant& each : tenants_) {
+    if (each.launch == nullptr) continue;
+    shared_bytes = std::max(shared_bytes, shared_bytes_wanted(each.launch->grid));
+  }
+  memory_.reset(shared_bytes);
+  return index;
+}
+
+std::optional<Sm::Arrival> Sm::find_seat(TimedLaunch& launch, uint64_t block) {
+  const auto found = std::ranges::find(tenants_, &launch, &Tenant::launch);
+  if (found != tenants_.end() && found->free_seats.empty()) return std::nullopt;
+  const std::optional<uint32_t> first_warp = room_.take(launch.grid);
+  if (!first_warp) return std::nullopt;
+
+  const uint32_t tenant =
+      found != tenants_.end() ? static_cast<uint32_t>(found - tenants_.begin()) : move_in(launch);
+  std::vector<uint32_t>& free_seats = tenants_[tenant].free_seats;
+  const uint32_t seat = free_seats.back();
+  free_seats.pop_back();
+  return Arrival{tenant, seat, *first_warp, block};
+}
+
+void Sm::start_block(const Arrival& arrival) {
+  Tenant& tenant = tenants_[arrival.tenant];
+  TimedLaunch& launch = *tenant.launch;
+  const exec::Grid& grid = launch.grid;
+  Seat& seat = tenant.seats[arrival.seat];
+  seat.block.start(
+      grid, arrival.block,
+      {id_, arrival.first_warp, tenant.state.data() + arrival.seat * grid.state_bytes(),
+       tenant.stacks.data() + arrival.seat * grid.stack_bytes()});
+  seat.warps_left = grid.warps_per_block;
+  seat.last_end = arrival.start;
+  if (tenant.resident++ == 0) tenant.active_since = std::max(arrival.start, tenant.active_since);
+
+  const size_t registers = grid.program.register_layout.slot_count();
+  for (exec::Warp& warp : seat.block.warps) {
+    const uint32_t index = arrival.first_warp + warp.index;
+    const Cycle start = arrival.start + Cycle{warp.index} * gpu_.launch.warp_interval;
+    WarpSlot& slot = slots_[index];
+    slot = {.warp = &warp,
+            .scoreboard = tenant.scoreboards.data() +
+                          (arrival.seat * grid.warps_per_block + warp.index) * registers,
+            .ops = grid.program.ops.data(),
+            .timings = launch.timings.data(),
+            .worker = &launch.workers[thread_],
+            .earliest = wait_until(start, exec::Stall::kWait),
+            .idle_since = start,
+            .subcore = static_cast<uint16_t>(index % gpu_.sm.subcores),
+            .slot = static_cast<uint8_t>(index / gpu_.sm.subcores),
+            .account = launch.account_of(arrival.block),
+            .tenant = static_cast<uint8_t>(arrival.tenant),
+            .seat = static_cast<uint8_t>(arrival.seat),
+            .started = start};
+    std::fill_n(slot.scoreboard, registers, 0);
+    subcores_[slot.subcore].scheduler().arrive(slot.slot);
+    offer(slot);
+  }
+}
+
+/// A warp keeps its registers until every result that it asked for has arrived.
+void Sm::retire_if_drained(WarpSlot& slot) {
+  slot.hold = Hold::kExit;
+  if (slot.open_reads > 0) return;
+  slot.hold = Hold::kNone;
+  Worker& worker = *slot.worker;
+  const Cycle end = std::max(slot.idle_since, slot.reads_done);
+  worker.drain_cycles += end - slot.idle_since;
+  worker.warp_cycles += end - slot.started;
+  worker.last_activity = std::max(worker.last_activity, end);
+
+  Tenant& tenant = tenants_[slot.tenant];
+  Seat& seat = tenant.seats[slot.seat];
+  seat.last_end = std::max(seat.last_end, end);
+  if (--seat.warps_left > 0) return;
+  vacancies.push_back({seat.last_end, id_, slot.tenant, slot.seat});
+  --tenant.resident;
+  worker.active_cycles += seat.last_end - std::min(tenant.active_since, seat.last_end);
+  tenant.active_since = std::max(tenant.active_since, seat.last_end);
+}
+
+TimedLaunch& Sm::release(const Vacancy& vacancy) {
+  Tenant& tenant = tenants_[vacancy.tenant];
+  room_.give_back(tenant.launch->grid, tenant.seats[vacancy.seat].block.seat.first_warp);
+  tenant.free_seats.push_back(vacancy.seat);
+  return *tenant.launch;
+}
+
+void Sm::dismiss(const TimedLaunch& launch, Cycle now) {
+  const auto found = std::ranges::find(tenants_, &launch, &Tenant::launch);
+  if (found == tenants_.end()) return;
+  now_ = now;
+  take_answers();
+  for (WarpSlot& slot : slots_) {
+    if (slot.tenant == found - tenants_.begin()) slot.worker = nullptr;
+  }
+  found->launch = nullptr;
+}
+
+Cycle Sm::abandon() {
+  Cycle last = 0;
+  for (const OpenAccess& access : memory_.collect()) last = std::max(last, access.done);
+  memory_.begin_window();
+  store_buffer_.clear();
+  subcores_.clear();
+  std::ranges::fill(slots_, WarpSlot{});
+  room_ = {};
+  tenants_.clear();
+  arrivals_.clear();
+  callers_.clear();
+  vacancies.clear();
+  fault.reset();
+  return last;
+}
+
+void Sm::add_resident_blocks(const TimedLaunch& launch, std::vector<exec::Block*>& blocks) {
+  const auto found = std::ranges::find(tenants_, &launch, &Tenant::launch);
+  if (found == tenants_.end()) return;
+  for (Seat& seat : found->seats) {
+    if (seat.warps_left > 0) blocks.push_back(&seat.block);
+  }
+}
+
+}  // namespace warpwise::timing

@@ -1,0 +1,75 @@
+#include "timing/timed_launch.h"
+
+#include <algorithm>
+
+namespace warpwise::timing {
+
+TimedLaunch::TimedLaunch(const spec::Gpu& gpu, exec::Launch source,
+                         const exec::Environment& surroundings, uint32_t first_code_line)
+    : launch(std::move(source)),
+      environment(surroundings),
+      grid(gpu, launch, environment),
+      timings(time_operations(gpu, grid.program, first_code_line)),
+      sample(grid),
+      watch(grid) {
+  add_workers(1);
+}
+
+void TimedLaunch::add_workers(unsigned count) {
+  while (workers.size() < count) contexts.push_back(&workers.emplace_back(grid, watch).context);
+}
+
+uint64_t TimedLaunch::operations() const {
+  uint64_t total = 0;
+  for (const Worker& worker : workers) total += worker.operations;
+  return total;
+}
+
+Cycle TimedLaunch::last_activity() const {
+  Cycle last = begun == kNever ? ready : begun;
+  for (const Worker& worker : workers) last = std::max(last, worker.last_activity);
+  return last;
+}
+
+Cycle TimedLaunch::limit() const {
+  const uint64_t cycles = environment.max_cycles;
+  return cycles == 0 ? kNever : begun + std::min(cycles, kNever - begun);
+}
+
+exec::LaunchResult TimedLaunch::report(const exec::Stop& stop, Cycle end, L2& l2) const {
+  exec::Timing timing{.cycles = end - std::min(begun, end)};
+  std::vector<exec::StallCycles> stalls(grid.program.ops.size());
+  uint64_t warp_cycles = 0;
+  uint64_t active_cycles = 0;
+  for (const Worker& worker : workers) {
+    for (size_t op = 0; op < stalls.size(); ++op) exec::add_stalls(stalls[op], worker.stalls[op]);
+    timing.stalls[static_cast<size_t>(exec::Stall::kDrain)] += worker.drain_cycles;
+    timing.l1_sectors += worker.l1.sectors;
+    timing.l1_hits += worker.l1.hits;
+    warp_cycles += worker.warp_cycles;
+    active_cycles += worker.active_cycles;
+  }
+  for (const exec::StallCycles& each : stalls) exec::add_stalls(timing.stalls, each);
+  timing.achieved_occupancy =
+      static_cast<double>(warp_cycles) /
+      static_cast<double>(std::max<uint64_t>(active_cycles, 1) * grid.gpu.sm.max_warps);
+
+  L2Counts all;
+  L2Counts late;
+  if (begun != kNever) {
+    all = l2.take_counts(static_cast<Account>(2 * place));
+    late = l2.take_counts(static_cast<Account>(2 * place + 1));
+    all += late;
+  }
+  timing.l2_sectors = all.sectors;
+  timing.l2_hits = all.hits;
+  timing.dram_read_bytes = all.dram_reads * spec::kSectorBytes;
+  timing.dram_write_bytes = all.dram_writes * spec::kSectorBytes;
+
+  exec::LaunchResult result = exec::summarise(grid, stop, contexts, stalls);
+  if (result.outcome == exec::Outcome::kCompleted) sample.extrapolate(result, timing, late);
+  result.timing = timing;
+  return result;
+}
+
+}  // namespace warpwise::timing
