@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/lower_command.h"
 #include "cli/nvcc.h"
 #include "cli/run_arguments.h"
 
@@ -18,6 +19,7 @@ Usage:
   warpwise nvcc NVCC-ARGS...                           nvcc, keeping PTX and the shared runtime
   warpwise gpus [NAME]                                 List the GPUs, or print one as TOML
   warpwise opt [--pass NAME,...] IN.ptx [-o OUT.ptx]   Parse, transform and print PTX
+  warpwise lower [OPTIONS] FILE.ptx|FILE.cu            List the operations that kernels issue
   warpwise --version
 
 `warpwise COMMAND --help` lists a command's options.
@@ -153,6 +155,22 @@ void opt(const Words& words) {
   opt_command(*input, output.value_or("-"), passes);
 }
 
+void list_operations(const Words& words) {
+  Parser parser("lower", "[OPTIONS] FILE.ptx|FILE.cu",
+                "Lists the operations that the simulator issues for each kernel.");
+  std::optional<std::string> input;
+  RunArguments arguments;
+  parser.positional("FILE", input, "PTX, or CUDA source");
+  parser.value("--gpu", "NAME|FILE.toml", arguments.gpu, "The GPU to lower for (default: h100)");
+  parser.values("--set", "KEY=VALUE", arguments.overrides, "Override a key; repeatable");
+  parser.value("--kernel", "REGEX", arguments.kernel, "Only kernels whose name holds a match");
+  parser.value("--json", "FILE", arguments.json, "Write the listing there, as JSON");
+  parser.values("--nvcc-flags", "\"...\"", arguments.nvcc_flags, "More options for FILE.cu");
+  if (!parser.parse(words)) return;
+  if (!input) fail("lower needs a file. See `warpwise lower --help`");
+  lower_command(*input, arguments);
+}
+
 int dispatch(const Words& words) {
   if (words.empty()) fail("a command is needed\n\n{}", kHelp);
   const std::string& command = words[0];
@@ -164,6 +182,8 @@ int dispatch(const Words& words) {
     gpus(rest);
   } else if (command == "opt") {
     opt(rest);
+  } else if (command == "lower") {
+    list_operations(rest);
   } else if (is_one_of(command, {"--help", "-h", "help"})) {
     write_stdout(kHelp);
   } else if (command == "--version") {
