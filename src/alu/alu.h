@@ -26,6 +26,7 @@ struct Cost {
   uint8_t operations = 1;  // Issue slots.
   uint8_t pipe_uses = 1;   // How many of them occupy `pipe`.
   uint8_t depth = 1;       // The latency, in multiples of the pipe's.
+  uint8_t ahead = 0;       // How many of the slots only prepare for it, and add no latency.
 };
 
 struct Binding {

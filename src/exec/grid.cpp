@@ -74,10 +74,14 @@ uint64_t Grid::value_of(const lower::Constant& constant) const {
     case Source::kSmCount: return gpu.sm.count;
     case Source::kWarpsPerSm: return gpu.sm.max_warps;
     case Source::kConstantSpace: return environment.memory.base();
+    case Source::kConstantMemory:
     case Source::kParameter: break;
   }
+  const std::byte* const space = constant.source == Source::kParameter
+                                     ? parameters_.data()
+                                     : host_pointer(environment.memory.base());
   uint64_t bits = 0;
-  std::memcpy(&bits, &parameters_[constant.value], constant.size);
+  std::memcpy(&bits, space + constant.value, constant.size);
   const unsigned spare = 64 - 8 * unsigned{constant.size};
   return constant.sign_extend ? static_cast<uint64_t>(static_cast<int64_t>(bits << spare) >> spare)
                               : bits;

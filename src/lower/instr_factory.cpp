@@ -52,6 +52,23 @@ Value InstrFactory::literal(RegisterClass register_class, uint64_t value) {
   return constant({.register_class = register_class, .value = value});
 }
 
+std::optional<uint64_t> InstrFactory::literal_of(Value value) const {
+  if (!value.is_constant()) return std::nullopt;
+  const Constant& constant = constants_[value.index];
+  if (constant.source != Constant::Source::kLiteral) return std::nullopt;
+  return constant.value;
+}
+
+void InstrFactory::add_constant_variable(uint32_t offset, uint64_t bytes) {
+  constant_variable_ends_[offset] = offset + bytes;
+}
+
+bool InstrFactory::in_constant_variable(uint32_t offset, uint32_t bytes) const {
+  const auto after = constant_variable_ends_.upper_bound(offset);
+  return after != constant_variable_ends_.begin() &&
+         uint64_t{offset} + bytes <= std::prev(after)->second;
+}
+
 const InstrFactory::Bindings::value_type& InstrFactory::look_up(std::string_view mnemonic,
                                                                 unsigned results) {
   const auto [entry, added] = bindings_.try_emplace(Key(mnemonic, results));

@@ -50,7 +50,12 @@ std::vector<const ptx::Variable*> shared_variables(
 
 KernelContext::KernelContext(const ptx::Module& source, const ptx::Function& kernel,
                              const Options& settings)
-    : module(source), options(settings), calls(source, kernel), factory(settings.target) {
+    : module(source),
+      options(settings),
+      calls(source, kernel),
+      factory(settings.target,
+              {settings.architecture,
+               settings.optimise && std::ranges::count(source.targets, "debug") == 0}) {
   program.name = kernel.name;
   program.target = settings.target;
   for (const auto& [number, path] : module.files) {
@@ -120,6 +125,9 @@ std::optional<Symbol> KernelContext::find_global(std::string_view name) {
   std::optional<Symbol> symbol;
   if (const ptx::Variable* variable = module.find_variable(name)) {
     symbol = locate(*variable);
+    if (variable->space == ptx::Space::kConst) {
+      factory.add_constant_variable(static_cast<uint32_t>(symbol->address), variable->size());
+    }
   } else if (const ptx::Function* function = module.find_function(name)) {
     const std::optional<uint64_t> address = options.address_of(function->name);
     if (!address) throw Unsupported{text("the address of '{}', which no module defines", name)};

@@ -20,6 +20,8 @@ struct Options {
   uint32_t reserved_shared_bytes = 0;
   /// The machine code to imitate: 90 for sm_90.
   uint32_t architecture = 90;
+  /// Whether to imitate ptxas's optimisations. A debug module never gets them.
+  bool optimise = true;
 };
 
 /// Lowers `kernel` and all that it can call. Throws an Error, with the PTX line, if the code is

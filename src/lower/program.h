@@ -25,7 +25,8 @@ struct Constant {
     kDynamicShared,  // `value` plus the bytes of dynamic shared memory
     kSmCount,
     kWarpsPerSm,
-    kConstantSpace,  // The generic address at which .const variables begin
+    kConstantSpace,   // The generic address at which .const variables begin
+    kConstantMemory,  // `size` bytes at offset `value` from there, as the launch begins
   };
 
   Source source = Source::kLiteral;

@@ -3,32 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
-#include "lower/liveness.h"
+#include "lower/definitions.h"
+#include "lower/fold_constants.h"
+#include "lower/fuse_operations.h"
 
 namespace warpwise::lower {
 namespace {
-
-/// How often each register is written and read.
-struct Tally {
-  std::vector<uint32_t> writes;
-  std::vector<uint32_t> reads;
-
-  explicit Tally(const Routine& routine)
-      : writes(routine.registers.size()), reads(routine.registers.size()) {
-    for (const Block& block : routine.blocks) {
-      for (const Instr& instr : block.code) {
-        instr.for_each_use([&](Value use) {
-          if (use.is_register()) ++reads[use.index];
-        });
-        for (const Value result : instr.results()) {
-          if (result.is_register()) ++writes[result.index];
-        }
-      }
-    }
-  }
-
-  bool unread(Value value) const { return value.is_register() && reads[value.index] == 0; }
-};
 
 bool writes(const Instr& instr, Value value) {
   return std::ranges::count(instr.results(), value) > 0;
@@ -41,13 +21,7 @@ bool mentions(const Instr& instr, Value value) {
 
 /// Replaces the copies that hold for their register's whole life.
 void propagate_copies(Routine& routine) {
-  const Tally tally(routine);
-  // One write that comes before every read gives a register one value, as in SSA form.
-  std::vector<bool> single(routine.registers.size());
-  for (size_t reg = 0; reg < single.size(); ++reg) single[reg] = tally.writes[reg] == 1;
-  const Liveness liveness(routine);
-  for (const uint32_t reg : liveness.in[0]) single[reg] = false;
-
+  const std::vector<bool> single = steady_registers(routine, Tally(routine));
   std::vector<Value> copy_of(routine.registers.size());
   const auto original = [&](Value value) {
     while (value.is_register() && copy_of[value.index]) value = copy_of[value.index];
@@ -86,31 +60,6 @@ std::optional<size_t> last_write(const std::vector<Instr>& code, size_t at, Valu
 template <typename Test>
 bool any_in(const std::vector<Instr>& code, size_t begin, size_t end, Test test) {
   return std::ranges::any_of(std::span(code).subspan(begin, end - begin), test);
-}
-
-/// mul.wide and add.s64 become one mad.wide, the usual way to index an array.
-void fold_address(std::vector<Instr>& code, size_t at, InstrFactory& factory) {
-  Instr& add = code[at];
-  if (add.mnemonic != "add.s64" && add.mnemonic != "add.u64") return;
-  for (const unsigned side : {2U, 1U}) {
-    const std::optional<size_t> source = last_write(code, at, add.values[side]);
-    if (!source) continue;
-    const Instr& multiply = code[*source];
-    const bool is_signed = multiply.mnemonic == "mul.wide.s32";
-    if (!is_signed && multiply.mnemonic != "mul.wide.u32") continue;
-    const Value a = multiply.values[1];
-    const Value b = multiply.values[2];
-    const auto clobbers = [&](const Instr& each) { return writes(each, a) || writes(each, b); };
-    if (any_in(code, *source, at, clobbers)) continue;
-
-    Instr fused = factory.alu(is_signed ? "mad.wide.s32" : "mad.wide.u32",
-                              {add.values[0], a, b, add.values[3 - side]});
-    fused.guard = add.guard;
-    fused.op.guard_flip = add.op.guard_flip;
-    fused.origin = add.origin;
-    add = fused;
-    return;
-  }
 }
 
 /// A value that is only moved somewhere is computed there instead. The move is left with no effect.
@@ -190,10 +139,11 @@ void combine_only_uniform_atomics(Routine& routine) {
 
 void simplify(Routine& routine, InstrFactory& factory) {
   propagate_copies(routine);
+  if (factory.machine().optimised) fold_constants(routine, factory);
   remove_dead_code(routine);
-  for (Block& block : routine.blocks) {
-    for (size_t at = 0; at < block.code.size(); ++at) fold_address(block.code, at, factory);
-  }
+  fuse_operations(routine, factory);
+  propagate_copies(routine);
+  remove_dead_code(routine);
   const Tally tally(routine);
   for (Block& block : routine.blocks) {
     for (size_t at = 0; at < block.code.size(); ++at) fold_move(block.code, at, tally);
