@@ -11,8 +11,8 @@ NO_TESTS_COLLECTED := 5
 
 export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
 
-.PHONY: all demo test test-unit test-slow test-full lint format bench setup configure \
-  build-tests clean help
+.PHONY: all demo test test-unit test-slow test-full lint format bench accuracy setup \
+  configure build-tests clean help
 .NOTPARALLEL:
 
 all: configure ## Build warpwise, without its tests
@@ -48,6 +48,18 @@ format: ## Reformat the sources in place; takes FILES too
 bench: all ## Measure speed, start-up time and memory
 	$(PYTHON) bench/speed.py --warpwise $(BUILD)/bin/warpwise
 	$(PYTHON) bench/footprint.py --warpwise $(BUILD)/bin/warpwise
+
+MICRO := $(patsubst bench/%.cu,$(BUILD)/accuracy-programs/%,$(wildcard bench/micro/*.cu))
+
+accuracy: all $(MICRO) ## Compare with published measurements; takes HARDWARE, BINARIES and ARGS
+	@$(PYTHON) scripts/setup.py --plots
+	.deps/plots/bin/python bench/accuracy --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/accuracy \
+	  $(if $(HARDWARE),--hardware "$$HARDWARE") $(if $(BINARIES),--binaries "$$BINARIES") \
+	  --binaries $(BUILD)/accuracy-programs $(ARGS)
+
+$(BUILD)/accuracy-programs/%: bench/%.cu $(wildcard bench/micro/*.cuh) | all
+	@mkdir -p $(@D)
+	$(BUILD)/bin/warpwise nvcc -arch=compute_75 -code=compute_75,sm_75,sm_80,sm_86,sm_90 $< -o $@
 
 setup: ## Install under .deps what the build needs and this machine lacks
 	@$(PYTHON) scripts/setup.py

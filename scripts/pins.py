@@ -29,6 +29,19 @@ LINTERS = (
     "pathspec==1.1.1",
     "typing-extensions==4.16.0",
 )
+PLOTTING = (
+    "matplotlib==3.11.2",
+    "contourpy==1.3.3",
+    "cycler==0.12.1",
+    "fonttools==4.69.1",
+    "kiwisolver==1.5.1",
+    "numpy==2.4.6",
+    "packaging==26.4",
+    "pillow==13.0.0",
+    "pyparsing==3.3.4",
+    "python-dateutil==4.0.0",
+    "tzdata==2026.6",
+)
 CONDA_CLIENT = ("py-rattler==0.23.2",)
 
 # From conda-forge.

@@ -99,7 +99,7 @@ def declare_rsqrt_noexcept(header: Path) -> None:
     header.write_bytes(re.sub(declaration, rb"\1 noexcept(true)", header.read_bytes()))
 
 
-def needed_bundles(test: bool, lint: bool) -> list[Bundle]:
+def needed_bundles(test: bool, lint: bool, plots: bool) -> list[Bundle]:
     def venv(name: str, packages: Sequence[str]) -> Bundle:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor} in {sys.base_prefix}"
         return Bundle(name, packages, Pip.install_in_new_venv, f"{DEPS}, {python}")
@@ -115,6 +115,8 @@ def needed_bundles(test: bool, lint: bool) -> list[Bundle]:
         bundles.append(venv("venv", pins.PYTEST))
     if lint:
         bundles.append(venv("lint", pins.LINTERS))
+    if plots:
+        bundles.append(venv("plots", pins.PLOTTING))
     return bundles
 
 
@@ -155,10 +157,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--test", action="store_true", help="also install pytest")
     parser.add_argument("--lint", action="store_true", help="also install the linters")
+    parser.add_argument("--plots", action="store_true", help="also install matplotlib")
     options = parser.parse_args()
     try:
         host.check_compiler()
-        install_missing(needed_bundles(options.test, options.lint))
+        install_missing(needed_bundles(options.test, options.lint, options.plots))
     except (SetupError, OSError) as error:
         print(f"set-up: error: {error}", file=sys.stderr)
         return 1

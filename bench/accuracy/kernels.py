@@ -51,7 +51,10 @@ class Kernels:
             Scatter(
                 "Whole kernels",
                 unit,
-                {name: pairs_of(rs) for name, rs in grouped(alike, lambda r: r.point.group).items()},
+                {
+                    name: pairs_of(rs)
+                    for name, rs in grouped(alike, lambda r: r.point.group).items()
+                },
             )
             for unit, alike in grouped(succeeded(results), lambda r: r.point.unit).items()
         ]

@@ -50,7 +50,11 @@ def knee(curve: Mapping[float, float], start: float, end: float) -> float:
 
     Between points, it is taken as straight on a logarithmic x axis.
     """
-    if start not in curve or end not in curve or math.isclose(curve[start], curve[end], rel_tol=0.05):
+    if (
+        start not in curve
+        or end not in curve
+        or math.isclose(curve[start], curve[end], rel_tol=0.05)
+    ):
         return math.nan
     halfway = (curve[start] + curve[end]) / 2
     between = sorted((x, y) for x, y in curve.items() if start <= x <= end)

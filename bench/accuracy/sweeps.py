@@ -78,7 +78,10 @@ class Sweeps:
             Table(
                 f"{name} on {gpu}, {use} sample, in us",
                 ["Variant", "Published", "Simulated", "Error"],
-                [[r.point.label, *comparison(r)] for r in sorted(rs, key=lambda r: r.point.published)],
+                [
+                    [r.point.label, *comparison(r)]
+                    for r in sorted(rs, key=lambda r: r.point.published)
+                ],
                 1,
             )
             for (name, gpu, use), rs in samples.items()

@@ -1,0 +1,57 @@
+"""Single published figures, such as a latency, against what a microbenchmark prints."""
+
+from collections.abc import Sequence
+
+from accuracy.manifest import Entry
+from accuracy.part import Report
+from accuracy.points import USES, Point, Result, read_printed, read_run
+from accuracy.published import Published, Row
+from accuracy.stats import grouped
+from accuracy.tables import Table, comparison, error_summary
+
+COLUMNS = ("gpu", "quantity", "value", "unit", "conditions", "source")
+
+
+def _find(entry: Entry, published: Published) -> Row:
+    card, quantity = entry.text("card"), entry.text("quantity")
+    conditions = entry.text("conditions", "")
+    rows = [
+        row
+        for row in published.rows(entry, COLUMNS)
+        if (row.cells["gpu"], row.cells["quantity"]) == (card, quantity)
+        and conditions in row.cells["conditions"]
+    ]
+    if not rows:
+        under = f" under conditions that hold {conditions!r}" if conditions else ""
+        entry.fail(f"{entry.text('file')} has no {quantity} for {card}{under}")
+    if len(rows) > 1:
+        places = " and ".join(row.place for row in rows[:2])
+        entry.fail(f"both {places} match; tell them apart with `conditions`")
+    return rows[0]
+
+
+class Figures:
+    table = "figure"
+
+    def read(self, entry: Entry, published: Published) -> list[Point]:
+        points = []
+        for data in entry.tables("data", inherit=True):
+            row = _find(data, published)
+            group, _, label = data.text("name", data.text("quantity")).partition("/")
+            use, runs = data.choice("use", USES, "fit"), (read_run(data, {}),)
+            value, unit, source = row.positive("value"), row.cells["unit"], row.cells["source"]
+            points.append(Point(group, label, use, value, unit, source, runs, read_printed(data)))
+        return points
+
+    def report(self, results: Sequence[Result]) -> Report:
+        by_gpu = grouped(results, lambda r: (r.point.gpu,))
+        details = [
+            Table(
+                f"Single figures on {gpu}",
+                ["Figure", "Unit", "Published", "Simulated", "Error"],
+                [[r.point.name, r.point.unit, *comparison(r)] for r in some],
+                2,
+            )
+            for (gpu,), some in by_gpu.items()
+        ]
+        return Report([error_summary("Single figures", ["GPU"], {**by_gpu})], details)
