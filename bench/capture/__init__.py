@@ -1,0 +1,1 @@
+"""Reads hardware captures and compares them. The script `run` makes them."""
