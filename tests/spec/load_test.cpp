@@ -33,6 +33,32 @@ TEST_CASE("every built-in description loads under its file's name, in any case")
   check_contains(error_of([] { load_gpu("h101"); }), "unknown GPU 'h101'");
 }
 
+TEST_CASE("every value of a built-in description names its source") {
+  for (const std::string& name : builtin_gpus()) {
+    const std::string toml(builtin_text(name).value_or(""));
+    for (size_t at = toml.find("\n["), end = 0; at + 1 < toml.size(); at = end) {
+      end = toml.find('\n', at + 1);
+      const std::string line = toml.substr(at + 1, end - at - 1);
+      if (line.empty() || line[0] == '[') continue;
+      INFO(name, ": ", line);
+      REQUIRE(line.ends_with(']'));
+      CHECK(toml.find("#   " + line.substr(line.rfind('['))) != std::string::npos);
+    }
+  }
+}
+
+TEST_CASE("a description of version 1 keeps its values, and gains nothing that it did not have") {
+  const Gpu gpu = load_gpu(WARPWISE_TEST_DATA "/version_1.toml");
+  CHECK(gpu.l2.latency == 270);
+  CHECK(gpu.dram.efficiency == 0.92);
+  CHECK(gpu.l2.partitions == 1);
+  CHECK(gpu.launch.max_grids == 1);
+  CHECK(gpu.shared.carveouts_kib.empty());
+  CHECK(gpu.l2.slice_write_bytes_per_cycle == 48);
+  CHECK(gpu.l2.float_atomic_interval == 1.33);
+  CHECK(parse_gpu("version = 1\nextends = 'h100'", "g.toml").l2.partitions == 2);
+}
+
 TEST_CASE("overrides apply in order, and text needs no quotes") {
   const Gpu gpu =
       load_gpu("h100", {"sm.count=8", " sm.count = 0x10 ", "sm.scheduler=lrr", "name=\"x\"",
@@ -60,7 +86,7 @@ TEST_CASE("a description written out reads back exactly") {
 TEST_CASE("every number is refused outside its range") {
   Gpu gpu;
   for (const Key& key : keys_of(gpu)) {
-    if (std::holds_alternative<std::string*>(key.member)) continue;
+    if (key.least == key.most) continue;  // Text, or a boolean.
     for (const std::string& value : {text("{}", key.least - 1), text("{}", key.most + 1),
                                      std::string("nan"), std::string("inf"), std::string("true")}) {
       check_contains(override_error(text("{}={}", key.name, value)), key.name + " must be a");
@@ -85,6 +111,13 @@ TEST_CASE("a bad override says what is allowed") {
            {"l1.latency=9999", "--set l1.latency=9999: l2.latency is"},
            {"l2.bytes=4096", "each slice needs one set"},
            {"constant.line_bytes=48", "power of two"},
+           {"dram.burst_bytes=96", "power of two"},
+           {"l2.slices=81", "the partitions have equally many slices"},
+           {"sm.dual_issue=1", "must be true or false, not 1"},
+           {"shared.carveouts_kib=[]", "no error"},
+           {"shared.carveouts_kib=[16, 8]", "8 is out of place"},
+           {"shared.carveouts_kib=[0.5]", "must be an array of whole numbers"},
+           {"compute.lacks=shfl,match", "with spaces between them"},
            {"constant.cache_bytes=64", "one set of lines"},
            {"shared.max_bytes_per_block=1", "the default cannot be above the maximum"},
        }) {
@@ -105,8 +138,8 @@ TEST_CASE("a bad file is refused with its line") {
            {"extends = 'h101'", "g.toml:1: unknown GPU 'h101'"},
            {"extends = 1", "g.toml:1: extends must be"},
            {"[sm]\nextends = 'h100'", "above its first [table]"},
-           {"version = 2\nnew_key = 1", "g.toml:1: version 2 needs a newer warpwise"},
-           {"version = '1'", "g.toml:1: version must be the number 1"},
+           {"version = 3\nnew_key = 1", "g.toml:1: version 3 needs a newer warpwise"},
+           {"version = '1'", "g.toml:1: version must be the number 2"},
            {"", "missing key 'version'"},
            {"version = 1\nname = 'a'", "g.toml: missing key 'product' and"},
            {"\xFF\xFEv", "UTF-16"},

@@ -33,7 +33,11 @@ std::vector<std::string> extreme_overrides(std::mt19937& random) {
   while (overrides.size() < 12) {
     const spec::Key& key = keys[random() % keys.size()];
     if (key.rule.accepts != nullptr) continue;
-    overrides.push_back(text("{}={}", key.name, random() % 2 == 0 ? key.least : key.most));
+    const bool low = random() % 2 == 0;
+    std::string value = text("{}", low ? key.least : key.most);
+    if (std::holds_alternative<bool*>(key.member)) value = text("{}", !low);
+    if (std::holds_alternative<std::vector<uint32_t>*>(key.member)) value = text("[{}]", value);
+    overrides.push_back(text("{}={}", key.name, value));
     try {
       const spec::Gpu gpu = spec::load_gpu("h100", overrides);
       if (spec::occupancy(gpu, {64, 16, 4}).blocks_per_sm > 0) continue;

@@ -1,57 +1,11 @@
 // Latencies and bandwidths, found as microbenchmarks find them, against the description's keys.
-#include "timing/measure.h"
+#include "timing/memory_probes.h"
 
 namespace warpwise::test {
 namespace {
 
-constexpr uint64_t kKiB = 1024;
-
-/// Each line holds the address of the next, and the last that of the first.
-uint64_t ring_of_lines(Simulator& simulator, uint64_t bytes) {
-  const Buffer<uint64_t> ring = simulator.buffer<uint64_t>(bytes / 8);
-  for (uint64_t offset = 0; offset < bytes; offset += 128) {
-    ring[offset / 8] = ring.address() + (offset + 128) % bytes;
-  }
-  return ring.address();
-}
-
-/// Cycles for each load of a pointer chase, once it has been round the ring.
-double chase_latency(Simulator& simulator, uint64_t bytes, const std::string& load = "ld.global") {
-  const auto program = simulator.load(
-      "mov.u64 %rd0, %a0; mov.u64 %rd1, %a1; again:" + repeat(load + ".u64 %rd0, [%rd0];", 4) +
-      "sub.u64 %rd1, %rd1, 4; setp.ne.u64 %p0, %rd1, 0; @%p0 bra again;");
-  const uint64_t ring = ring_of_lines(simulator, bytes);
-  const auto cycles = [&](uint64_t laps) {
-    return timing_of(simulator.run(program, {.block = {1}}, {ring, laps * bytes / 128})).cycles;
-  };
-  cycles(1);
-  const uint64_t one_lap = cycles(1);
-  return static_cast<double>(cycles(2) - one_lap) / (static_cast<double>(bytes) / 128);
-}
-
-/// Every thread accesses 16 bytes of each of `trips` pieces of a buffer.
-struct Stream {
-  uint32_t blocks;
-  uint32_t trips;
-  std::string access = "ld.global.v4.b32 {%r1, %r2, %r3, %r4}, [%rd0];";
-
-  uint64_t bytes() const { return uint64_t{blocks} * 1024 * 16 * trips; }
-
-  exec::Timing run(Simulator& simulator, uint64_t address) const {
-    const std::string body = text(
-        "mad.wide.u32 %rd0, %g, 16, %a0; mov.u32 %r0, {}; again: {} add.u64 %rd0, %rd0, {};"
-        "sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra again;",
-        trips, access, bytes() / trips);
-    return timing_of(simulator.run(body, {.grid = {blocks}, .block = {1024}}, {address}));
-  }
-
-  double bytes_per_cycle(const exec::Timing& timing) const {
-    return static_cast<double>(bytes()) / static_cast<double>(timing.cycles);
-  }
-};
-
 TEST_CASE("a pointer chase sees each level's latency, and its size") {
-  Simulator simulator(timed({"l2.bytes=2097152"}));
+  Simulator simulator(flat_memory({"l2.bytes=2097152"}));
   const spec::Gpu& gpu = simulator.gpu();
   CHECK(chase_latency(simulator, 16 * kKiB) == within_3_percent(gpu.l1.latency));
   CHECK(chase_latency(simulator, 200 * kKiB) == within_3_percent(gpu.l1.latency));
@@ -63,7 +17,7 @@ TEST_CASE("a pointer chase sees each level's latency, and its size") {
 }
 
 TEST_CASE("shared memory takes its room from L1") {
-  Simulator simulator(timed());
+  Simulator simulator(flat_memory());
   const Chain chase{"mov.u64 %rd0, %a0;",
                     "ld.global.u64 %rd0, [%rd0];",
                     "",
@@ -73,7 +27,7 @@ TEST_CASE("shared memory takes its room from L1") {
 }
 
 TEST_CASE("each bank conflict adds a cycle to shared memory's latency, and divides its rate") {
-  Simulator simulator(timed());
+  Simulator simulator(flat_memory());
   for (const uint32_t ways : {1U, 2U, 8U, 32U}) {
     INFO(ways);
     const std::string prepare = text(
@@ -87,8 +41,8 @@ TEST_CASE("each bank conflict adds a cycle to shared memory's latency, and divid
   }
 }
 
-TEST_CASE("constant memory serves one address a cycle, and misses once for each line") {
-  Simulator simulator(timed());
+TEST_CASE("constant memory serves one address at a time, and misses once for each line") {
+  Simulator simulator(flat_memory());
   const spec::Gpu::Constant& constant = simulator.gpu().constant;
   const auto cycles = [&](uint32_t addresses, unsigned loads) {
     const std::string body =
@@ -97,12 +51,12 @@ TEST_CASE("constant memory serves one address a cycle, and misses once for each 
     return timing_of(simulator.run(kernel_module(body, ".const .align 64 .b32 c[16];"))).cycles;
   };
   CHECK(cycles(1, 20) - cycles(1, 10) == 10 * constant.latency);
-  CHECK(cycles(8, 20) - cycles(8, 10) == 10 * (constant.latency + 7));
+  CHECK(cycles(8, 20) - cycles(8, 10) == 10 * (constant.latency + 7 * constant.interval));
   CHECK(cycles(1, 1) >= constant.miss_latency);
 }
 
 TEST_CASE("caches fetch only the sectors that are asked for") {
-  Simulator simulator(timed());
+  Simulator simulator(flat_memory());
   const uint64_t data = simulator.buffer(1024).address();
   const std::string first_sectors = "mad.wide.u32 %rd0, %t, 128, %a0; ld.global.u32 %r0, [%rd0];";
   const exec::Timing cold = timing_of(simulator.run(first_sectors, {}, {data}));
@@ -120,7 +74,7 @@ TEST_CASE("caches fetch only the sectors that are asked for") {
 }
 
 TEST_CASE("a hit on a line that is still on its way waits for it") {
-  Simulator simulator(timed());
+  Simulator simulator(flat_memory());
   const Buffer<uint32_t> data = simulator.buffer(256);
   timing_of(
       simulator.run("mov.u32 %r9, %clock; ld.global.u32 %r0, [%a0]; ld.global.u32 %r1, [%a0+4];"
@@ -131,7 +85,7 @@ TEST_CASE("a hit on a line that is still on its way waits for it") {
 }
 
 TEST_CASE("streaming reaches DRAM's bandwidth, and writes back what it evicts") {
-  Simulator simulator(timed({"l2.bytes=1048576", "dram.bus_bits=1024"}));
+  Simulator simulator(flat_memory({"l2.bytes=1048576", "dram.bus_bits=1024"}));
   const spec::Gpu& gpu = simulator.gpu();
   const double peak = gpu.dram_peak_bytes_per_second() / (gpu.compute.clock_mhz * 1e6);
   Stream stream{.blocks = 132, .trips = 12};
@@ -151,7 +105,7 @@ TEST_CASE("streaming reaches DRAM's bandwidth, and writes back what it evicts") 
 
 TEST_CASE("the narrowest link or queue decides the bandwidth from L2") {
   const auto warm_rate = [](const std::vector<std::string>& overrides, const Stream& stream) {
-    Simulator simulator(timed(overrides));
+    Simulator simulator(flat_memory(overrides));
     const uint64_t data = simulator.buffer<uint8_t>(stream.bytes()).address();
     stream.run(simulator, data);
     return stream.bytes_per_cycle(stream.run(simulator, data));
@@ -163,14 +117,16 @@ TEST_CASE("the narrowest link or queue decides the bandwidth from L2") {
   CHECK(warm_rate({"l2.slice_bytes_per_cycle=2"}, {.blocks = 32, .trips = 8}) ==
         within_3_percent(2 * 80));
   // Little's law: 16 lines in flight, each for 270 cycles.
-  CHECK(warm_rate({"l1.max_misses=16"}, one_sm) == within_3_percent(16.0 * 128 / 270));
+  CHECK(warm_rate({"l1.max_misses=16", "l2.latency=270"}, one_sm) ==
+        within_3_percent(16.0 * 128 / 270));
   // And four misses in each of two slices, each for 345.
-  CHECK(warm_rate({"l2.slices=2", "l2.bytes=65536", "l2.max_misses_per_slice=4"}, one_sm) ==
-        within_3_percent(8.0 * 128 / 345));
+  CHECK(
+      warm_rate({"l2.slices=2", "l2.bytes=65536", "l2.max_misses_per_slice=4", "dram.latency=345"},
+                one_sm) == within_3_percent(8.0 * 128 / 345));
 }
 
 TEST_CASE("atomics on one address take turns at L2, whichever SM sends them") {
-  Simulator simulator(timed({"l2.atomic_interval=2"}));
+  Simulator simulator(flat_memory({"l2.atomic_interval=2"}));
   const spec::Gpu::L2& l2 = simulator.gpu().l2;
   const Buffer<uint32_t> counters = simulator.buffer(size_t{80} * 32);
   const auto reductions = [&](const std::string& address) {
@@ -200,7 +156,7 @@ TEST_CASE("atomics on one address take turns at L2, whichever SM sends them") {
 }
 
 TEST_CASE("a device-wide fence takes one round trip, and two after a store") {
-  Simulator simulator(timed());
+  Simulator simulator(flat_memory());
   const double round_trip = simulator.gpu().l2.latency;
   const uint64_t data = simulator.buffer(1).address();
   CHECK(Chain{.step = "membar.gl;"}.cycles_per_step(simulator) == within_3_percent(round_trip));

@@ -79,6 +79,59 @@ TEST_CASE("two pipelines overlap, up to one issue a cycle") {
   CHECK(chain.cycles_per_step(simulator) == 8);
 }
 
+TEST_CASE("how a generation issues decides what overlaps") {
+  const auto cycles = [](const std::vector<std::string>& keys, const std::string& other) {
+    Simulator simulator(timed(keys));
+    Chain chain{.arguments = {simulator.buffer(2).address()}};
+    for (int index = 0; index < 8; ++index) {
+      chain.step += text("fma.rn.f32 %f{0}, %f{0}, %f{0}, %f{0};", index);
+      for (const char letter : other)
+        chain.step += letter == '@' ? text("%r{}", index) : std::string{letter};
+      chain.finish += text("st.global.b32 [%a0], %r{0}; st.global.f32 [%a0], %f{0};", index);
+    }
+    return chain.cycles_per_step(simulator) / 8;
+  };
+  const std::string multiply = "mad.lo.s32 @, @, @, @;";
+  CHECK(cycles({"pipe.fp32.interval=2"}, multiply) == 2);
+  CHECK(cycles({"pipe.fp32.interval=2", "sm.imad_shares_fp32=true"}, multiply) == 4);
+  CHECK(cycles({"sm.issue_interval=2"}, multiply) == 4);
+  const std::string count = "popc.b32 @, @;";
+  CHECK(cycles({"pipe.sfu.interval=1", "pipe.sfu.latency=4"}, count) == 2);
+  CHECK(cycles({"pipe.sfu.interval=1", "pipe.sfu.latency=4", "sm.dual_issue=true"}, count) == 1);
+}
+
+/// Cycles for each trip of a loop around `operations` independent multiply-adds.
+double cycles_per_trip(Simulator& simulator, unsigned operations) {
+  const Chain body = independent_chains(pipe_cases()[1], 8, simulator.buffer(2).address(), 32);
+  const auto program = simulator.load(
+      "cvt.u32.u64 %r9, %a1; again: .pragma \"nounroll\";" + repeat(body.step, operations / 8) +
+      "sub.u32 %r9, %r9, 1; setp.ne.u32 %p0, %r9, 0; @%p0 bra again;" + body.finish);
+  const auto cycles = [&](uint64_t trips) {
+    return timing_of(simulator.run(program, {}, {body.arguments[0], trips})).cycles;
+  };
+  cycles(1);
+  const uint64_t shorter = cycles(4);
+  return static_cast<double>(cycles(8) - shorter) / 4;
+}
+
+TEST_CASE("a trip of an empty loop takes an addition, a guard and a branch") {
+  Simulator simulator(timed());
+  const spec::Gpu& gpu = simulator.gpu();
+  CHECK(cycles_per_trip(simulator, 0) ==
+        gpu.pipeline(Pipe::kAlu).latency + gpu.sm.guard_latency + gpu.sm.branch_latency);
+}
+
+TEST_CASE("a loop slows a little past the L0 instruction cache, and much past L1") {
+  Simulator simulator(timed({"instruction.l0_bytes=4096", "instruction.l1_bytes=16384",
+                             "instruction.l1_latency=50", "instruction.prefetch_lines=4"}));
+  const double overhead = cycles_per_trip(simulator, 0);
+  CHECK(cycles_per_trip(simulator, 200) == 200 + overhead);
+  CHECK(cycles_per_trip(simulator, 800) == 800 + overhead + 50);
+  // Five lines of eight instructions are on their way from L2 at a time.
+  CHECK(cycles_per_trip(simulator, 4000) ==
+        doctest::Approx(4000.0 / 40 * simulator.gpu().l2.latency).epsilon(0.05));
+}
+
 TEST_CASE(
     "greedy-then-oldest finishes one warp before the next, and round robin keeps them level") {
   const auto spread_of_finishes = [](const std::string& scheduler) {
