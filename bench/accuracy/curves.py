@@ -81,10 +81,14 @@ class Curves:
         }
 
     def _knees(self, results: Sequence[Result]) -> list[list[str]]:
+        """Leave out a knee if a point on its slope failed or was not selected."""
         rows = []
         for series, simulated in self._simulated(results).items():
-            for level, ends in series.knees.items():
-                real, ours = knee(series.curve, *ends), knee(simulated, *ends)
+            missing = {x for s, x in self._places.values() if s is series} - set(simulated)
+            for level, (start, end) in series.knees.items():
+                if any(start <= x <= end for x in missing):
+                    continue
+                real, ours = knee(series.curve, start, end), knee(simulated, start, end)
                 cells = [figure(real), figure(ours), percent(ours / real - 1, "+")]
                 rows.append([level, series.x_label, *cells])
         return rows
