@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace warpwise {
 
@@ -19,5 +20,8 @@ struct Dim3 {
 
   constexpr bool operator==(const Dim3&) const = default;
 };
+
+/// "(4, 2, 1)"
+std::string to_text(Dim3 value);
 
 }  // namespace warpwise

@@ -1,14 +1,11 @@
 #include "device/memory.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <iterator>
 
 #include "base/bits.h"
+#include "base/host_memory.h"
 #include "device/status.h"
 
 namespace warpwise::device {
@@ -161,15 +158,6 @@ RangeAllocator& Memory::shared_pages(MemoryKind kind, Owner owner) {
 void Memory::add(const Allocation& allocation) {
   allocations_.emplace(allocation.address, allocation);
   if (allocation.host_can_access()) ++host_accessible_count_;
-}
-
-bool host_has_mapped(uint64_t address, uint64_t bytes) {
-  constexpr uint64_t kUserSpaceEnd = uint64_t{1} << 57;
-  if (address == 0 || address >= kUserSpaceEnd || bytes >= kUserSpaceEnd) return false;
-  const uint64_t into_page = address % static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  // On Linux this does nothing but look for holes in the range.
-  return msync(exec::host_pointer(address - into_page), into_page + bytes, MS_ASYNC) == 0 ||
-         errno != ENOMEM;
 }
 
 }  // namespace warpwise::device

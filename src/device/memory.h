@@ -63,7 +63,4 @@ class Memory {
   uint64_t host_accessible_count_ = 0;
 };
 
-/// Whether the host's address space has something mapped at every byte of the range.
-bool host_has_mapped(uint64_t address, uint64_t bytes);
-
 }  // namespace warpwise::device

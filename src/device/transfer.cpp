@@ -3,6 +3,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/host_memory.h"
 #include "device/memory.h"
 #include "device/status.h"
 

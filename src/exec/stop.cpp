@@ -12,8 +12,6 @@ using lower::OpKind;
 constexpr size_t kMaxPlaces = 12;
 constexpr size_t kMaxExamples = 4;
 
-std::string describe(const Dim3& index) { return text("({}, {}, {})", index.x, index.y, index.z); }
-
 std::string describe(const lower::Program& program, const lower::Origin& origin) {
   if (origin.line == 0) return text("PTX line {}", origin.ptx_line);
   const std::string_view path = program.files[origin.file];
@@ -64,7 +62,7 @@ class Census {
     place->last = &warp;
     if (++place->warps > kMaxExamples) return;
     place->examples += text("{}block {} warp {}", place->warps > 1 ? ", " : "",
-                            describe(warp.block->index), warp.index);
+                            to_text(warp.block->index), warp.index);
     if (lanes != kAllLanes) place->examples += text(" lanes {:#010x}", lanes);
   }
 
@@ -91,7 +89,7 @@ void stop_thread(Outcome outcome, const Grid& grid, const Warp& warp, unsigned l
       grid.program.origins[reported_op(grid.program, warp.paths, warp.paths.running())];
   const Dim3 thread = grid.launch.block.at(uint64_t{warp.index} * kWarpSize + lane);
   throw Stop{outcome,
-             text("thread {} of block {} at {} {}", describe(thread), describe(warp.block->index),
+             text("thread {} of block {} at {} {}", to_text(thread), to_text(warp.block->index),
                   describe(grid.program, origin), deed),
              origin};
 }

@@ -1,18 +1,10 @@
 #include "exec/memory/bad_address.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/error.h"
+#include "base/host_memory.h"
 
 namespace warpwise::exec {
 namespace {
-
-bool host_has(uint64_t address) {
-  const auto page = static_cast<uint64_t>(getpagesize());
-  unsigned char resident = 0;
-  return mincore(host_pointer(address / page * page), 1, &resident) == 0;
-}
 
 std::string describe_global(uint64_t address, const GlobalMemory& memory) {
   if (address < GlobalMemory::kPageBytes) {
@@ -20,7 +12,7 @@ std::string describe_global(uint64_t address, const GlobalMemory& memory) {
                 address);
   }
   // A host address differs from run to run, and reports must not.
-  if (address - memory.base() >= memory.size() && host_has(address)) {
+  if (address - memory.base() >= memory.size() && host_has_mapped(address, 1)) {
     return "an address in the host's memory. Pass a pointer from cudaMalloc, cudaMallocManaged or "
            "cudaMallocHost";
   }
