@@ -45,7 +45,7 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   if (json_file_) json_file_->append(json_.launch(record));
 
   const exec::LaunchResult& launch = record.result;
-  if (launch.outcome == exec::Outcome::kCompleted) return;
+  if (!record.failed()) return;
   cannot_run_ |= stops_the_simulation(launch.outcome);
   add_finding({std::string(report::name_of(launch.outcome)), record.name, launch.file, launch.line,
                launch.message});

@@ -32,4 +32,6 @@ inline uint32_t capability_of(const spec::Gpu& gpu) {
   return std::max(own_architecture(gpu), architecture_of(gpu.compute.target));
 }
 
+inline uint32_t copy_engines(const spec::Gpu& gpu) { return gpu.compute.major >= 3 ? 2 : 1; }
+
 }  // namespace warpwise::device

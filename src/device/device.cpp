@@ -21,6 +21,11 @@ void check_supported(Limit which, const spec::Gpu& gpu) {
   }
 }
 
+std::optional<uint32_t> checked_carveout(std::optional<uint32_t> percent) {
+  if (percent > 100U) refuse(Status::kInvalidValue, "a carve-out is from 0 to 100 percent");
+  return percent;
+}
+
 std::vector<std::byte> pack(const Kernel& kernel, const void* const* arguments) {
   const lower::Program& program = *kernel.program;
   std::vector<std::byte> bytes(program.parameter_bytes);
@@ -50,7 +55,7 @@ void Device::warn(std::string_view message) { state_->observer.warning(message);
 
 void Device::reset() {
   auto lock = state_->queue.enter();
-  state_->drain(lock);
+  state_->queue.drain(lock);
   state_->memory.free_all(Owner::kProgram);
   state_->memory.free_all(Owner::kHeap);
   state_->heap = {};
@@ -80,7 +85,7 @@ void Device::set_limit(Limit which, uint64_t value) {
     }
     value = round_up(value, kStackAlignment);
   } else if (which == Limit::kHeapBytes) {
-    state_->drain(lock);
+    state_->queue.drain(lock);
     if (state_->heap.exists()) {
       refuse(Status::kInvalidValue, "the heap's size is fixed once a kernel has called malloc");
     }
@@ -105,7 +110,7 @@ ModuleId Device::add_fat_binary(const void* fat_binary, std::vector<const void*>
 
 void Device::remove_module(ModuleId module) {
   auto lock = state_->queue.lock();
-  state_->drain(lock);
+  state_->queue.drain(lock);
   const auto entry = state_->modules.extract(module);
   if (entry && entry.mapped().loaded) entry.mapped().loaded->free_variables();
 }
@@ -136,8 +141,17 @@ void Device::set_max_dynamic_shared_bytes(const Symbol& symbol, uint32_t bytes) 
 
 void Device::set_preferred_carveout(const Symbol& symbol, std::optional<uint32_t> percent) {
   const auto lock = state_->enter();
-  if (percent > 100U) refuse(Status::kInvalidValue, "a carve-out is from 0 to 100 percent");
-  state_->kernel(symbol).preferred_carveout_percent = percent;
+  state_->kernel(symbol).preferred_carveout_percent = checked_carveout(percent);
+}
+
+void Device::set_fallback_carveout(const Symbol& symbol, std::optional<uint32_t> percent) {
+  const auto lock = state_->enter();
+  state_->kernel(symbol).fallback_carveout_percent = checked_carveout(percent);
+}
+
+void Device::set_default_carveout(std::optional<uint32_t> percent) {
+  const auto lock = state_->enter();
+  state_->carveout_percent = checked_carveout(percent);
 }
 
 uint32_t Device::max_threads_per_block(const Symbol& symbol) {
@@ -156,8 +170,12 @@ uint32_t Device::blocks_per_sm(const Symbol& symbol, uint32_t threads,
 Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
                        const void* const* arguments) {
   const auto lock = state_->enter();
-  const Kernel& found = state_->kernel(symbol);
+  Kernel& found = state_->kernel(symbol);
   check_launch(found, shape, gpu());
+  if (const std::string lacking = std::exchange(found.lacking, {}); !lacking.empty()) {
+    warn(text("{} uses {}, which the {} does not have. It runs, but its time is a guess",
+              found.name, lacking, gpu().name));
+  }
   Launch launch{std::make_shared<const Kernel>(found)};
   exec::Launch& grid = launch.grid;
   grid.program = found.program;
@@ -166,6 +184,9 @@ Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
   grid.dynamic_shared_bytes = static_cast<uint32_t>(shape.dynamic_shared_bytes);
   grid.registers = registers_for(found, static_cast<uint32_t>(shape.block.count()), gpu());
   grid.stack_bytes = static_cast<uint32_t>(state_->limit(Limit::kStackBytes));
+  grid.carveout_percent = found.preferred_carveout_percent;
+  if (!grid.carveout_percent) grid.carveout_percent = found.fallback_carveout_percent;
+  if (!grid.carveout_percent) grid.carveout_percent = state_->carveout_percent;
   grid.parameters = pack(found, arguments);
   return launch;
 }
@@ -174,8 +195,10 @@ void Device::submit(Launch launch, StreamId stream) {
   auto lock = state_->enter();
   const State::StreamEntry& entry = state_->stream(stream);
   launch.stream = entry.serial;
-  launch.grid.priority = entry.options.priority;
-  state_->submit(lock, std::move(launch), stream);
+  launch.number = state_->launches++;
+  launch.timed = state_->selector.times_next(launch.kernel->name);
+  launch.grid.priority = launch.priority.value_or(entry.options.priority);
+  state_->queue.submit(lock, std::move(launch), entry.stream);
 }
 
 }  // namespace warpwise::device

@@ -34,7 +34,7 @@ struct Symbol {
 
 struct StreamOptions {
   bool non_blocking = false;  // Independent of the legacy stream.
-  int priority = 0;           // Kept for the program to read. It changes no order.
+  int priority = 0;           // Blocks of a lower number get room on the SMs first.
 };
 
 /// The values are cudaLimit's. Only the stack and the heap have an effect.
@@ -54,7 +54,7 @@ enum class Limit : uint8_t {
 /// GPU does, until `reset`. Any other Error means that the simulation cannot go on, as after a
 /// deadlock or with code that cannot be read.
 ///
-/// Work that is given to a stream runs later, in a call that waits for it.
+/// Work that is given to a stream runs later, in a call that waits, in the order of simulated time.
 class __attribute__((visibility("default"))) Device {
  public:
   /// The observer must outlive the device, and must not call it.
@@ -110,7 +110,10 @@ class __attribute__((visibility("default"))) Device {
 
   Kernel kernel(const Symbol& symbol);
   void set_max_dynamic_shared_bytes(const Symbol& symbol, uint32_t bytes);
+  /// Shared memory's part of L1, in percent of the most. A launch takes the first that is set.
   void set_preferred_carveout(const Symbol& symbol, std::optional<uint32_t> percent);
+  void set_fallback_carveout(const Symbol& symbol, std::optional<uint32_t> percent);
+  void set_default_carveout(std::optional<uint32_t> percent);
   uint32_t max_threads_per_block(const Symbol& symbol);
   uint32_t max_dynamic_shared_bytes(const Symbol& symbol);
   uint32_t blocks_per_sm(const Symbol& symbol, uint32_t threads, uint64_t dynamic_shared_bytes);

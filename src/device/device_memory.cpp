@@ -36,7 +36,7 @@ uint64_t Device::allocate(uint64_t bytes, MemoryKind kind, uint32_t flags) {
   std::optional<Allocation> allocation = memory.allocate(bytes, kind, Owner::kProgram, flags);
   if (!allocation) {
     // Some of the queued work may be frees.
-    state_->drain(lock);
+    state_->queue.drain(lock);
     allocation = memory.allocate(bytes, kind, Owner::kProgram, flags);
   }
   if (allocation) return allocation->address;
@@ -55,11 +55,11 @@ void Device::free(uint64_t address) {
 
 void Device::free_async(uint64_t address, StreamId stream) {
   auto lock = state_->enter();
-  Slot slot{state_->stream(stream).stream};
+  const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   if (address == 0) return;
   const Allocation allocation = find_to_free(state_->memory, address, false);
   state_->memory.retire(allocation);
-  state_->queue.submit(lock, Release{allocation}, std::move(slot));
+  state_->queue.submit(lock, Release{allocation}, target);
 }
 
 void Device::free_pinned(uint64_t address) {
@@ -76,7 +76,7 @@ void Device::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
 
 void Device::unregister_host(uint64_t address) {
   auto lock = state_->enter();
-  state_->drain(lock);
+  state_->queue.drain(lock);
   const Allocation* found = state_->memory.find(address);
   if (found == nullptr || found->kind != MemoryKind::kRegistered || found->address != address) {
     refuse(address == 0 ? Status::kInvalidValue : Status::kNotRegistered,
@@ -98,32 +98,32 @@ uint64_t Device::free_bytes() {
 
 void Device::copy(const Copy& copy, StreamId stream) {
   auto lock = state_->enter();
-  Slot slot{state_->stream(stream).stream};
+  const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   if (copy.extent.empty()) return;
   CheckedCopy checked = check(copy, state_->memory);
   const bool must_wait = checked.host_must_wait;
-  state_->queue.submit(lock, std::move(checked), std::move(slot));
+  state_->queue.submit(lock, std::move(checked), target);
   if (must_wait) state_->finish(lock, stream);
 }
 
 void Device::fill(const Fill& fill, StreamId stream) {
   auto lock = state_->enter();
-  Slot slot{state_->stream(stream).stream};
+  const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   if (fill.extent.empty()) return;
   check(fill, state_->memory);
-  state_->queue.submit(lock, fill, std::move(slot));
+  state_->queue.submit(lock, fill, target);
 }
 
 std::shared_ptr<const Snapshot> Device::save() {
   auto lock = state_->queue.enter();
-  state_->drain(lock);
+  state_->queue.drain(lock);
   state_->throw_if_faulted();
   return std::make_shared<const Snapshot>(state_->memory, state_->heap);
 }
 
 void Device::restore(const Snapshot& snapshot) {
   auto lock = state_->queue.enter();
-  state_->drain(lock);
+  state_->queue.drain(lock);
   snapshot.restore(state_->memory, state_->heap);
   state_->fault = Status::kSuccess;
 }

@@ -35,7 +35,7 @@ uint64_t Device::stream_serial(StreamId stream) {
 
 void Device::call_on_host(std::function<void(Status)> function, StreamId stream) {
   auto lock = state_->enter();
-  state_->submit(lock, HostCall{std::move(function)}, stream);
+  state_->queue.submit(lock, HostCall{std::move(function)}, state_->stream(stream).stream);
 }
 
 EventId Device::create_event(bool timed) {
@@ -53,17 +53,18 @@ void Device::destroy_event(EventId event) {
 
 void Device::record(EventId event, StreamId stream) {
   auto lock = state_->enter();
-  Slot slot{state_->stream(stream).stream};
-  slot.signal = std::make_shared<Mark>();
-  state_->event(event).mark = slot.signal;
-  state_->queue.submit(lock, Marker{}, std::move(slot));
+  const std::shared_ptr<Stream> target = state_->stream(stream).stream;
+  state_->event(event);
+  // Submitting may release the lock, so the event is looked up again.
+  std::shared_ptr<const Mark> mark = state_->queue.submit(lock, EventRecord{}, target);
+  state_->event(event).mark = std::move(mark);
 }
 
 void Device::wait_for(EventId event, StreamId stream) {
   auto lock = state_->enter();
-  Slot slot{state_->stream(stream).stream};
-  slot.after = state_->event(event).mark;
-  if (slot.after) state_->queue.submit(lock, Marker{}, std::move(slot));
+  const std::shared_ptr<Stream> target = state_->stream(stream).stream;
+  if (const auto mark = state_->event(event).mark)
+    state_->queue.submit(lock, EventWait{}, target, mark);
 }
 
 double Device::elapsed_ns(EventId start, EventId end) {
@@ -77,10 +78,10 @@ double Device::elapsed_ns(EventId start, EventId end) {
     refuse(Status::kInvalidHandle, "the {} event was created without timing",
            first.timed ? "end" : "start");
   }
-  state_->queue.finish(lock, *first.mark);
-  state_->queue.finish(lock, *second.mark);
+  const double start_ns = state_->queue.finish(lock, Frontier(first.mark));
+  const double end_ns = state_->queue.finish(lock, Frontier(second.mark));
   state_->throw_if_faulted();
-  return second.mark->end_ns - first.mark->end_ns;
+  return end_ns - start_ns;
 }
 
 void Device::synchronize() {
@@ -96,22 +97,21 @@ void Device::synchronize(StreamId stream) {
 
 void Device::synchronize(EventId event) {
   auto lock = state_->enter();
-  if (const auto mark = state_->event(event).mark) state_->queue.finish(lock, *mark);
+  state_->queue.finish(lock, Frontier(state_->event(event).mark));
   state_->throw_if_faulted();
 }
 
 bool Device::query(StreamId stream) {
   auto lock = state_->enter();
-  const std::shared_ptr<const Stream> kept = state_->stream(stream).stream;
-  const bool done = state_->queue.poll(lock, state_->queue.timeline().end_of(*kept));
+  const Frontier goal = state_->queue.timeline().end_of(*state_->stream(stream).stream);
+  const bool done = state_->queue.poll(lock, goal);
   state_->throw_if_faulted();
   return done;
 }
 
 bool Device::query(EventId event) {
   auto lock = state_->enter();
-  const std::shared_ptr<const Mark> mark = state_->event(event).mark;
-  const bool done = !mark || state_->queue.poll(lock, *mark);
+  const bool done = state_->queue.poll(lock, Frontier(state_->event(event).mark));
   state_->throw_if_faulted();
   return done;
 }

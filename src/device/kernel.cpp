@@ -14,8 +14,6 @@
 namespace warpwise::device {
 namespace {
 
-std::string show(Dim3 size) { return text("({}, {}, {})", size.x, size.y, size.z); }
-
 bool within(Dim3 size, Dim3 limit) {
   return size.x >= 1 && size.y >= 1 && size.z >= 1 && size.x <= limit.x && size.y <= limit.y &&
          size.z <= limit.z;
@@ -26,18 +24,18 @@ bool registers_fit(uint32_t registers, uint32_t threads, const spec::Gpu& gpu) {
 }
 
 void check_dimensions(const Kernel& kernel, const LaunchShape& shape, const spec::Gpu& gpu) {
-  if (!within(shape.grid, kMaxGrid)) {
+  if (!within(shape.grid, max_grid(gpu))) {
     refuse(Status::kInvalidConfiguration, "{} has the grid {}, which must be from (1, 1, 1) to {}",
-           kernel.name, show(shape.grid), show(kMaxGrid));
+           kernel.name, to_text(shape.grid), to_text(max_grid(gpu)));
   }
   if (!within(shape.block, kMaxBlock)) {
     refuse(Status::kInvalidConfiguration, "{} has the block {}, which must be from (1, 1, 1) to {}",
-           kernel.name, show(shape.block), show(kMaxBlock));
+           kernel.name, to_text(shape.block), to_text(kMaxBlock));
   }
   const uint64_t threads = shape.block.count();
   if (threads > gpu.sm.max_threads_per_block) {
     refuse(Status::kInvalidConfiguration, "{} has the block {} of {} threads, and the limit is {}",
-           kernel.name, show(shape.block), threads, gpu.sm.max_threads_per_block);
+           kernel.name, to_text(shape.block), threads, gpu.sm.max_threads_per_block);
   }
   if (kernel.max_threads && threads > *kernel.max_threads) {
     refuse(Status::kInvalidValue,
@@ -46,7 +44,7 @@ void check_dimensions(const Kernel& kernel, const LaunchShape& shape, const spec
   }
   if (kernel.required_block && shape.block != *kernel.required_block) {
     refuse(Status::kInvalidValue, "{} has the block {}, and was compiled for {} only", kernel.name,
-           show(shape.block), show(*kernel.required_block));
+           to_text(shape.block), to_text(*kernel.required_block));
   }
 }
 

@@ -28,10 +28,12 @@ struct Kernel {
   std::optional<uint64_t> max_threads;  // __launch_bounds__
   std::optional<Dim3> required_block;   // .reqntid
   bool needs_cluster = false;
+  std::string lacking;  // Instructions that the GPU has not, until the user has been warned.
 
   // What the program has set.
   std::optional<uint32_t> max_dynamic_shared_bytes;
   std::optional<uint32_t> preferred_carveout_percent;
+  std::optional<uint32_t> fallback_carveout_percent;  // From its cache configuration.
 };
 
 struct LaunchShape {
@@ -40,7 +42,10 @@ struct LaunchShape {
   uint64_t dynamic_shared_bytes = 0;
 };
 
-constexpr Dim3 kMaxGrid = {0x7fffffff, 65535, 65535};
+inline Dim3 max_grid(const spec::Gpu& gpu) {
+  return {gpu.compute.major >= 3 ? 0x7fffffffU : 65535U, 65535, 65535};
+}
+
 constexpr Dim3 kMaxBlock = {1024, 1024, 64};
 constexpr std::string_view kOwnAllocator = "allocator";
 

@@ -1,6 +1,7 @@
 #include "device/kernel_runner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/bits.h"
 #include "device/cpu_timer.h"
@@ -12,7 +13,8 @@ namespace warpwise::device {
 namespace {
 
 uint64_t cycles_in(double ns, const spec::Gpu& gpu) {
-  return static_cast<uint64_t>(ns * gpu.compute.clock_mhz / 1e3);
+  const double cycles = ns * gpu.compute.clock_mhz / 1e3;
+  return cycles < 0x1p63 ? static_cast<uint64_t>(cycles) : UINT64_MAX;
 }
 
 /// With no clock: the longer of issuing every instruction and moving every sector through DRAM.
@@ -47,30 +49,74 @@ LaunchRecord describe(const Launch& launch, const spec::Gpu& gpu) {
 
 }  // namespace
 
-KernelRunner::Run KernelRunner::run(const Launch& launch, double start_ns,
-                                    exec::GlobalMemory& memory, exec::Services& services) {
+exec::Environment KernelRunner::environment_of(const Job& job) const {
+  return {memory_, *job.services, cycles_in(job.start_ns, options_.gpu), options_.max_cycles,
+          job.launch->timed ? options_.max_waves : 0};
+}
+
+KernelRunner::Ended KernelRunner::run_untimed(Job job) {
   const spec::Gpu& gpu = options_.gpu;
-  const bool timed = selector_.times_next(launch.kernel->name);
-  const CpuTimer timer(timed && options_.threads > 1);
-  const uint64_t start_cycle =
-      std::max(next_cycle_, cycles_in(start_ns + gpu.launch.overhead_ns, gpu));
-  const exec::Environment environment{memory, services, start_cycle, options_.max_cycles,
-                                      timed ? options_.max_waves : 0};
-
-  LaunchRecord record = describe(launch, gpu);
-  if (timed && options_.cache_control == CacheControl::kAll) engine_.reset();
-  if (timed && !engine_) engine_ = std::make_unique<timing::Engine>(gpu, options_.threads);
-  record.result = timed ? engine_->run(launch.grid, environment)
-                        : exec::run_functional(gpu, launch.grid, environment);
+  const exec::Launch& grid = job.launch->grid;
+  const CpuTimer timer;
+  LaunchRecord record = describe(*job.launch, gpu);
+  record.result = exec::run_functional(gpu, grid, environment_of(job));
+  record.start_ns = job.start_ns;
+  record.end_ns = job.start_ns + gpu.cycles_to_ns(estimate_cycles(grid, record.result.counts, gpu));
   record.cpu_seconds = timer.seconds();
+  job.services.reset();
+  return {job.launch->number, job.ticket, std::move(record)};
+}
 
-  const uint64_t cycles = record.result.timing
-                              ? record.result.timing->cycles
-                              : estimate_cycles(launch.grid, record.result.counts, gpu);
-  next_cycle_ = start_cycle + cycles;
-  record.start_ns = start_ns + gpu.launch.overhead_ns;
+void KernelRunner::start_timed(Job job) {
+  const CpuTimer timer;
+  if (!engine_) engine_ = std::make_unique<timing::Engine>(options_.gpu, options_.threads);
+  if (options_.cache_control == CacheControl::kAll) {
+    trail_.clear();
+    engine_->flush_l2();
+  }
+  const timing::Engine::LaunchId id = engine_->start(job.launch->grid, environment_of(job));
+  resident_.emplace(id, std::move(job));
+  engine_seconds_ += timer.seconds();
+}
+
+std::vector<KernelRunner::Ended> KernelRunner::advance(double until_ns) try {
+  const CpuTimer timer(options_.threads > 1);
+  trail_.move_to(*engine_);
+  std::vector<Ended> all;
+  while (auto ended = engine_->advance(cycles_in(until_ns, options_.gpu))) {
+    all.push_back(retire(std::move(*ended)));
+    if (all.front().record.result.outcome == exec::Outcome::kCompleted) break;
+  }
+  engine_seconds_ += timer.seconds();
+  if (!all.empty()) all.front().record.cpu_seconds = std::exchange(engine_seconds_, 0);
+  return all;
+} catch (...) {
+  engine_.reset();
+  resident_.clear();
+  throw;
+}
+
+std::vector<KernelRunner::Ended> KernelRunner::abort() {
+  engine_.reset();
+  std::vector<Ended> all;
+  while (!resident_.empty()) {
+    all.push_back(retire({resident_.begin()->first, 0, {.outcome = exec::Outcome::kAborted}}));
+  }
+  return all;
+}
+
+KernelRunner::Ended KernelRunner::retire(timing::Engine::Ended ended) {
+  const spec::Gpu& gpu = options_.gpu;
+  const Job job = std::move(resident_.extract(ended.id).mapped());
+  LaunchRecord record = describe(*job.launch, gpu);
+  record.result = std::move(ended.result);
+  const uint64_t cycles = record.result.timing ? record.result.timing->cycles : 0;
+  // It may have had to wait for room.
+  const uint64_t earliest_end = cycles_in(job.start_ns, gpu) + cycles;
+  record.start_ns =
+      job.start_ns + gpu.cycles_to_ns(std::max(ended.end_cycle, earliest_end) - earliest_end);
   record.end_ns = record.start_ns + gpu.cycles_to_ns(cycles);
-  return {std::move(record), gpu.launch.overhead_ns + gpu.cycles_to_ns(cycles)};
+  return {job.launch->number, job.ticket, std::move(record)};
 }
 
 }  // namespace warpwise::device

@@ -1,34 +1,62 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <vector>
 
+#include "device/l2_trail.h"
 #include "device/launch.h"
-#include "device/launch_selector.h"
 #include "device/observer.h"
 #include "device/options.h"
 #include "timing/engine.h"
 
 namespace warpwise::device {
 
-/// Runs launches one after another, each with or without a clock, and describes them.
+/// Runs launches, and describes them. Those with a clock are resident together in one engine.
 class KernelRunner {
  public:
-  struct Run {
-    LaunchRecord record;
-    double duration_ns = 0;  // With the launch's overhead. An estimate if it ran without a clock.
+  struct Job {
+    const Launch* launch = nullptr;  // Must last until it has ended.
+    uint64_t ticket = 0;
+    double start_ns = 0;
+    std::unique_ptr<exec::Services> services;
   };
 
-  explicit KernelRunner(const Options& options) : options_(options), selector_(options) {}
+  struct Ended {
+    uint64_t number = 0;  // The launch's.
+    uint64_t ticket = 0;
+    LaunchRecord record;
+  };
 
-  Run run(const Launch& launch, double start_ns, exec::GlobalMemory& memory,
-          exec::Services& services);
+  KernelRunner(const Options& options, exec::GlobalMemory& memory)
+      : options_(options), memory_(memory), trail_(memory) {}
+
+  /// Its times are an estimate.
+  Ended run_untimed(Job job);
+
+  void start_timed(Job job);
+  /// Runs timed launches until one ends, or until that time. One that does not complete
+  /// ends them all, and so does an exception.
+  std::vector<Ended> advance(double until_ns);
+  /// Ends all timed launches, with no figures, because one without a clock has faulted.
+  std::vector<Ended> abort();
+
+  /// A copy or a fill has been done.
+  void passed_through_l2(const auto& transfer) {
+    if (options_.mode == Mode::kTiming) trail_.add(transfer);
+  }
 
  private:
+  exec::Environment environment_of(const Job& job) const;
+  Ended retire(timing::Engine::Ended ended);
+
   const Options& options_;
-  LaunchSelector selector_;
+  exec::GlobalMemory& memory_;
+  L2Trail trail_;
+  std::map<timing::Engine::LaunchId, Job> resident_;
   std::unique_ptr<timing::Engine> engine_;  // Made for the first timed launch.
-  uint64_t next_cycle_ = 0;
+  double engine_seconds_ = 0;               // Of CPU time that no record has yet.
 };
 
 }  // namespace warpwise::device

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "device/kernel.h"
 #include "exec/launch.h"
@@ -11,7 +13,12 @@ namespace warpwise::device {
 struct Launch {
   std::shared_ptr<const Kernel> kernel;
   exec::Launch grid;
-  uint64_t stream = 0;  // The serial number of the one that it was submitted to.
+  std::optional<int> priority;  // In place of its stream's.
+
+  // Set as it is submitted.
+  uint64_t number = 0;  // From 0, in the order of the calls.
+  uint64_t stream = 0;  // The serial number.
+  bool timed = false;
 };
 
 }  // namespace warpwise::device

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/lacking.h"
 #include "device/status.h"
 #include "lower/lower.h"
 #include "passes/fuse.h"
@@ -72,6 +73,7 @@ void Module::reset() {
   for (auto& [name, kernel] : kernels_) {
     kernel.max_dynamic_shared_bytes.reset();
     kernel.preferred_carveout_percent.reset();
+    kernel.fallback_carveout_percent.reset();
   }
 }
 
@@ -145,6 +147,7 @@ Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   kernel.program =
       std::make_shared<const lower::Program>(lower::lower_kernel(code_.ptx, function, options));
   kernel.architecture = architecture_of(machine_target(code_.ptx));
+  kernel.lacking = lacking_instructions(code_.ptx, function, gpu_);
   kernel.constant_bytes = constant_bytes_;
   if (const auto bounds = dimensions(function, "maxntid")) kernel.max_threads = bounds->count();
   kernel.required_block = dimensions(function, "reqntid");

@@ -22,7 +22,13 @@ struct LaunchRecord {
   double start_ns = 0;  // On the simulated timeline. Both are estimates if it had no clock.
   double end_ns = 0;
   exec::LaunchResult result;
-  double cpu_seconds = 0;  // Of all host threads, lowering included.
+  double cpu_seconds =
+      0;  // Of all host threads, lowering included. Launches that overlap share it unevenly.
+
+  /// An aborted launch did nothing wrong itself.
+  bool failed() const {
+    return result.outcome != exec::Outcome::kCompleted && result.outcome != exec::Outcome::kAborted;
+  }
 };
 
 struct Progress {
@@ -37,7 +43,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// Once for each launch that began, whatever its outcome.
+  /// Once for each launch that began, whatever its outcome, in the order of the launch calls.
   virtual void launch_ended(const LaunchRecord& record) = 0;
   /// Called many times a second while a launch runs.
   virtual void progress(const Progress& progress) = 0;

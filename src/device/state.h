@@ -10,6 +10,8 @@
 #include "device/device.h"
 #include "device/heap.h"
 #include "device/kernel_runner.h"
+#include "device/launch_order.h"
+#include "device/launch_selector.h"
 #include "device/memory.h"
 #include "device/module.h"
 #include "device/serial_observer.h"
@@ -17,8 +19,8 @@
 
 namespace warpwise::device {
 
-/// What a Device is made of. The queue's lock guards all of it but the runner, which only running
-/// work uses.
+/// What a Device is made of. The queue's lock guards all of it but the runner and the order of
+/// records, which only running work uses.
 class Device::State final : public WorkQueue::Client {
  public:
   using Lock = WorkQueue::Lock;
@@ -44,11 +46,6 @@ class Device::State final : public WorkQueue::Client {
   /// Begins a call that a fault makes fail.
   Lock enter();
   void throw_if_faulted() const;
-  /// Runs all work, and returns with none running.
-  void drain(Lock& lock);
-  void submit(Lock& lock, Work work, StreamId id) {
-    queue.submit(lock, std::move(work), {stream(id).stream});
-  }
   void finish(Lock& lock, StreamId id);
   ModuleId add_module(ModuleSource source);
 
@@ -74,19 +71,26 @@ class Device::State final : public WorkQueue::Client {
   std::map<StreamId, StreamEntry> streams;
   std::map<std::thread::id, StreamEntry> thread_streams;
   std::map<EventId, Event> events;
-  double loading_seconds = 0;  // Of CPU time that no launch's record has yet.
+  double loading_seconds = 0;                // Of CPU time that no launch's record has yet.
+  std::optional<uint32_t> carveout_percent;  // For kernels that have no preference.
+  uint64_t launches = 0;
+  LaunchSelector selector;
   KernelRunner runner;
+  LaunchOrder records;
   WorkQueue queue;  // Last, so that its thread ends before the rest does.
 
  private:
   class KernelServices;
 
-  double perform(const Work& work, double start_ns) override;
+  std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns) override;
+  std::vector<WorkQueue::Ending> advance(double until_ns) override;
   void failed_unattended(std::string_view message) override;
   bool shares_memory_with_host() const override { return memory.shared_with_host(); }
   void lost_determinism(std::string_view reason) override { observer.lost_determinism(reason); }
 
-  double run_kernel(const Launch& launch, double start_ns);
+  std::optional<double> begin_launch(const Launch& launch, uint64_t ticket, double start_ns);
+  /// Reports them. Throws an Error if one could not be simulated.
+  std::vector<WorkQueue::Ending> conclude(std::vector<KernelRunner::Ended> ended);
 };
 
 }  // namespace warpwise::device

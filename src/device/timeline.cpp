@@ -1,46 +1,157 @@
 #include "device/timeline.h"
 
 #include <algorithm>
-#include <cstddef>
+#include <utility>
+
+#include "device/architecture.h"
 
 namespace warpwise::device {
+namespace {
 
-void Timeline::submit(Slot& slot) {
-  slot.ticket = ++all_.ticket;
-  slot.submitted_ns = host_ns_;
-  slot.stream->tail.ticket = slot.ticket;
-  if (slot.stream->kind != Stream::Kind::kNonBlocking) blocking_.ticket = slot.ticket;
-  if (slot.signal) slot.signal->ticket = slot.ticket;
-  poll_ns_ = kFirstPollNs;
+void raise_to(double& latest, double ns) { latest = std::max(latest, ns); }
+
+uint64_t first_ticket(const std::shared_ptr<Stream>& stream) {
+  return stream->pieces.front().mark->ticket;
 }
 
-double Timeline::start_ns(const Slot& slot) const {
-  return std::max({slot.submitted_ns, end_of(*slot.stream).end_ns,
-                   slot.stream->kind == Stream::Kind::kBlocking ? legacy_end_ns_ : 0,
-                   unit_end_ns_[static_cast<size_t>(slot.unit)],
-                   slot.after ? slot.after->end_ns : 0});
+bool has_begun(const std::shared_ptr<Stream>& stream) { return stream->pieces.front().begun; }
+
+}  // namespace
+
+void Frontier::add(std::shared_ptr<const Mark> mark) {
+  if (mark) marks_.push_back(std::move(mark));
 }
 
-void Timeline::complete(const Slot& slot, double end_ns) {
-  slot.stream->tail.end_ns = end_ns;
-  if (slot.signal) slot.signal->end_ns = end_ns;
-  if (slot.unit != Unit::kNone) unit_end_ns_[static_cast<size_t>(slot.unit)] = end_ns;
-  if (slot.stream->kind == Stream::Kind::kLegacy) legacy_end_ns_ = end_ns;
-  if (slot.stream->kind != Stream::Kind::kNonBlocking) {
-    blocking_.end_ns = std::max(blocking_.end_ns, end_ns);
+std::optional<double> Frontier::end_ns() const {
+  double latest = ended_ns_;
+  for (const auto& mark : marks_) {
+    const std::optional<double> end = mark->end_ns;
+    if (!end) return std::nullopt;
+    raise_to(latest, *end);
   }
-  all_.end_ns = std::max(all_.end_ns, end_ns);
+  return latest;
 }
 
-const Mark& Timeline::end_of(const Stream& stream) const {
-  return stream.kind == Stream::Kind::kLegacy ? blocking_ : stream.tail;
+uint64_t Frontier::last_ticket() const {
+  uint64_t last = 0;
+  for (const auto& mark : marks_) last = std::max(last, mark->ticket);
+  return last;
 }
 
-void Timeline::host_waits_for(const Mark& mark) { host_ns_ = std::max(host_ns_, mark.end_ns); }
+std::shared_ptr<const Mark> Timeline::submit(Work work, const std::shared_ptr<Stream>& stream,
+                                             std::shared_ptr<const Mark> event) {
+  if (std::holds_alternative<Launch>(work)) host_ns_ += gpu_.host.launch_ns;
+  poll_ns_ = kFirstPollNs;
 
-bool Timeline::host_polls(const Mark& mark) {
-  if (mark.end_ns <= host_ns_ + poll_ns_) {
-    host_waits_for(mark);
+  Frontier after = end_of(*stream);
+  after.add(std::move(event));
+  if (stream->kind == Stream::Kind::kBlocking) after.add(legacy_tail_);
+  const auto mark = std::make_shared<Mark>(Mark{++last_ticket_});
+
+  if (stream->pieces.empty()) busy_.push_back(stream);
+  stream->pieces.push_back({std::move(work), std::move(after), host_ns_, mark});
+  ++length_;
+  stream->tail = mark;
+  if (stream->kind == Stream::Kind::kLegacy) legacy_tail_ = mark;
+  return mark;
+}
+
+std::optional<Timeline::Turn> Timeline::next(uint64_t awaited_ticket) const {
+  const uint64_t oldest = oldest_ticket();
+  std::optional<Turn> first;
+  for (const auto& stream : busy_) {
+    Piece& piece = stream->pieces.front();
+    const uint64_t ticket = piece.mark->ticket;
+    const auto* launch = std::get_if<Launch>(&piece.work);
+    if (piece.begun || (launch != nullptr && !launch->timed && ticket != oldest) ||
+        (std::holds_alternative<HostCall>(piece.work) && ticket > awaited_ticket)) {
+      continue;
+    }
+    const std::optional<double> ready_ns = piece.after.end_ns();
+    if (!ready_ns) continue;
+    const double start_ns = start_of(piece, *ready_ns);
+    if (!first ||
+        std::pair(start_ns, ticket) < std::pair(first->start_ns, first->piece->mark->ticket)) {
+      first = Turn{&piece, start_ns};
+    }
+  }
+  return first;
+}
+
+Timeline::Unit Timeline::unit_of(const Work& work) const {
+  if (const auto* checked = std::get_if<CheckedCopy>(&work)) {
+    switch (checked->copy.direction) {
+      case Direction::kToDevice: return Unit::kFirstCopyEngine;
+      case Direction::kToHost:
+        return copy_engines(gpu_) > 1 ? Unit::kSecondCopyEngine : Unit::kFirstCopyEngine;
+      case Direction::kDeviceToDevice: return Unit::kSms;
+      default: return Unit::kNone;
+    }
+  }
+  const bool computes = std::holds_alternative<Launch>(work) || std::holds_alternative<Fill>(work);
+  return computes ? Unit::kSms : Unit::kNone;
+}
+
+double Timeline::start_of(const Piece& piece, double ready_ns) const {
+  if (const Unit unit = unit_of(piece.work); unit != Unit::kNone) {
+    raise_to(ready_ns, unit_end_ns_[static_cast<size_t>(unit)]);
+  }
+  if (const auto* launch = std::get_if<Launch>(&piece.work)) {
+    if (!launch->timed) raise_to(ready_ns, timed_end_ns_);
+    ready_ns += gpu_.launch.overhead_ns;
+  }
+  return std::max(ready_ns, piece.submitted_ns);
+}
+
+void Timeline::complete(uint64_t ticket, double end_ns) {
+  const auto place = std::ranges::find(busy_, ticket, first_ticket);
+  Stream& stream = **place;
+  const Piece& piece = stream.pieces.front();
+  piece.mark->end_ns = end_ns;
+
+  const auto* launch = std::get_if<Launch>(&piece.work);
+  const bool timed = launch != nullptr && launch->timed;
+  raise_to(timed ? timed_end_ns_ : unit_end_ns_[static_cast<size_t>(unit_of(piece.work))], end_ns);
+  if (stream.kind != Stream::Kind::kNonBlocking) raise_to(blocking_end_ns_, end_ns);
+  raise_to(end_ns_, end_ns);
+
+  stream.pieces.pop_front();
+  --length_;
+  if (stream.pieces.empty()) busy_.erase(place);
+}
+
+void Timeline::complete_all_begun(double end_ns) {
+  while (any_begun()) complete(first_ticket(*std::ranges::find_if(busy_, has_begun)), end_ns);
+}
+
+bool Timeline::any_begun() const { return std::ranges::any_of(busy_, has_begun); }
+
+uint64_t Timeline::oldest_ticket() const {
+  uint64_t oldest = last_ticket_;
+  for (const auto& stream : busy_) oldest = std::min(oldest, first_ticket(stream));
+  return oldest;
+}
+
+Frontier Timeline::end_of(const Stream& stream) const {
+  if (stream.kind != Stream::Kind::kLegacy) return Frontier(stream.tail);
+  Frontier blocking(blocking_end_ns_);
+  for (const auto& other : busy_) {
+    if (other->kind != Stream::Kind::kNonBlocking) blocking.add(other->tail);
+  }
+  return blocking;
+}
+
+Frontier Timeline::end_of_all() const {
+  Frontier all(end_ns_);
+  for (const auto& stream : busy_) all.add(stream->tail);
+  return all;
+}
+
+void Timeline::host_waits_until(double ns) { raise_to(host_ns_, ns); }
+
+bool Timeline::host_polls(const Frontier& goal) {
+  if (const std::optional<double> end = goal.end_ns(); end && *end <= host_ns_ + poll_ns_) {
+    host_waits_until(*end);
     return true;
   }
   host_ns_ += poll_ns_;

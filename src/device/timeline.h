@@ -1,15 +1,50 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <limits>
 #include <memory>
+#include <optional>
+#include <vector>
+
+#include "device/work.h"
+#include "spec/gpu.h"
 
 namespace warpwise::device {
 
-/// A point in the order of submitted work.
+constexpr double kForever = std::numeric_limits<double>::infinity();
+
+/// The end of one piece of work.
 struct Mark {
-  uint64_t ticket = 0;  // Work is numbered from 1, as it is submitted.
-  double end_ns = 0;    // Known once the work with that ticket has run.
+  uint64_t ticket = 0;           // Work is numbered from 1, as it is submitted.
+  std::optional<double> end_ns;  // Known once it has run.
+};
+
+/// What a piece of work, or the host, waits for.
+class Frontier {
+ public:
+  explicit Frontier(double not_before_ns = 0) : ended_ns_(not_before_ns) {}
+  /// A null mark is none.
+  explicit Frontier(std::shared_ptr<const Mark> mark) { add(std::move(mark)); }
+
+  void add(std::shared_ptr<const Mark> mark);
+  /// Known once all of it has run.
+  std::optional<double> end_ns() const;
+  uint64_t last_ticket() const;
+
+ private:
+  std::vector<std::shared_ptr<const Mark>> marks_;
+  double ended_ns_ = 0;  // Of the work that needs no mark any more.
+};
+
+struct Piece {
+  Work work;
+  Frontier after;
+  double submitted_ns = 0;
+  std::shared_ptr<Mark> mark;
+  bool begun = false;
 };
 
 struct Stream {
@@ -20,48 +55,73 @@ struct Stream {
   };
 
   Kind kind = Kind::kBlocking;
-  Mark tail;
+  std::deque<Piece> pieces;  // That have not ended. Only the first can have begun.
+  std::shared_ptr<const Mark> tail;
 };
 
-/// The part of a GPU that a piece of work occupies. Work on different ones can overlap.
-enum class Unit : uint8_t { kNone, kCompute, kCopyToDevice, kCopyToHost };
-
-/// What decides when a piece of work happens.
-struct Slot {
-  std::shared_ptr<Stream> stream;
-  Unit unit = Unit::kNone;
-  std::shared_ptr<const Mark> after;  // An event that it waits for.
-  std::shared_ptr<Mark> signal;       // An event that it records.
-  uint64_t ticket = 0;
-  double submitted_ns = 0;
-};
-
-/// Simulated time, for the host and for each stream. Host code takes none: the host's clock moves
-/// only while it waits for the GPU. Work must start and complete in the order of its submission.
+/// Simulated time: the work in the streams, when each piece starts, and the host's clock.
+/// Host code takes none. That clock moves only in launch calls and while the host waits.
 class Timeline {
  public:
-  void submit(Slot& slot);
-  double start_ns(const Slot& slot) const;
-  void complete(const Slot& slot, double end_ns);
+  struct Turn {
+    Piece* piece;  // Valid until it is completed.
+    double start_ns;
+  };
+
+  explicit Timeline(const spec::Gpu& gpu) : gpu_(gpu) {}
+
+  /// The work also waits for `event`, unless that is null.
+  std::shared_ptr<const Mark> submit(Work work, const std::shared_ptr<Stream>& stream,
+                                     std::shared_ptr<const Mark> event);
+
+  /// Of the pieces that wait for nothing unfinished, the one that starts first.
+  ///
+  /// Two kinds hold up the whole simulation while they run, and may wait for something unseen. So a
+  /// launch with no clock comes after all earlier work, and a host function only once the host has
+  /// waited for it or for later work: `awaited_ticket` says how far.
+  std::optional<Turn> next(uint64_t awaited_ticket) const;
+  void complete(uint64_t ticket, double end_ns);
+  void complete_all_begun(double end_ns);
+
+  size_t length() const { return length_; }
+  bool any_begun() const;
+  uint64_t oldest_ticket() const;
 
   /// What synchronising with a stream, or with the whole device, waits for.
-  const Mark& end_of(const Stream& stream) const;
-  const Mark& end_of_all() const { return all_; }
+  Frontier end_of(const Stream& stream) const;
+  Frontier end_of_all() const;
 
-  // In both, the mark's work has run.
-  void host_waits_for(const Mark& mark);
-  /// Moves the host's clock a step towards the mark, and says whether it got there.
-  bool host_polls(const Mark& mark);
+  void host_waits_until(double ns);
+  /// How far work should run for the host's next poll. After many polls there is no bound, since
+  /// only then can a deadlock be told.
+  double poll_horizon_ns() const { return poll_ns_ > kLongPollNs ? kForever : host_ns_ + poll_ns_; }
+  /// Moves the host's clock a step towards the goal, and says whether it got there.
+  bool host_polls(const Frontier& goal);
 
  private:
+  /// The parts of a GPU that serve one piece at a time. Timed launches share the SMs instead.
+  enum class Unit : uint8_t { kNone, kSms, kFirstCopyEngine, kSecondCopyEngine };
+
   static constexpr double kFirstPollNs = 10'000;
+  static constexpr double kLongPollNs = 1'000'000;
+
+  Unit unit_of(const Work& work) const;
+  double start_of(const Piece& piece, double ready_ns) const;
+
+  const spec::Gpu& gpu_;
+  std::vector<std::shared_ptr<Stream>> busy_;  // The streams that have pieces.
+  std::shared_ptr<const Mark> legacy_tail_;
+  uint64_t last_ticket_ = 0;
+  size_t length_ = 0;
 
   double host_ns_ = 0;
   double poll_ns_ = kFirstPollNs;
-  double legacy_end_ns_ = 0;
+
+  // The latest ends so far.
   std::array<double, 4> unit_end_ns_{};
-  Mark blocking_;  // The legacy stream and the blocking ones.
-  Mark all_;
+  double timed_end_ns_ = 0;
+  double blocking_end_ns_ = 0;  // In the legacy stream and the blocking ones.
+  double end_ns_ = 0;
 };
 
 }  // namespace warpwise::device

@@ -10,8 +10,9 @@
 
 namespace warpwise::device {
 
-/// Only holds a place in a stream, to record an event or to wait for one.
-struct Marker {};
+// These only hold a place in a stream.
+struct EventRecord {};
+struct EventWait {};
 
 struct Release {
   Allocation allocation;
@@ -22,6 +23,6 @@ struct HostCall {
 };
 
 /// What a stream holds. It refers to nothing of the caller's but memory.
-using Work = std::variant<Marker, Launch, CheckedCopy, Fill, Release, HostCall>;
+using Work = std::variant<EventRecord, EventWait, Launch, CheckedCopy, Fill, Release, HostCall>;
 
 }  // namespace warpwise::device

@@ -3,23 +3,24 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "device/timeline.h"
 #include "device/work.h"
 
 namespace warpwise::device {
 
-/// Holds the work of all streams, and decides when it runs and on which host thread.
+/// Runs the work of all streams in the order of simulated time, and decides on which host thread.
 ///
-/// It runs in the order of submission, which respects every stream and event, and only when a
-/// caller waits for it. So a program does the same on every run. The exception is a host that waits
-/// without calling the device: then a watchdog thread runs the work.
+/// Work runs only while a caller waits for it, and only that far. So a program does the same on
+/// every run. The exception is a host that waits without calling the device: then a watchdog thread
+/// runs the work.
 ///
 /// The queue's lock guards the whole device. It is released while work runs, so that a kernel can
 /// wait for a host thread that has calls to make first.
@@ -27,21 +28,33 @@ class WorkQueue {
  public:
   using Lock = std::unique_lock<std::mutex>;
 
+  struct Ending {
+    uint64_t ticket = 0;
+    double end_ns = 0;
+  };
+
   class Client {
    public:
     virtual ~Client() = default;
-    /// Called without the lock, for one piece at a time. Returns its simulated duration.
-    virtual double perform(const Work& work, double start_ns) = 0;
-    /// The watchdog met an Error, which the next call will throw. Called without the lock.
+
+    // These three are called without the lock, by one thread at a time.
+
+    /// Does the work and gives its end; or nothing for a timed launch, which is now resident.
+    virtual std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns) = 0;
+    /// Runs the resident launches until some end, or until that time. If it throws, all have ended.
+    /// They can be found to be deadlocked only if the time is kForever.
+    virtual std::vector<Ending> advance(double until_ns) = 0;
+    /// The watchdog met an Error, which the next call will throw.
     virtual void failed_unattended(std::string_view message) = 0;
+
     virtual bool shares_memory_with_host() const = 0;
     virtual void lost_determinism(std::string_view reason) = 0;
   };
 
-  /// With this much waiting, submitting more runs the oldest.
+  /// With this much waiting, submitting more runs some.
   static constexpr size_t kMaxLength = 1024;
 
-  WorkQueue(Client& client, std::chrono::milliseconds watchdog_delay);
+  WorkQueue(Client& client, const spec::Gpu& gpu, std::chrono::milliseconds watchdog_delay);
   /// Drops what has not run.
   ~WorkQueue();
   WorkQueue(const WorkQueue&) = delete;
@@ -52,12 +65,16 @@ class WorkQueue {
   /// For running work, and for calls whose order changes no result.
   Lock lock() { return Lock(mutex_); }
 
-  void submit(Lock& lock, Work work, Slot slot);
-  /// Runs work up to the mark. The host's clock moves there.
-  void finish(Lock& lock, const Mark& mark);
-  /// Makes progress towards the mark, and says whether it has been reached.
-  bool poll(Lock& lock, const Mark& mark);
-  /// Returns when no work is running. None starts until the lock is released.
+  /// The work also waits for `event`, unless that is null.
+  std::shared_ptr<const Mark> submit(Lock& lock, Work work, const std::shared_ptr<Stream>& stream,
+                                     std::shared_ptr<const Mark> event = nullptr);
+  /// Runs work up to the goal, and returns that time. The host's clock moves there.
+  double finish(Lock& lock, const Frontier& goal);
+  /// Runs all work, even what other threads submit meanwhile.
+  void drain(Lock& lock);
+  /// Makes progress towards the goal, and says whether it has been reached.
+  bool poll(Lock& lock, const Frontier& goal);
+  /// Returns when no work is running. None goes on until the lock is released.
   void pause(Lock& lock);
 
   const Timeline& timeline() const { return timeline_; }
@@ -66,28 +83,43 @@ class WorkQueue {
   bool host_can_write();
 
  private:
-  struct Entry {
-    Work work;
-    Slot slot;
-  };
   using Clock = std::chrono::steady_clock;
 
+  enum class Activity : uint8_t {
+    kHostFunction,
+    kBoundedAdvance,  // Resident launches run until something else is due.
+    kOther,
+  };
+
+  struct Poll {
+    Frontier goal;
+    double until_ns = 0;
+  };
+
   bool running() const { return runner_ != std::thread::id(); }
+  bool host_is_free() const;
   bool may_still_have_writer();
   bool host_may_wait_unseen() const;
-  void run_until(Lock& lock, uint64_t ticket);
-  void run_next(Lock& lock);
+  void await(uint64_t ticket);
+  void run_until(Lock& lock, const std::function<bool()>& reached, double until_ns = kForever);
+  bool step(Lock& lock, double until_ns);
+  void begin(Lock& lock, const Timeline::Turn& turn);
+  void advance(Lock& lock, double until_ns);
+  bool run_unlocked(Lock& lock, Activity activity, const std::function<void()>& action);
+  void note_ending();
   void wait_for_runner(Lock& lock);
-  bool run_on_watchdog(Lock& lock, uint64_t ticket);
+
+  bool run_on_watchdog(Lock& lock, const Frontier& goal);
   void wake_watchdog();
   void watch();
+  void serve_poll(Lock& lock);
 
   Client& client_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Timeline timeline_;
-  std::deque<Entry> entries_;
-  uint64_t done_ = 0;  // The last ticket that has run.
+  double gpu_ns_ = 0;  // How far the simulation has come.
+  uint64_t awaited_ticket_ = 0;
   uint64_t host_calls_ = 0;
   std::exception_ptr failure_;
 
@@ -95,17 +127,18 @@ class WorkQueue {
   bool several_callers_ = false;
   unsigned waiting_callers_ = 0;
 
-  // Of the work that is running.
+  // Of the work that has begun.
   std::thread::id runner_;
-  bool in_host_call_ = false;
+  Activity activity_ = Activity::kOther;
   bool waits_for_host_ = false;
+  bool written_from_outside_ = false;  // Perhaps, and perhaps since a spinning kernel last looked.
   std::optional<Clock::time_point> stuck_since_;
 
   std::thread watchdog_;
   std::condition_variable watchdog_alarm_;
   std::chrono::milliseconds watchdog_delay_;
   Clock::time_point last_call_;
-  uint64_t polled_ticket_ = 0;  // The watchdog runs up to this one without delay.
+  std::optional<Poll> poll_;  // The watchdog runs this without delay.
   bool watchdog_idle_ = false;
   bool stopping_ = false;
 };

@@ -46,7 +46,7 @@ class StandaloneLink final : public CommandLink {
   const device::Options& options() const override { return options_; }
 
   void launch_ended(const device::LaunchRecord& record) override {
-    if (record.result.outcome != exec::Outcome::kCompleted) print(record.result.message);
+    if (record.failed()) print(record.result.message);
   }
   void progress(const device::Progress& /*progress*/) override {}
   void warning(std::string_view message) override { print(message); }

@@ -18,15 +18,20 @@ class Transcript : public Observer {
  public:
   void launch_ended(const LaunchRecord& record) override { launches.push_back(record); }
   void progress(const Progress& /*progress*/) override {}
-  void warning(std::string_view /*message*/) override {}
+  void warning(std::string_view message) override { warnings.emplace_back(message); }
   void lost_determinism(std::string_view /*reason*/) override { deterministic = false; }
 
   std::vector<LaunchRecord> launches;
+  std::vector<std::string> warnings;
   std::atomic<bool> deterministic = true;
 };
 
+/// Its overheads are fixed, so that times can be worked out by eye.
 inline Options small_gpu(Mode mode = Mode::kFunctional) {
-  static const spec::Gpu gpu = spec::load_gpu("h100", {"sm.count=4", "dram.bytes=1073741824"});
+  static const spec::Gpu gpu =
+      spec::load_gpu("h100", {"sm.count=4", "dram.bytes=1073741824", "launch.overhead_ns=1060",
+                              "launch.event_ns=0", "host.launch_ns=0", "host.copy_overhead_ns=2000",
+                              "host.link_gb_per_s=55"});
   return {gpu, mode};
 }
 

@@ -178,8 +178,23 @@ TEST_CASE("a kernel may wait for a host that polls it first") {
     shared_word(flags) = 9;
     rig.device.synchronize();
     CHECK(at(flags + 4) == 9);
-    CHECK_FALSE(rig.seen.deterministic);
+    // With a clock, it stands still between the calls.
+    CHECK(rig.seen.deterministic == (mode == Mode::kTiming));
   }
+}
+
+TEST_CASE("a timed kernel that is left waiting for the host goes on without a call") {
+  Rig rig(handshake_text(), small_gpu(Mode::kTiming), eager_host());
+  const uint64_t flags = rig.device.allocate(8, MemoryKind::kPinned);
+  rig.submit("answer", flags);
+  for (int poll = 0; poll < 20; ++poll) CHECK_FALSE(rig.device.query(StreamId::kLegacy));
+  SUBCASE("the host writes") { shared_word(flags) = 1; }
+  SUBCASE("the host launches") {
+    rig.submit("increment", flags, rig.device.create_stream({.non_blocking = true}));
+  }
+  spin_until_set(flags + 4);
+  rig.device.synchronize();
+  CHECK_FALSE(rig.seen.deterministic);
 }
 
 TEST_CASE("a kernel may wait for a thread that never calls the device") {
@@ -196,12 +211,16 @@ TEST_CASE("a kernel may wait for a thread that never calls the device") {
 }
 
 TEST_CASE("a kernel that waits for a host that waits for it is a deadlock") {
-  Rig rig(handshake_text());
-  rig.submit("answer", rig.device.allocate(8, MemoryKind::kPinned));
+  int polls = 0;
   SUBCASE("run by the host") {}
-  SUBCASE("run by the watchdog") { CHECK_FALSE(rig.device.query(StreamId::kLegacy)); }
-  CHECK_THROWS_AS(rig.device.synchronize(), Error);
-  CHECK(rig.seen.launches.at(0).result.outcome == exec::Outcome::kDeadlock);
+  SUBCASE("run by the watchdog") { polls = 20; }
+  for (const Mode mode : {Mode::kFunctional, Mode::kTiming}) {
+    Rig rig(handshake_text(), small_gpu(mode));
+    rig.submit("answer", rig.device.allocate(8, MemoryKind::kPinned));
+    for (int poll = 0; poll < polls; ++poll) CHECK_FALSE(rig.device.query(StreamId::kLegacy));
+    CHECK_THROWS_AS(rig.device.synchronize(), Error);
+    CHECK(rig.seen.launches.at(0).result.outcome == exec::Outcome::kDeadlock);
+  }
 }
 
 TEST_CASE("a failure on the watchdog reaches a host that makes no call") {

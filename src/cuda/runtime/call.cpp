@@ -1,8 +1,10 @@
 #include "cuda/runtime/call.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "cuda/runtime/unsupported.h"
+#include "device/architecture.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -42,6 +44,22 @@ void check_flags(uint64_t flags, uint64_t allowed) {
 void check_range(const char* what, int64_t value, int64_t least, int64_t most) {
   if (value < least || value > most) {
     refuse(Status::kInvalidValue, "{} is {}, and must be from {} to {}", what, value, least, most);
+  }
+}
+
+int clamp_priority(int priority) {
+  const uint32_t architecture = device::own_architecture(the_device().gpu());
+  if (architecture < 35) return 0;
+  return std::clamp(priority, architecture < 70 ? -1 : -5, 0);
+}
+
+std::optional<uint32_t> carveout_of(cudaFuncCache preference) {
+  check_range("the preference", preference, cudaFuncCachePreferNone, cudaFuncCachePreferEqual);
+  switch (preference) {
+    case cudaFuncCachePreferShared: return 100;
+    case cudaFuncCachePreferEqual: return 50;
+    case cudaFuncCachePreferL1: return 0;
+    default: return std::nullopt;
   }
 }
 

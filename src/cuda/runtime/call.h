@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "cuda/core/process.h"
 
@@ -45,6 +46,11 @@ T& at(T* pointer) {
 void check_device(int ordinal);
 void check_flags(uint64_t flags, uint64_t allowed);
 void check_range(const char* what, int64_t value, int64_t least, int64_t most);
+
+/// The nearest priority that the GPU has. A smaller number is a higher priority.
+int clamp_priority(int priority);
+/// The shared-memory carve-out, in percent, that a cache configuration stands for.
+std::optional<uint32_t> carveout_of(cudaFuncCache preference);
 
 // Device addresses and handles are numbers that CUDA's types hold as pointers.
 inline uint64_t number(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }

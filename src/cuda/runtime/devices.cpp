@@ -6,7 +6,7 @@
 namespace warpwise::cuda {
 namespace {
 
-// Settings that a program can read back, and that change nothing in the simulation.
+// Settings that a program can read back. The flags change nothing in the simulation.
 std::atomic<unsigned> device_flags = cudaDeviceScheduleAuto;
 std::atomic<cudaFuncCache> cache_preference = cudaFuncCachePreferNone;
 
@@ -112,7 +112,7 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
   return call(__func__, [&] {
-    check_range("the preference", preference, cudaFuncCachePreferNone, cudaFuncCachePreferEqual);
+    the_device().set_default_carveout(carveout_of(preference));
     cache_preference = preference;
   });
 }

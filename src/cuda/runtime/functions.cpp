@@ -3,6 +3,7 @@
 
 #include "cuda/runtime/call.h"
 #include "cuda/runtime/registry.h"
+#include "device/architecture.h"
 #include "lower/program.h"
 
 namespace warpwise::cuda {
@@ -11,7 +12,6 @@ namespace {
 cudaFuncAttributes attributes_of(const device::Symbol& symbol) {
   device::Device& device = the_device();
   const device::Kernel kernel = device.kernel(symbol);
-  const spec::Gpu::Compute& compute = device.gpu().compute;
   cudaFuncAttributes attributes{};
   attributes.sharedSizeBytes = kernel.program->static_shared_bytes;
   attributes.constSizeBytes = kernel.constant_bytes;
@@ -19,7 +19,7 @@ cudaFuncAttributes attributes_of(const device::Symbol& symbol) {
   attributes.maxThreadsPerBlock = static_cast<int>(device.max_threads_per_block(symbol));
   attributes.numRegs = static_cast<int>(kernel.registers);
   attributes.ptxVersion = static_cast<int>(kernel.architecture);
-  attributes.binaryVersion = static_cast<int>(compute.major * 10 + compute.minor);
+  attributes.binaryVersion = static_cast<int>(device::own_architecture(device.gpu()));
   attributes.maxDynamicSharedSizeBytes = static_cast<int>(device.max_dynamic_shared_bytes(symbol));
   attributes.preferredShmemCarveout = kernel.preferred_carveout_percent
                                           ? static_cast<int>(*kernel.preferred_carveout_percent)
@@ -96,11 +96,9 @@ cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribu
   });
 }
 
-// A preference only. L1 always gets what the resident blocks leave.
 cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache preference) {
   return call(__func__, [&] {
-    kernel_at(function);
-    check_range("the preference", preference, cudaFuncCachePreferNone, cudaFuncCachePreferEqual);
+    the_device().set_fallback_carveout(kernel_at(function), carveout_of(preference));
   });
 }
 

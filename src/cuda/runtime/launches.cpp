@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "cuda/runtime/call.h"
 #include "cuda/runtime/compiler_calls.h"
@@ -26,7 +27,7 @@ bool launches_block() {
   return blocking;
 }
 
-void check_attribute(const cudaLaunchAttribute& attribute) {
+void apply(const cudaLaunchAttribute& attribute, device::Launch& launch) {
   const cudaLaunchAttributeValue& value = attribute.val;
   switch (attribute.id) {
     case cudaLaunchAttributeCooperative:
@@ -37,6 +38,14 @@ void check_attribute(const cudaLaunchAttribute& attribute) {
         refuse(Status::kNotSupported, "a launch with thread-block clusters");
       }
       return;
+    case cudaLaunchAttributePreferredSharedMemoryCarveout:
+      if (const auto percent = static_cast<int>(value.sharedMemCarveout);
+          percent != cudaSharedmemCarveoutDefault) {
+        check_range("the carve-out", percent, 0, 100);
+        launch.grid.carveout_percent = percent;
+      }
+      return;
+    case cudaLaunchAttributePriority: launch.priority = clamp_priority(value.priority); return;
     // Hints and permissions, which a GPU is free to pass over.
     case cudaLaunchAttributeIgnore:
     case cudaLaunchAttributeAccessPolicyWindow:
@@ -44,8 +53,6 @@ void check_attribute(const cudaLaunchAttribute& attribute) {
     case cudaLaunchAttributeMemSyncDomain:
     case cudaLaunchAttributeMemSyncDomainMap:
     case cudaLaunchAttributePreferredClusterDimension:
-    case cudaLaunchAttributePreferredSharedMemoryCarveout:
-    case cudaLaunchAttributePriority:
     case cudaLaunchAttributeProgrammaticStreamSerialization: return;
     default:
       refuse(Status::kNotSupported, "the launch attribute {}", static_cast<int>(attribute.id));
@@ -55,15 +62,16 @@ void check_attribute(const cudaLaunchAttribute& attribute) {
 Dim3 dim3_of(dim3 size) { return {size.x, size.y, size.z}; }
 
 void launch(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
-  if (config.numAttrs != 0) {
-    for (const cudaLaunchAttribute& attribute : std::span(&at(config.attrs), config.numAttrs)) {
-      check_attribute(attribute);
-    }
-  }
   device::Device& device = the_device();
   const device::LaunchShape shape{dim3_of(config.gridDim), dim3_of(config.blockDim),
                                   config.dynamicSmemBytes};
-  device.submit(device.prepare(kernel_at(function), shape, arguments), stream_of(config.stream));
+  device::Launch prepared = device.prepare(kernel_at(function), shape, arguments);
+  if (config.numAttrs != 0) {
+    for (const cudaLaunchAttribute& attribute : std::span(&at(config.attrs), config.numAttrs)) {
+      apply(attribute, prepared);
+    }
+  }
+  device.submit(std::move(prepared), stream_of(config.stream));
   if (launches_block()) device.synchronize(stream_of(config.stream));
 }
 

@@ -8,11 +8,11 @@
 
 #include "base/bits.h"
 #include "cuda/runtime/call.h"
+#include "device/architecture.h"
 
 namespace warpwise::cuda {
 namespace {
 
-constexpr int kMaxTexture1DLinear = 1 << 28;
 constexpr int kPciBus = 1;
 
 int narrow(uint64_t value) { return static_cast<int>(std::min<uint64_t>(value, INT_MAX)); }
@@ -43,21 +43,39 @@ void set_texture_limits(cudaDeviceProp& p) {
   set(p.maxSurfaceCubemapLayered, {32768, 2046});
 }
 
+/// Those that were lower before compute capability 6.0.
+void lower_texture_limits(cudaDeviceProp& p) {
+  const int depth = p.major >= 3 ? 4096 : 2048;
+  p.maxTexture1D = 65536;
+  p.maxTexture1DMipmap = p.maxTextureCubemap = 16384;
+  set(p.maxTexture2D, {65536, 65536});
+  set(p.maxTexture2DMipmap, {16384, 16384});
+  set(p.maxTexture2DLinear, {65000, 65000, 1048544});
+  set(p.maxTexture2DGather, {16384, 16384});
+  set(p.maxTexture3D, {depth, depth, depth});
+  set(p.maxTexture3DAlt, {2048, 2048, depth == 2048 ? depth : 16384});
+  set(p.maxTexture1DLayered, {16384, 2048});
+  set(p.maxTexture2DLayered, {16384, 16384, 2048});
+  set(p.maxTextureCubemapLayered, {16384, 2046});
+  set(p.maxSurface2D, {65536, 32768});
+  set(p.maxSurface3D, {depth, depth, depth});
+}
+
 /// A feature that warpwise lacks is reported as absent, so that a program can do without it.
-void set_features(cudaDeviceProp& p) {
-  p.asyncEngineCount = 2;
+void set_features(cudaDeviceProp& p, const spec::Gpu& gpu) {
+  p.asyncEngineCount = narrow(device::copy_engines(gpu));
   p.canMapHostMemory = 1;
   p.canUseHostPointerForRegisteredMem = 1;
-  p.computePreemptionSupported = 1;
+  p.computePreemptionSupported = p.major >= 6;
   p.concurrentKernels = 1;
-  p.concurrentManagedAccess = 1;
-  p.globalL1CacheSupported = 1;
+  p.concurrentManagedAccess = p.major >= 6;
+  p.globalL1CacheSupported = p.major != 3 || gpu.l1.caches_global;
   p.hostRegisterReadOnlySupported = 1;
   p.hostRegisterSupported = 1;
   p.localL1CacheSupported = 1;
-  p.managedMemory = 1;
-  p.memoryPoolsSupported = 1;  // It stands for cudaMallocAsync.
-  p.streamPrioritiesSupported = 1;
+  p.managedMemory = p.major >= 3;
+  p.memoryPoolsSupported = p.major >= 5;  // It stands for cudaMallocAsync.
+  p.streamPrioritiesSupported = clamp_priority(INT_MIN) != 0;
   p.unifiedAddressing = 1;
   p.deviceNumaId = p.hostNumaId = -1;
 }
@@ -74,7 +92,7 @@ cudaDeviceProp properties_of(const spec::Gpu& gpu) {
   p.maxThreadsPerMultiProcessor = narrow(uint64_t{gpu.sm.max_warps} * kWarpSize);
   p.maxBlocksPerMultiProcessor = narrow(gpu.sm.max_blocks);
   set(p.maxThreadsDim, device::kMaxBlock);
-  set(p.maxGridSize, device::kMaxGrid);
+  set(p.maxGridSize, device::max_grid(gpu));
   p.regsPerBlock = p.regsPerMultiprocessor = narrow(gpu.sm.registers);
   p.sharedMemPerBlock = gpu.shared.default_bytes_per_block;
   p.sharedMemPerBlockOptin = gpu.shared.max_bytes_per_block;
@@ -87,7 +105,8 @@ cudaDeviceProp properties_of(const spec::Gpu& gpu) {
   p.l2CacheSize = narrow(gpu.l2.bytes);
   p.pciBusID = kPciBus;
   set_texture_limits(p);
-  set_features(p);
+  if (p.major < 6) lower_texture_limits(p);
+  set_features(p, gpu);
   return p;
 }
 
@@ -101,7 +120,7 @@ int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute) {
 #undef WARPWISE_ATTRIBUTE
     case cudaDevAttrClockRate: return kilohertz(gpu.compute.clock_mhz);
     case cudaDevAttrMemoryClockRate: return kilohertz(gpu.dram.clock_mhz);
-    case cudaDevAttrMaxTexture1DLinearWidth: return kMaxTexture1DLinear;
+    case cudaDevAttrMaxTexture1DLinearWidth: return 1 << (p.major >= 6 ? 28 : 27);
     case cudaDevAttrGpuOverlap:
     case cudaDevAttrMemSyncDomainCount: return 1;
     case cudaDevAttrSingleToDoublePrecisionPerfRatio:

@@ -1,19 +1,15 @@
-#include <algorithm>
+#include <climits>
 
 #include "cuda/runtime/call.h"
 
 namespace warpwise::cuda {
 namespace {
 
-// A smaller number is a higher priority.
-constexpr int kLeastPriority = 0;
-constexpr int kGreatestPriority = -5;
-
 void create_stream(cudaStream_t* stream, unsigned flags, int priority) {
   check_flags(flags, cudaStreamNonBlocking);
   cudaStream_t& result = at(stream);
-  result = as_pointer<cudaStream_t>(the_device().create_stream(
-      {flags == cudaStreamNonBlocking, std::clamp(priority, kGreatestPriority, kLeastPriority)}));
+  result = as_pointer<cudaStream_t>(
+      the_device().create_stream({flags == cudaStreamNonBlocking, clamp_priority(priority)}));
 }
 
 device::StreamOptions options_of(cudaStream_t stream) {
@@ -38,17 +34,18 @@ device::EventId event_of(cudaEvent_t event) { return device::EventId{number(even
 using namespace warpwise::cuda;
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
-  if (least != nullptr) *least = kLeastPriority;
-  if (greatest != nullptr) *greatest = kGreatestPriority;
-  return cudaSuccess;
+  return call(__func__, [&] {
+    if (least != nullptr) *least = clamp_priority(INT_MAX);
+    if (greatest != nullptr) *greatest = clamp_priority(INT_MIN);
+  });
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return call(__func__, [&] { create_stream(stream, cudaStreamDefault, kLeastPriority); });
+  return call(__func__, [&] { create_stream(stream, cudaStreamDefault, 0); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return call(__func__, [&] { create_stream(stream, flags, kLeastPriority); });
+  return call(__func__, [&] { create_stream(stream, flags, 0); });
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {

@@ -1,0 +1,49 @@
+#include "device/lacking.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "lower/call_graph.h"
+
+namespace warpwise::device {
+namespace {
+
+std::vector<ptx::Instruction> patterns_in(std::string_view list) {
+  std::vector<ptx::Instruction> patterns;
+  while (!list.empty()) {
+    const size_t length = std::min(list.find_first_of(" \t\r\n"), list.size());
+    if (length != 0) patterns.push_back({std::string(list.substr(0, length))});
+    list.remove_prefix(std::min(length + 1, list.size()));
+  }
+  return patterns;
+}
+
+/// Other modifiers may come between the pattern's: "ld.global.nc" covers "ld.global.cg.nc.f32".
+bool covers(const ptx::Instruction& pattern, const ptx::Instruction& instruction) {
+  return pattern.opcode() == instruction.opcode() &&
+         std::ranges::all_of(pattern.modifiers(),
+                             [&](std::string_view modifier) { return instruction.has(modifier); });
+}
+
+}  // namespace
+
+std::string lacking_instructions(const ptx::Module& module, const ptx::Function& kernel,
+                                 const spec::Gpu& gpu) {
+  std::vector<ptx::Instruction> unseen = patterns_in(gpu.compute.lacks);
+  std::string found;
+  if (unseen.empty()) return found;
+  const lower::CallGraph graph(module, kernel);
+  for (const ptx::Function* function : graph.functions()) {
+    for (const ptx::Statement& statement : function->body) {
+      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+      if (instruction == nullptr) continue;
+      if (std::erase_if(unseen,
+                        [&](const auto& pattern) { return covers(pattern, *instruction); }) != 0) {
+        found += (found.empty() ? "" : ", ") + instruction->mnemonic;
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,145 @@
+// What each kind of work does when its turn comes.
+
+#include <utility>
+
+#include "alu/float_mode.h"
+#include "device/state.h"
+
+namespace warpwise::device {
+namespace {
+
+/// kSuccess also for the outcomes that no GPU has.
+Status fault_of(exec::Outcome outcome) {
+  switch (outcome) {
+    case exec::Outcome::kIllegalAddress: return Status::kIllegalAddress;
+    case exec::Outcome::kMisalignedAddress: return Status::kMisalignedAddress;
+    case exec::Outcome::kIllegalInstruction: return Status::kIllegalInstruction;
+    case exec::Outcome::kInvalidPc: return Status::kInvalidPc;
+    case exec::Outcome::kStackOverflow: return Status::kStackError;
+    case exec::Outcome::kTrap: return Status::kLaunchFailure;
+    case exec::Outcome::kAssertion: return Status::kAssertion;
+    default: return Status::kSuccess;
+  }
+}
+
+}  // namespace
+
+class Device::State::KernelServices final : public exec::Services {
+ public:
+  KernelServices(State& state, const Launch& launch) : state_(state), launch_(launch) {}
+  ~KernelServices() override {
+    if (printed_) std::fflush(state_.host.output);
+  }
+  KernelServices(const KernelServices&) = delete;
+  KernelServices& operator=(const KernelServices&) = delete;
+
+  void print(std::string_view output) override {
+    std::fwrite(output.data(), 1, output.size(), state_.host.output);
+    printed_ = true;
+  }
+
+  void print_assertion(std::string_view message) override {
+    std::fwrite(message.data(), 1, message.size(), state_.host.errors);
+    if (!message.ends_with('\n')) std::fputc('\n', state_.host.errors);
+  }
+
+  uint64_t allocate(uint64_t bytes) override {
+    const Lock lock = state_.queue.lock();
+    return state_.heap.allocate(bytes, state_.memory, state_.limit(Limit::kHeapBytes));
+  }
+
+  bool release(uint64_t address) override {
+    const Lock lock = state_.queue.lock();
+    return state_.heap.release(address);
+  }
+
+  void warn(std::string_view message) override { state_.observer.warning(message); }
+
+  void progress(uint64_t blocks_done, uint64_t warp_instructions) override {
+    state_.observer.progress(
+        {launch_.kernel->name, blocks_done, launch_.grid.grid.count(), warp_instructions});
+  }
+
+  bool host_can_write() override { return state_.queue.host_can_write(); }
+
+ private:
+  State& state_;
+  const Launch& launch_;
+  bool printed_ = false;
+};
+
+std::optional<double> Device::State::begin(const Work& work, uint64_t ticket, double start_ns) {
+  if (const auto* launch = std::get_if<Launch>(&work))
+    return begin_launch(*launch, ticket, start_ns);
+  if (const auto* call = std::get_if<HostCall>(&work)) call->function(fault);
+  if (const auto* release = std::get_if<Release>(&work)) {
+    const Lock lock = queue.lock();
+    memory.release(release->allocation);
+  }
+  if (fault != Status::kSuccess) return start_ns;
+
+  const alu::FloatModeGuard float_mode;
+  if (const auto* checked = std::get_if<CheckedCopy>(&work)) {
+    perform(*checked);
+    runner.passed_through_l2(checked->copy);
+    return start_ns + duration_ns(checked->copy, options.gpu);
+  }
+  if (const auto* fill = std::get_if<Fill>(&work)) {
+    perform(*fill);
+    runner.passed_through_l2(*fill);
+    return start_ns + duration_ns(*fill, options.gpu);
+  }
+  return start_ns + (std::holds_alternative<EventRecord>(work) ? options.gpu.launch.event_ns : 0);
+}
+
+std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t ticket,
+                                                  double start_ns) {
+  if (fault != Status::kSuccess) {
+    records.add(launch.number, std::nullopt);
+    return start_ns;
+  }
+  const alu::FloatModeGuard float_mode;
+  KernelRunner::Job job{&launch, ticket, start_ns, std::make_unique<KernelServices>(*this, launch)};
+  if (launch.timed) {
+    runner.start_timed(std::move(job));
+    return std::nullopt;
+  }
+  std::vector<KernelRunner::Ended> ended;
+  ended.push_back(runner.run_untimed(std::move(job)));
+  return conclude(std::move(ended)).front().end_ns;
+}
+
+std::vector<WorkQueue::Ending> Device::State::advance(double until_ns) {
+  const alu::FloatModeGuard float_mode;
+  return conclude(fault == Status::kSuccess ? runner.advance(until_ns) : runner.abort());
+}
+
+std::vector<WorkQueue::Ending> Device::State::conclude(std::vector<KernelRunner::Ended> ended) {
+  if (ended.empty()) return {};
+  {
+    const Lock lock = queue.lock();
+    ended.front().record.cpu_seconds += std::exchange(loading_seconds, 0);
+  }
+  // If there are several, the first is the cause.
+  const exec::Outcome outcome = ended.front().record.result.outcome;
+  const std::string message = ended.front().record.result.message;
+
+  std::vector<WorkQueue::Ending> endings;
+  for (KernelRunner::Ended& launch : ended) {
+    endings.push_back({launch.ticket, launch.record.end_ns});
+    records.add(launch.number, std::move(launch.record));
+  }
+  if (outcome == exec::Outcome::kCompleted) return endings;
+
+  records.flush();
+  if (outcome == exec::Outcome::kAborted) return endings;
+  fault = fault_of(outcome);
+  if (fault == Status::kSuccess) throw Error(message);
+  return endings;
+}
+
+void Device::State::failed_unattended(std::string_view message) {
+  if (host.on_failure) host.on_failure(message);
+}
+
+}  // namespace warpwise::device
