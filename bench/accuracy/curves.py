@@ -108,7 +108,7 @@ class Curves:
     def _panel(self, results: Sequence[Result]) -> Lines:
         point, simulated = results[0].point, self._simulated(results)
         lines = {s.name: ([*s.curve.items()], [*ours.items()]) for s, ours in simulated.items()}
-        return Lines(point.gpu, self._places[point][0].x_label, point.unit, {**lines})
+        return Lines(point.gpu, self._places[point][0].x_label, point.unit, lines)
 
     def report(self, results: Sequence[Result]) -> Report:
         curves = grouped(results, lambda r: (r.point.group, r.point.gpu))
@@ -119,7 +119,7 @@ class Curves:
             plots.setdefault(f"curve-{name}", []).append(self._panel(some))
         return Report(
             summaries=[
-                error_summary("Curves", ["Benchmark", "GPU"], {**curves}),
+                error_summary("Curves", ["Benchmark", "GPU"], curves),
                 Table("Knees", header, knees, 4),
             ],
             details=[self._listing(" on ".join(key), some) for key, some in curves.items()],

@@ -54,4 +54,4 @@ class Figures:
             )
             for (gpu,), some in by_gpu.items()
         ]
-        return Report([error_summary("Single figures", ["GPU"], {**by_gpu})], details)
+        return Report([error_summary("Single figures", ["GPU"], by_gpu)], details)

@@ -61,7 +61,7 @@ class Kernels:
         return Report(
             summaries=[
                 error_summary("Whole kernels, by use", ["Use"], by_use),
-                error_summary("Whole kernels, by group", ["Group", "Use"], {**by_group}),
+                error_summary("Whole kernels, by group", ["Group", "Use"], by_group),
                 _listing("Worst of the kernels that judge", worst),
             ],
             details=[_listing("Whole kernels", results)],

@@ -6,11 +6,14 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from accuracy.points import Result, succeeded
 from accuracy.stats import mean
 
 TOLERANCE = 0.1
+
+Names = TypeVar("Names", bound=tuple[str, ...])
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def mean_absolute_error(results: Sequence[Result]) -> float:
 
 
 def error_summary(
-    title: str, labels: Sequence[str], groups: Mapping[tuple[str, ...], Sequence[Result]]
+    title: str, labels: Sequence[str], groups: Mapping[Names, Sequence[Result]]
 ) -> Table:
     rows = []
     for names, results in groups.items():
