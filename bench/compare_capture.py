@@ -56,8 +56,8 @@ def compare(options: argparse.Namespace) -> int:
         for step, runs in whole.items()
         if options.only.search(step) and not step.startswith("machine/")
     }
-    if not captured:
-        raise CaptureError(f"{options.capture} has no step that matches {options.only.pattern}")
+    if not any(run.ok for runs in captured.values() for run in runs):
+        raise CaptureError(f"no step of {options.capture} both succeeded and was asked for")
     if options.simulated:
         simulated = read_capture(options.simulated)
     else:

@@ -51,7 +51,10 @@ std::map<const void*, const char*>& kernel_names() {
   return *names;
 }
 
+// The mutex guards the two after it.
 std::mutex launching;
+int launches = 0;
+FILE* record = nullptr;
 
 void launch_own(const void* kernel, long long cycles, cudaStream_t stream) {
   void* arguments[] = {&cycles};
@@ -122,21 +125,20 @@ std::string name_of(const void* kernel) {
 template <typename Launch>
 cudaError_t timed(const void* kernel, const cudaLaunchConfig_t& config, Launch launch) {
   const std::lock_guard lock(launching);
-  static int launches = 0;
   cudaStreamCaptureStatus graph = cudaStreamCaptureStatusNone;
   if (launches == kMostLaunches || cudaStreamIsCapturing(config.stream, &graph) != cudaSuccess ||
       graph != cudaStreamCaptureStatusNone) {
     return launch();
   }
-  static FILE* const file = start_record(config.stream);
+  if (record == nullptr) record = start_record(config.stream);
   cudaError_t result = cudaSuccess;
   const double ns = nanoseconds_of(config.stream, [&] { result = launch(); });
   if (result != cudaSuccess) return result;
   ++launches;
   const dim3 grid = config.gridDim, block = config.blockDim;
-  std::fprintf(file, "launch\t%s\t%ux%ux%u\t%ux%ux%u\t%zu\t%.0f\n", name_of(kernel).c_str(), grid.x,
-               grid.y, grid.z, block.x, block.y, block.z, config.dynamicSmemBytes, ns);
-  std::fflush(file);
+  std::fprintf(record, "launch\t%s\t%ux%ux%u\t%ux%ux%u\t%zu\t%.0f\n", name_of(kernel).c_str(),
+               grid.x, grid.y, grid.z, block.x, block.y, block.z, config.dynamicSmemBytes, ns);
+  std::fflush(record);
   return result;
 }
 

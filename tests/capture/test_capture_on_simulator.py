@@ -153,6 +153,7 @@ def test_results_that_the_simulator_lacks_count_as_wrong(original, corrupt, comp
     result = compare(copy, original)
     assert result.returncode == 0
     assert row(result, "instructions/integer") == ["captured: `timed out"]
+    assert compare(copy, original, "--only=integer").returncode == 2
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(original, corrupt, compare):
