@@ -26,6 +26,16 @@ std::optional<uint32_t> checked_carveout(std::optional<uint32_t> percent) {
   return percent;
 }
 
+bool exceeds_waves(const Launch& launch, const Options& options) {
+  if (options.max_waves == 0) return false;
+  const exec::Launch& grid = launch.grid;
+  const auto threads = static_cast<uint32_t>(grid.block.count());
+  const uint64_t wave =
+      uint64_t{options.gpu.sm.count} *
+      blocks_per_sm(*launch.kernel, threads, grid.dynamic_shared_bytes, options.gpu);
+  return wave != 0 && divide_up(grid.grid.count(), wave) > options.max_waves;
+}
+
 std::vector<std::byte> pack(const Kernel& kernel, const void* const* arguments) {
   const lower::Program& program = *kernel.program;
   std::vector<std::byte> bytes(program.parameter_bytes);
@@ -197,6 +207,7 @@ void Device::submit(Launch launch, StreamId stream) {
   launch.stream = entry.serial;
   launch.number = state_->launches++;
   launch.timed = state_->selector.times_next(launch.kernel->name);
+  launch.sampled = launch.timed && exceeds_waves(launch, state_->options);
   launch.grid.priority = launch.priority.value_or(entry.options.priority);
   state_->queue.submit(lock, std::move(launch), entry.stream);
 }

@@ -19,6 +19,8 @@ struct Launch {
   uint64_t number = 0;  // From 0, in the order of the calls.
   uint64_t stream = 0;  // The serial number.
   bool timed = false;
+  /// --max-waves will skip some of its blocks. The engine is then free before the GPU would be.
+  bool sampled = false;
 };
 
 }  // namespace warpwise::device

@@ -16,6 +16,11 @@ uint64_t first_ticket(const std::shared_ptr<Stream>& stream) {
 
 bool has_begun(const std::shared_ptr<Stream>& stream) { return stream->pieces.front().begun; }
 
+bool runs_sampled_launch(const std::shared_ptr<Stream>& stream) {
+  const auto* launch = std::get_if<Launch>(&stream->pieces.front().work);
+  return has_begun(stream) && launch != nullptr && launch->sampled;
+}
+
 }  // namespace
 
 void Frontier::add(std::shared_ptr<const Mark> mark) {
@@ -58,12 +63,13 @@ std::shared_ptr<const Mark> Timeline::submit(Work work, const std::shared_ptr<St
 
 std::optional<Timeline::Turn> Timeline::next(uint64_t awaited_ticket) const {
   const uint64_t oldest = oldest_ticket();
+  const bool sms_taken = std::ranges::any_of(busy_, runs_sampled_launch);
   std::optional<Turn> first;
   for (const auto& stream : busy_) {
     Piece& piece = stream->pieces.front();
     const uint64_t ticket = piece.mark->ticket;
     const auto* launch = std::get_if<Launch>(&piece.work);
-    if (piece.begun || (launch != nullptr && !launch->timed && ticket != oldest) ||
+    if (piece.begun || (launch != nullptr && (sms_taken || (!launch->timed && ticket != oldest))) ||
         (std::holds_alternative<HostCall>(piece.work) && ticket > awaited_ticket)) {
       continue;
     }
@@ -110,8 +116,9 @@ void Timeline::complete(uint64_t ticket, double end_ns) {
   piece.mark->end_ns = end_ns;
 
   const auto* launch = std::get_if<Launch>(&piece.work);
-  const bool timed = launch != nullptr && launch->timed;
-  raise_to(timed ? timed_end_ns_ : unit_end_ns_[static_cast<size_t>(unit_of(piece.work))], end_ns);
+  const bool shared_sms = launch != nullptr && launch->timed && !launch->sampled;
+  raise_to(shared_sms ? timed_end_ns_ : unit_end_ns_[static_cast<size_t>(unit_of(piece.work))],
+           end_ns);
   if (stream.kind != Stream::Kind::kNonBlocking) raise_to(blocking_end_ns_, end_ns);
   raise_to(end_ns_, end_ns);
 

@@ -78,7 +78,8 @@ class Timeline {
   ///
   /// Two kinds hold up the whole simulation while they run, and may wait for something unseen. So a
   /// launch with no clock comes after all earlier work, and a host function only once the host has
-  /// waited for it or for later work: `awaited_ticket` says how far.
+  /// waited for it or for later work: `awaited_ticket` says how far. No launch starts beside a
+  /// sampled one, whose end is not known until its sample has run.
   std::optional<Turn> next(uint64_t awaited_ticket) const;
   void complete(uint64_t ticket, double end_ns);
   void complete_all_begun(double end_ns);

@@ -88,6 +88,10 @@ TEST_CASE("kernels do not overlap without room, or without a clock") {
   Options options = narrow_gpu();
   uint32_t blocks = 1;
   SUBCASE("each fills the GPU") { blocks = kSms; }
+  SUBCASE("each would fill it, but for the limit on waves") {
+    options.max_waves = 2;
+    blocks = 10 * kSms;
+  }
   SUBCASE("it holds one grid") { options.gpu.launch.max_grids = 1; }
   SUBCASE("neither is timed") { options.mode = Mode::kFunctional; }
   SUBCASE("the first is not timed") { options.launch_skip = 1; }
