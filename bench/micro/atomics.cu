@@ -106,8 +106,8 @@ int main(int argc, char** argv) {
                {0, kWarp, {0, 1, 2, 4, 32}, {0, 1}}},
               {"global_atomic_one_word", "Gops/s", hot_words<unsigned, 1>},
               {"global_atomic_one_word_float", "Gops/s", hot_words<float, 1>},
-              {"global_atomic_one_line", "Gops/s", hot_words<unsigned, kLineBytes / 4>},
-              {"global_atomic_one_line_float", "Gops/s", hot_words<float, kLineBytes / 4>},
+              {"global_atomic_one_line", "Gops/s", hot_words<unsigned, kLineWords>},
+              {"global_atomic_one_line_float", "Gops/s", hot_words<float, kLineWords>},
               {"global_atomic_one_sm", "ops/cycle/SM", one_sm},
               {"global_atomic_spread", "Gops/s", spread}},
              wake_gpu);

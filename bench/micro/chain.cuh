@@ -7,7 +7,7 @@ namespace micro {
 
 struct alignas(kLineBytes) Node {
   const Node* next;
-  unsigned next_index;  // For 32-bit atomics.
+  unsigned next_word;  // For 32-bit atomics: how many words the next node lies past the first.
 };
 
 struct Chain {
@@ -38,8 +38,9 @@ __global__ void link_nodes(Chain chain, unsigned count) {
   const unsigned position = blockIdx.x * blockDim.x + threadIdx.x;
   if (position >= count) return;
   Node* node = chain.at(position);
-  node->next_index = chain.index_at(position + 1);
-  node->next = chain.nodes + node->next_index;
+  const unsigned next = chain.index_at(position + 1);
+  node->next = chain.nodes + next;
+  node->next_word = next * kLineWords;
 }
 
 /// Writes only the nodes that a walk of so many hops reads.

@@ -101,8 +101,8 @@ double branch_sides(long lanes) {
 
 /// Two blocks take turns to raise a flag that the other waits for.
 __global__ void pass_flag(unsigned* flags, unsigned trips) {
-  unsigned* mine = flags + blockIdx.x * kLineBytes / 4;
-  unsigned* theirs = flags + (1 - blockIdx.x) * kLineBytes / 4;
+  unsigned* mine = flags + blockIdx.x * kLineWords;
+  unsigned* theirs = flags + (1 - blockIdx.x) * kLineWords;
 #pragma unroll 1
   for (unsigned trip = 1; trip <= trips; ++trip) {
     unsigned seen;
@@ -113,7 +113,7 @@ __global__ void pass_flag(unsigned* flags, unsigned trips) {
 }
 
 double flag_round_trip(long) {
-  const Buffer<unsigned> flags(2 * kLineBytes / 4);
+  const Buffer<unsigned> flags(2 * kLineWords);
   return clock_ghz() * ns_per_trip(effort(1024, 8), [&](int trips) {
            flags.clear();
            pass_flag<<<2, 1>>>(flags.get(), trips);

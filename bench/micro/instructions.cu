@@ -41,8 +41,17 @@ double cycles_per_instruction(long kib) {
          (segments * (kSegmentLength + kExitLength));
 }
 
+double capacity(long) {
+  return kSegmentKiB * knee(6, kSegments, [](long segments) {
+           return cycles_per_instruction(segments * kSegmentKiB);
+         });
+}
+
 int main(int argc, char** argv) {
   Points sizes{kSegmentKiB, kSegments * kSegmentKiB, {}, {8, 24, 48, 96, 192}};
   for (long kib = sizes.least; kib <= sizes.most; kib += kSegmentKiB) sizes.usual.push_back(kib);
-  return run(argc, argv, {{"loop_size", "cycles", cycles_per_instruction, sizes}}, wake_gpu);
+  return run(argc, argv,
+             {{"loop_size", "cycles", cycles_per_instruction, sizes},
+              {"instruction_capacity", "KiB", capacity}},
+             wake_gpu);
 }

@@ -40,6 +40,7 @@ double chase_latency(long kib) {
 }
 
 double l1_capacity(long) { return knee(2, 1024, chase_latency<Path::kL1>); }
+double l1_midpoint(long) { return knee(2, 1024, chase_latency<Path::kL1>, 0.5); }
 
 /// A word holds either the next one's address, or its index, which costs a multiply-add.
 template <bool kIndexed>
@@ -114,6 +115,7 @@ int main(int argc, char** argv) {
               {"chase_l2", "cycles", chase_latency<Path::kL2>, few_sets},
               {"chase_read_only", "cycles", chase_latency<Path::kReadOnly>, few_sets},
               {"l1_capacity", "KiB", l1_capacity},
+              {"l1_midpoint", "KiB", l1_midpoint},
               {"shared_latency", "cycles", shared_latency<false>},
               {"shared_indexed_latency", "cycles", shared_latency<true>},
               {"constant_latency", "cycles", constant_latency, constant_sets},

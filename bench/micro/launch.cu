@@ -64,23 +64,23 @@ double small_kernels(long count) {
   return 2 * count * sizeof(double) / ns_per_trip(effort(500, 2), launch);
 }
 
-/// Of empty blocks with one warp each.
-double cycles_per_wave(int blocks, int shared_bytes) {
+/// Of empty blocks.
+double cycles_per_wave(int blocks, int warps, int shared_bytes) {
   check(cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
   return clock_ghz() * ns_per_trip(effort(512, 4), [&](int waves) {
-           nothing<<<waves * blocks, kWarp, shared_bytes>>>();
+           nothing<<<waves * blocks, warps * kWarp, shared_bytes>>>();
          });
 }
 
 double block_rate(long) {
   const int blocks = gpu().multiProcessorCount * gpu().maxBlocksPerMultiProcessor;
-  return blocks / cycles_per_wave(blocks, 0);
+  return blocks / cycles_per_wave(blocks, 1, 0);
 }
 
 /// Each block takes all the shared memory that it may, so the next must wait for it.
-double block_turnaround(long) {
+double block_turnaround(long warps) {
   if (2 * gpu().sharedMemPerBlockOptin <= gpu().sharedMemPerMultiprocessor) return kUnavailable;
-  return cycles_per_wave(gpu().multiProcessorCount, gpu().sharedMemPerBlockOptin);
+  return cycles_per_wave(gpu().multiProcessorCount, warps, gpu().sharedMemPerBlockOptin);
 }
 
 /// From pinned memory.
@@ -110,7 +110,7 @@ int main(int argc, char** argv) {
               {"launch_period", "us", launch_period},
               {"small_kernels", "GB/s", small_kernels, {1, kMiB, {4096, 65536, kMiB}, {4096}}},
               {"block_rate", "blocks/cycle", block_rate},
-              {"block_turnaround", "cycles", block_turnaround},
+              {"block_turnaround", "cycles", block_turnaround, {1, 32, {1, 8, 32}, {1, 32}}},
               {"copy_time",
                "us",
                [](long bytes) { return copy_ns(bytes) / 1e3; },

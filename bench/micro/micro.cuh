@@ -14,6 +14,7 @@ constexpr long kKiB = 1024;
 constexpr long kMiB = 1024 * kKiB;
 constexpr int kWarp = 32;
 constexpr int kLineBytes = 128;
+constexpr int kLineWords = kLineBytes / 4;
 constexpr int kFullBlock = 1024;
 
 /// What a measurement returns where this GPU cannot make it.
@@ -83,16 +84,15 @@ double typical(Run run) {
   return quantile(values, 0.5);
 }
 
-/// The largest size, in steps, at which `cost` has made under a tenth of its rise from `low` to
-/// `high`.
+/// The largest size at which `cost` has made less than `share` of its rise from `low` to `high`.
 template <class Cost>
-double knee(long low, long high, Cost cost) {
+double knee(long low, long high, Cost cost, double share = 0.1) {
   const double floor = cost(low);
   const double rise = cost(high) - floor;
   if (rise < 0.1 * floor) return kUnavailable;
   while (high - low > 1) {
     const long middle = (low + high) / 2;
-    (cost(middle) < floor + 0.1 * rise ? low : high) = middle;
+    (cost(middle) < floor + share * rise ? low : high) = middle;
   }
   return low;
 }

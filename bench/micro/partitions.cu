@@ -14,22 +14,21 @@ constexpr int kHops = kSamples + kUnroll;  // The first few are not recorded.
 template <bool kAtomic>
 __global__ void time_hops(Chain chain, int passes, unsigned zero, unsigned* latencies) {
   __shared__ unsigned stamps[kHops];
-  char* first = reinterpret_cast<char*>(&chain.nodes->next_index);
-  const unsigned stride = kLineBytes + zero;  // Unknown, so an address is one multiply-add.
+  unsigned* first = &chain.nodes->next_word;
 #pragma unroll 1
   for (int pass = 0; pass < passes; ++pass) {
-    unsigned index = chain.index_at(threadIdx.x);
-    const Node* node = chain.nodes + index;
+    const Node* node = chain.at(threadIdx.x);
+    unsigned word = (node - chain.nodes) * kLineWords;
 #pragma unroll kUnroll
     for (int hop = 0; hop < kHops; ++hop) {
       if (kAtomic) {
-        index = atomicAdd(reinterpret_cast<unsigned*>(first + size_t{index} * stride), zero);
+        word = atomicAdd(first + word, zero);
       } else {
         node = follow<Path::kL2>(node);
       }
       stamps[hop] = clock();
     }
-    keep(node + index);
+    keep(node + word);
   }
 #pragma unroll 1
   for (int i = kUnroll; i < kHops; ++i) latencies[i - kUnroll] = stamps[i] - stamps[i - 1];
@@ -114,7 +113,7 @@ double home_bytes(long) {
 /// The least latency of an atomic from this block's SM to each of some lines.
 __global__ void time_homes(Node* nodes, int count, int stride, unsigned zero, unsigned* latencies) {
   for (int i = 0; i < count; ++i) {
-    unsigned* word = &nodes[(blockIdx.x * count + i) * stride].next_index;
+    unsigned* word = &nodes[(blockIdx.x * count + i) * stride].next_word;
     unsigned value = threadIdx.x;
     unsigned least = ~0U;
     unsigned before = 0;

@@ -4,8 +4,7 @@
 
 using namespace micro;
 
-// Each step is one machine instruction that the compiler cannot merge with the next, and that no
-// other pipeline can run. The last two are the sequences that it makes of a division and a root.
+// The compiler cannot merge one step with the next, nor move it to another pipeline.
 
 struct Alu {
   using T = unsigned;
@@ -45,6 +44,16 @@ struct Fp64 {
 struct Sfu {
   using T = float;
   __device__ static void step(T& x, T) { asm volatile("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x)); }
+};
+
+/// A comparison, and an instruction that it guards.
+struct Guard {
+  using T = unsigned;
+  __device__ static void step(T& x, T y) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, %1; @p shf.l.wrap.b32 %0, %0, %0, 7; }"
+                 : "+r"(x)
+                 : "r"(y));
+  }
 };
 
 struct Shuffle {
@@ -102,6 +111,7 @@ int main(int argc, char** argv) {
               {"fp64_throughput", rate, throughput<Fp64>},
               {"sfu_latency", "cycles", latency<Sfu>},
               {"sfu_throughput", rate, throughput<Sfu, 64>},
+              {"guard_latency", "cycles", latency<Guard, 32>},
               {"shuffle_latency", "cycles", latency<Shuffle, 16>},
               {"shuffle_throughput", rate, throughput<Shuffle, 64>},
               {"ddiv_latency", "cycles", latency<Divide, 4>},

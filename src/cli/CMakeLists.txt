@@ -1,4 +1,5 @@
-warpwise_component(cli warpwise_passes warpwise_ptx warpwise_link warpwise_report warpwise_device)
+warpwise_component(cli warpwise_passes warpwise_ptx warpwise_link warpwise_report warpwise_device
+  warpwise_calibrate)
 get_target_property(sources warpwise_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
 set_property(TARGET warpwise_cli PROPERTY SOURCES ${sources})

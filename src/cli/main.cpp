@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
+#include "cli/calibrate_command.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/lower_command.h"
@@ -20,6 +21,7 @@ Usage:
   warpwise gpus [NAME]                                 List the GPUs, or print one as TOML
   warpwise opt [--pass NAME,...] IN.ptx [-o OUT.ptx]   Parse, transform and print PTX
   warpwise lower [OPTIONS] FILE.ptx|FILE.cu            List the operations that kernels issue
+  warpwise calibrate [-o FILE.toml]                    Measure a real GPU, and describe it
   warpwise --version
 
 `warpwise COMMAND --help` lists a command's options.
@@ -171,12 +173,28 @@ void list_operations(const Words& words) {
   lower_command(*input, arguments);
 }
 
+int calibrate(const Words& words) {
+  Parser parser("calibrate", "[OPTIONS]",
+                "Measures this machine's GPU, and writes its description.");
+  CalibrateArguments arguments;
+  parser.value("-o,--output", "FILE.toml", arguments.output,
+               "The output (default: standard output)");
+  parser.value("--base", "NAME|FILE.toml", arguments.base,
+               "Supplies what is not measured (default: the nearest)");
+  parser.value("--simulate", "NAME|FILE.toml", arguments.simulate,
+               "Measure a simulated GPU instead");
+  parser.values("--set", "KEY=VALUE", arguments.overrides, "Override a key of that; repeatable");
+  parser.flag("--quick", arguments.quick, "Short runs with no repeats, as in the simulator");
+  return parser.parse(words) ? calibrate_command(arguments) : 0;
+}
+
 int dispatch(const Words& words) {
   if (words.empty()) fail("a command is needed\n\n{}", kHelp);
   const std::string& command = words[0];
   const Words rest(words.begin() + 1, words.end());
 
   if (command == "run") return run(rest);
+  if (command == "calibrate") return calibrate(rest);
   if (command == "nvcc") nvcc_command(rest);
   if (command == "gpus") {
     gpus(rest);
@@ -188,7 +206,7 @@ int dispatch(const Words& words) {
     write_stdout(kHelp);
   } else if (command == "--version") {
     write_stdout(text("warpwise {}\n", WARPWISE_VERSION));
-  } else if (is_one_of(command, {"check", "optimize", "diff", "sweep", "calibrate"})) {
+  } else if (is_one_of(command, {"check", "optimize", "diff", "sweep"})) {
     not_in_this_version(text("the command `{}`", command));
   } else {
     fail("`{}` is not a command\n\n{}", command, kHelp);

@@ -64,7 +64,7 @@ def test_mistakes_are_explained(warpwise, words, message):
 @pytest.mark.parametrize(
     "words",
     [
-        *["check a.cu", "optimize a.cu", "diff a b", "sweep a.toml", "calibrate"],
+        *["check a.cu", "optimize a.cu", "diff a b", "sweep a.toml"],
         *[f"run {option} x true" for option in ["--html", "--csv", "--trace", "--apply"]],
         *["run --firmware a.elf true", "run --mode sampled true"],
         *[f"run --scheduler {name} true" for name in ["two-level", "wpsas", "mine.so"]],

@@ -1,0 +1,1 @@
+warpwise_test(calibrate warpwise_calibrate)
