@@ -25,6 +25,8 @@ from harness import BENCH, BenchError
 from listings import CLASSES, Listing
 
 TOLERANCE = 0.1
+LEAST_LIKENESS = 1 / 3  # The share of PTX lines that two loops need in common to be a pair.
+PAYLOAD = ("fp32", "fp64", "fp16", "shared", "global", "local")  # Unrolling copies all of these.
 HOW_TO_GET = {
     "nvdisasm": "Install it with `micromamba create -p FOLDER -c conda-forge cuda-nvdisasm`",
     "nvcc": "`make setup` installs it in .deps/cuda if the system has none",
@@ -58,41 +60,54 @@ def by_class(listing: Listing, region: Iterable[int], scale: float = 1) -> dict[
     return {name: total[name] * scale for name in CLASSES}
 
 
-def by_line(listing: Listing, region: Iterable[int]) -> Counter[int]:
+def by_line(
+    listing: Listing, region: Iterable[int], classes: Sequence[str] = CLASSES
+) -> Counter[int]:
     lines = Counter[int]()
     for index in region:
-        lines[listing[index].ptx_line] += listing[index].counts.total()
+        lines[listing[index].ptx_line] += sum(listing[index].counts[name] for name in classes)
     return +lines
 
 
-def trips_for_one(ours: Counter[int], machine: Counter[int]) -> float:
+def trips_for_one(ours: Counter[int], machine: Counter[int]) -> float | None:
     """How many of our trips do the work of one of the machine's, whose unrolling may differ.
 
     Most PTX lines give one operation a copy, so the median over lines is the ratio of copies.
     """
-    ratio = statistics.median(machine[line] / ours[line] for line in ours.keys() & machine.keys())
+    ratios = [machine[line] / ours[line] for line in ours.keys() & machine.keys()]
+    if not ratios:
+        return None
+    ratio = statistics.median_low(ratios)
     return round(ratio) if ratio >= 1 else 1 / round(1 / ratio)
+
+
+def likeness(first: Counter[int], second: Counter[int]) -> float:
+    return len(first.keys() & second.keys()) / len(first.keys() | second.keys())
 
 
 def compare(name: str, ours: Listing, machine: Listing) -> Comparison | None:
     """Nothing if our hot loop has no counterpart, as when ptxas unrolls it completely."""
-    our_loops = listings.innermost(listings.loops(ours))
+    our_loops = {loop: by_line(ours, loop) for loop in listings.loops(ours)}
     if not our_loops:
         our_body, body = listings.reachable(ours), listings.reachable(machine)
         return Comparison(name, "body", 1, by_class(ours, our_body), by_class(machine, body))
 
-    hot = max(our_loops, key=lambda loop: by_line(ours, loop).total())
-    our_lines = by_line(ours, hot)
+    hot = max(listings.innermost(list(our_loops)), key=lambda loop: our_loops[loop].total())
 
     def is_counterpart(loop: frozenset[int]) -> bool:
-        lines = by_line(machine, loop).keys()
-        return 3 * len(lines & our_lines.keys()) > len(lines | our_lines.keys())
+        lines = by_line(machine, loop)
+        rivals = [likeness(lines, our_loops[outer]) for outer in our_loops if outer > hot]
+        return likeness(lines, our_loops[hot]) > max([LEAST_LIKENESS, *rivals])
 
     alike = listings.innermost([loop for loop in listings.loops(machine) if is_counterpart(loop)])
     if not alike:
         return None
     loop = max(alike, key=len)  # The others only finish the trips that it leaves over.
-    trips = trips_for_one(our_lines, by_line(machine, loop))
+    trips = (
+        trips_for_one(by_line(ours, hot, PAYLOAD), by_line(machine, loop, PAYLOAD))
+        or trips_for_one(our_loops[hot], by_line(machine, loop))
+        or 1
+    )
     return Comparison(name, "loop", trips, by_class(ours, hot, trips), by_class(machine, loop))
 
 

@@ -72,4 +72,14 @@ bool is_integer(const Instr* instr, std::string_view opcode, unsigned bits) {
          type.ends_with(bits == 64 ? "64" : "32");
 }
 
+bool has_opcode(const Instr* instr, std::initializer_list<std::string_view> opcodes) {
+  return instr != nullptr &&
+         std::ranges::count(opcodes, instr->mnemonic.substr(0, instr->mnemonic.find('.'))) > 0;
+}
+
+void charge_ahead(Instr& instr, unsigned operations) {
+  instr.op.cost.operations += operations;
+  instr.op.cost.ahead += operations;
+}
+
 }  // namespace warpwise::lower

@@ -79,4 +79,10 @@ void replace(Instr& instr, Instr with);
 /// add.u32, but not for add.sat.s32. False for null.
 bool is_integer(const Instr* instr, std::string_view opcode, unsigned bits);
 
+/// False for null.
+bool has_opcode(const Instr* instr, std::initializer_list<std::string_view> opcodes);
+
+/// Adds issue slots that come before the instruction and do not delay its result.
+void charge_ahead(Instr& instr, unsigned operations);
+
 }  // namespace warpwise::lower

@@ -39,6 +39,8 @@ void fold_displacement(Instr& access, const Definitions& definitions, const Inst
   for (const unsigned side : {2U, 1U}) {
     const std::optional<uint64_t> bits = factory.literal_of(sum->values[side]);
     if (!bits) continue;
+    // A pointer that a loop steps would have to keep its old value beside the new.
+    if (!definitions.steady(sum->values[3 - side]) && definitions.reads(base) > 1) return;
     const int64_t step = base.is_wide() ? static_cast<int64_t>(*bits) : static_cast<int32_t>(*bits);
     const int64_t before = access.op.access.displacement;
     if (step < -kReach - before || step >= kReach - before) return;

@@ -8,7 +8,7 @@ namespace {
 /// IMAD.WIDE, the usual way to index an array, and IMAD or LEA.
 void fuse_multiply_add(Instr& add, const Definitions& definitions, InstrFactory& factory) {
   const bool wide = is_integer(&add, "add", 64);
-  if (!wide && !is_integer(&add, "add", 32)) return;
+  if (!wide && !(factory.machine().optimised && is_integer(&add, "add", 32))) return;
   for (const unsigned side : {2U, 1U}) {
     const Instr* product = definitions.of(add.values[side]);
     if (product == nullptr) continue;

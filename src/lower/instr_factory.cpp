@@ -18,6 +18,13 @@ bool costs_nothing(std::string_view mnemonic) {
   return std::ranges::find(kFree, mnemonic) != kFree.end();
 }
 
+/// Newer GPUs have instructions for these outside the special-function unit, as the table says.
+bool converts_in_sfu(std::string_view mnemonic, uint32_t architecture) {
+  if (mnemonic == "cvt.rn.f16.f32") return architecture < 80;
+  return architecture < 86 && mnemonic.starts_with("cvt.rn.") &&
+         (mnemonic.ends_with(".f32.s32") || mnemonic.ends_with(".f32.u32"));
+}
+
 spec::Pipe pipe_of(OpKind kind) {
   switch (kind) {
     case OpKind::kLoad:
@@ -75,6 +82,9 @@ const InstrFactory::Bindings::value_type& InstrFactory::look_up(std::string_view
   if (added) {
     std::optional<alu::Binding> found = alu::bind(mnemonic, target_, results);
     if (found && costs_nothing(mnemonic)) found->cost.operations = 0;
+    if (found && converts_in_sfu(mnemonic, machine_.architecture)) {
+      found->cost.pipe = spec::Pipe::kSfu;
+    }
     entry->second = std::move(found);
   }
   return *entry;

@@ -43,6 +43,7 @@ struct Instr {
   Value guard;
   Origin origin;
   std::string_view mnemonic;  // Of an ALU instruction.
+  bool paired = false;        // Its cost allows for work that it shares with another instruction.
 
   std::span<Value> results() { return {values.data(), op.results}; }
   std::span<Value> sources() { return {values.data() + op.results, op.sources}; }

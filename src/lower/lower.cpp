@@ -5,6 +5,7 @@
 #include "lower/decode.h"
 #include "lower/emit.h"
 #include "lower/layout.h"
+#include "lower/overheads.h"
 #include "lower/simplify.h"
 
 namespace warpwise::lower {
@@ -90,6 +91,7 @@ Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel,
     Routine routine = decode(context, *function);
     lay_out(routine);
     simplify(routine, context.factory);
+    charge_overheads(routine, context.factory, function->is_kernel);
     routines.push_back({.routine = std::move(routine)});
   }
 

@@ -3,21 +3,18 @@
 #include <algorithm>
 #include <ranges>
 
+#include "lower/coalesce.h"
+#include "lower/convert_branches.h"
 #include "lower/definitions.h"
+#include "lower/division_costs.h"
 #include "lower/fold_constants.h"
 #include "lower/fuse_operations.h"
+#include "lower/number_values.h"
+#include "lower/pair_costs.h"
+#include "lower/width_costs.h"
 
 namespace warpwise::lower {
 namespace {
-
-bool writes(const Instr& instr, Value value) {
-  return std::ranges::count(instr.results(), value) > 0;
-}
-
-bool mentions(const Instr& instr, Value value) {
-  return writes(instr, value) || instr.guard == value ||
-         std::ranges::count(instr.sources(), value) > 0;
-}
 
 /// Replaces the copies that hold for their register's whole life.
 void propagate_copies(Routine& routine) {
@@ -42,37 +39,6 @@ void propagate_copies(Routine& routine) {
       instr.guard = original(instr.guard);
     }
   }
-}
-
-/// Peepholes look this far back, which keeps them linear in the length of a block.
-constexpr size_t kWindow = 64;
-
-/// The place of the unguarded instruction that last wrote `value` before `at`.
-std::optional<size_t> last_write(const std::vector<Instr>& code, size_t at, Value value) {
-  if (!value.is_register()) return std::nullopt;
-  for (size_t back = 1; back <= std::min(at, kWindow); ++back) {
-    const size_t index = at - back;
-    if (writes(code[index], value)) return code[index].guard ? std::nullopt : std::optional(index);
-  }
-  return std::nullopt;
-}
-
-template <typename Test>
-bool any_in(const std::vector<Instr>& code, size_t begin, size_t end, Test test) {
-  return std::ranges::any_of(std::span(code).subspan(begin, end - begin), test);
-}
-
-/// A value that is only moved somewhere is computed there instead. The move is left with no effect.
-void fold_move(std::vector<Instr>& code, size_t at, const Tally& tally) {
-  Instr& move = code[at];
-  if (!move.is_move() || move.guard || !move.values[0].is_register()) return;
-  const Value to = move.values[0];
-  const Value from = move.values[1];
-  const std::optional<size_t> source = last_write(code, at, from);
-  if (!source || tally.reads[from.index] != 1 || writes(code[*source], to)) return;
-  if (any_in(code, *source + 1, at, [&](const Instr& each) { return mentions(each, to); })) return;
-  std::ranges::replace(code[*source].results(), from, to);
-  move.values[1] = to;
 }
 
 bool is_dead(const Instr& instr, const Tally& tally) {
@@ -138,18 +104,27 @@ void combine_only_uniform_atomics(Routine& routine) {
 }  // namespace
 
 void simplify(Routine& routine, InstrFactory& factory) {
-  propagate_copies(routine);
-  if (factory.machine().optimised) fold_constants(routine, factory);
-  remove_dead_code(routine);
-  fuse_operations(routine, factory);
-  propagate_copies(routine);
-  remove_dead_code(routine);
-  const Tally tally(routine);
-  for (Block& block : routine.blocks) {
-    for (size_t at = 0; at < block.code.size(); ++at) fold_move(block.code, at, tally);
+  const bool optimised = factory.machine().optimised;
+  const auto tidy = [&] {
+    propagate_copies(routine);
+    remove_dead_code(routine);
+  };
+  tidy();
+  if (optimised) {
+    fold_constants(routine, factory);
+    number_values(routine, factory);
+    tidy();
   }
-  remove_dead_code(routine);
+  fuse_operations(routine, factory);
+  tidy();
   combine_only_uniform_atomics(routine);
+  if (optimised) {
+    charge_needed_words(routine, factory);
+    charge_pairs_once(routine, factory);
+    share_reciprocals(routine);
+  }
+  coalesce_moves(routine);
+  if (optimised) convert_branches(routine);
 }
 
 }  // namespace warpwise::lower

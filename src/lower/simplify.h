@@ -4,8 +4,9 @@
 
 namespace warpwise::lower {
 
-/// Removes what machine code would not have: most moves, separate address multiplies, and results
-/// that nothing reads. Parameters and immediates become operands.
+/// Removes what machine code would not have: most moves, separate multiplies and adds, and results
+/// that nothing reads. Parameters and immediates become operands. Unless the code is for debugging,
+/// it also runs the scalar passes of docs/lowering.md. The routine is laid out before and after.
 void simplify(Routine& routine, InstrFactory& factory);
 
 }  // namespace warpwise::lower

@@ -52,7 +52,8 @@ OpTiming time_operation(const spec::Gpu& gpu, const Op& op) {
   timing.latency = is_slow_special(op)
                        ? gpu.sm.special_register_latency
                        : std::max(pipeline.latency * cost.depth,
-                                  pipeline.latency + timing.issue_cycles - gpu.sm.issue_interval);
+                                  pipeline.latency +
+                                      (cost.operations - cost.ahead - 1U) * gpu.sm.issue_interval);
   if (cost.pipe == Pipe::kLsu) timing.port_stall = Stall::kMioThrottle;
   if (cost.pipe == Pipe::kLsu || cost.pipe == Pipe::kSfu || is_slow_special(op)) {
     timing.reader_stall = Stall::kShortScoreboard;

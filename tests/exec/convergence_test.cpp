@@ -7,7 +7,9 @@ namespace {
 /// Besides the body, a warp runs two instructions with all lanes: one reads %t, and one exits.
 void check_counts(std::string_view body, uint64_t instructions, uint64_t threads,
                   std::string_view functions = "") {
-  on_each(both_modes(), [&](Simulator& simulator) {
+  std::vector<Setup> as_written = both_modes();
+  for (Setup& setup : as_written) setup.optimise = false;
+  on_each(as_written, [&](Simulator& simulator) {
     const Run run =
         simulator.run(kernel_module(body, functions), {}, {simulator.buffer(1).address()});
     require_completed(run);

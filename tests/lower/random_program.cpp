@@ -14,6 +14,7 @@ namespace {
 
 constexpr unsigned kCallDepth = 3;
 constexpr unsigned kBackwardJumps = 5;  // That one call of a function may take.
+constexpr std::array<uint32_t, 4> kTable = {3, 1000, 0x80000001, 77};
 constexpr uint32_t kLeave = ~uint32_t{0};
 
 enum Kind : uint8_t { kWord, kWide, kPredicate };
@@ -172,7 +173,7 @@ class Writer {
   /// Only `instruction` gets the guard. `prelude` must write nothing but scratch registers.
   void add(const std::string& instruction, const Effect& effect, const std::string& prelude = "") {
     const std::string prefix =
-        guard_ ? code("@{}{} ", guard_->negated ? "!" : "", guard_->predicate) : "";
+        guard_ && !branching_ ? code("@{}{} ", guard_->negated ? "!" : "", guard_->predicate) : "";
     function_.body += code("  {}{}{};\n", prelude, prefix, instruction);
     function_.blocks.back().emplace_back([effect, guard = guard_](Frame& frame) {
       if (!guard || (frame[guard->predicate] != 0) != guard->negated) effect(frame);
@@ -225,6 +226,56 @@ class Writer {
         return add(code("mad.lo.u32 {}, {}, {}, {}", to, a, literal, b),
                    [=](Frame& f) { f.set(to, f[a] * literal + f[b]); });
     }
+  }
+
+  /// Two instructions that the passes can merge or fold, sometimes twice over.
+  void pair() {
+    using Rule = uint32_t (*)(uint32_t, uint32_t);
+    static constexpr std::array<std::pair<std::string_view, Rule>, 5> kRules = {{
+        {"add.s32", [](uint32_t a, uint32_t b) { return a + b; }},
+        {"sub.s32", [](uint32_t a, uint32_t b) { return a - b; }},
+        {"mul.lo.s32", [](uint32_t a, uint32_t b) { return a * b; }},
+        {"xor.b32", [](uint32_t a, uint32_t b) { return a ^ b; }},
+        {"shl.b32", [](uint32_t a, uint32_t b) { return b < 32 ? a << b : 0; }},
+    }};
+    const auto first = kRules[random_.below(kRules.size())];
+    const auto second = kRules[random_.below(2)];
+    const uint32_t literal = random_.below(34);
+    const Register a = source(kWord);
+    const Register b = source(kWord);
+    for (unsigned times = 1 + random_.below(2); times > 0; --times) {
+      const Register middle = target(kWord);
+      add(code("{} {}, {}, {}", first.first, middle, a, literal),
+          [=](Frame& f) { f.set(middle, first.second(f[a], literal)); });
+      if (random_.one_in(4)) arithmetic();
+      const Register to = target(kWord);
+      add(code("{} {}, {}, {}", second.first, to, middle, b),
+          [=](Frame& f) { f.set(to, second.second(f[middle], f[b])); });
+    }
+  }
+
+  void constant_load() {
+    const uint32_t index = random_.below(kTable.size());
+    const Register to = target(kWord);
+    add(
+        code("ld.const.u32 {}, [%y + -8]", to), [=](Frame& f) { f.set(to, kTable[index]); },
+        code("mov.u32 %x, table; add.u32 %y, %x, {}; ", 4 * index + 8));
+  }
+
+  /// An `if` with an `else`, either of which may be empty.
+  void short_branch() {
+    const size_t label = function_.body.size();
+    guard_ = {source(kPredicate), true};
+    branching_ = true;
+    function_.body += code("  @{} bra S{};\n", guard_->predicate, label);
+    for (const bool taken : {false, true}) {
+      guard_->negated = !taken;
+      for (unsigned count = random_.below(3); count > 0; --count) {
+        (this->*random_.pick({&Writer::arithmetic, &Writer::pair, &Writer::local_access}))();
+      }
+      function_.body += code(taken ? "J{0}:\n" : "  bra J{0};\nS{0}:\n", label);
+    }
+    branching_ = false;
   }
 
   void wide_arithmetic() {
@@ -313,7 +364,7 @@ class Writer {
 
   void any_instruction() {
     if (random_.one_in(4)) guard_ = {source(kPredicate), random_.one_in(2)};
-    switch (random_.below(15)) {
+    switch (random_.below(19)) {
       case 0:
       case 1:
       case 2: arithmetic(); break;
@@ -329,6 +380,10 @@ class Writer {
         if (random_.one_in(3)) leave_early();
         break;
       case 10: add(meeting_, [](Frame&) {}); break;
+      case 11:
+      case 12: pair(); break;
+      case 13: constant_load(); break;
+      case 14: short_branch(); break;
       default: move();
     }
     guard_.reset();
@@ -378,6 +433,7 @@ class Writer {
   std::vector<std::vector<Register>> defined_;  // By each block.
   std::array<std::vector<Register>, 3> known_;  // Written on every path to here.
   std::optional<Guard> guard_;
+  bool branching_ = false;  // A branch stands for the guard.
 };
 
 std::string whole_body(const Function& function, std::string_view arguments) {
@@ -410,7 +466,8 @@ RandomProgram::RandomProgram(uint64_t seed) : code_(std::make_unique<Code>()) {
 RandomProgram::~RandomProgram() = default;
 
 std::string RandomProgram::ptx() const {
-  std::string declarations;
+  std::string declarations = text(".const .b32 table[4] = {{{}, {}, {}, {}}};\n", kTable[0],
+                                  kTable[1], kTable[2], kTable[3]);
   std::string definitions;
   for (size_t index = 1; index < code_->functions.size(); ++index) {
     const std::string head = text(

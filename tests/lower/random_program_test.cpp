@@ -25,15 +25,15 @@ TEST_CASE("each thread of a random program computes what it would alone") {
     for (uint32_t& input : inputs) expected.push_back(program.evaluate(input = random.word()));
 
     const auto lowered = functional.load(ptx);
-    const auto count = [&](Simulator& simulator) {
+    const auto count = [&](Simulator& simulator, const auto& loaded) {
       const auto traces = simulator.buffer_of(inputs);
-      const Run run = simulator.run(lowered, {.block = {kThreads}}, {traces.address()});
+      const Run run = simulator.run(loaded, {.block = {kThreads}}, {traces.address()});
       require_completed(run);
       REQUIRE(traces.contents() == expected);
       return run.counts;
     };
-    const exec::Counts counts = count(functional);
-    REQUIRE(counts == count(timed));
+    const exec::Counts counts = count(functional, lowered);
+    REQUIRE(counts == count(timed, timed.load(ptx)));
     divergent += counts.thread_instructions < counts.warp_instructions * kThreads / 2 ? 1 : 0;
     recursive += lowered->recursive ? 1 : 0;
   }

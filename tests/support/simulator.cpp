@@ -183,13 +183,14 @@ std::shared_ptr<const lower::Program> Simulator::load(std::string_view code) {
   if (kernel == module.functions.end()) fail("test.ptx: there is no kernel");
 
   const Addresses addresses = state_->place(module);
-  const lower::Options options{
-      .address_of = [&](std::string_view name) -> std::optional<uint64_t> {
-        const auto found = addresses.find(name);
-        return found != addresses.end() ? std::optional(found->second) : std::nullopt;
-      },
-      .target = state_->setup.target,
-      .reserved_shared_bytes = state_->gpu.shared.reserved_bytes_per_block};
+  const lower::Options options{.address_of = [&](std::string_view name) -> std::optional<uint64_t> {
+                                 const auto found = addresses.find(name);
+                                 return found != addresses.end() ? std::optional(found->second)
+                                                                 : std::nullopt;
+                               },
+                               .target = state_->setup.target,
+                               .reserved_shared_bytes = state_->gpu.shared.reserved_bytes_per_block,
+                               .optimise = state_->setup.optimise};
   return std::make_shared<const lower::Program>(lower::lower_kernel(module, *kernel, options));
 }
 

@@ -26,6 +26,7 @@ struct Setup {
   unsigned threads = 1;
   alu::SimdTarget target = alu::default_target();
   std::vector<std::string> overrides{};  // "key=value", applied to the H100's description.
+  bool optimise = true;                  // False keeps one operation for each instruction.
 
   /// "timing on avx2", for messages.
   std::string name() const;

@@ -11,8 +11,12 @@
 
 namespace warpwise::test {
 
+/// The code runs as it is written, since ptxas would fold most chains away.
 inline Setup timed(std::vector<std::string> overrides = {}, unsigned threads = 1) {
-  return {.mode = Mode::kTiming, .threads = threads, .overrides = std::move(overrides)};
+  return {.mode = Mode::kTiming,
+          .threads = threads,
+          .overrides = std::move(overrides),
+          .optimise = false};
 }
 
 inline std::string repeat(const std::string& code, unsigned times) {

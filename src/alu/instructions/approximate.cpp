@@ -38,7 +38,8 @@ void add_f32_forms(FormTable& table, const char* modifiers, uint8_t extra_operat
   };
   table.add(
       {
-          {"rcp.approx.M.T", "T = T", by_lane<kModified<floating::rcp<float>>>, sfu(1)},
+          {"rcp.approx.M.T", "T = T", by_lane<kModified<floating::rcp<float>>>,
+           sfu(extra_operations == 0 ? 1 : 4)},
           {"sqrt.approx.M.T", "T = T", by_lane<kModified<floating::sqrt<float>>>, sfu(1)},
           {"rsqrt.approx.M.T", "T = T", by_lane<kModified<rsqrt>>, sfu(1)},
           {"ex2.approx.M.T", "T = T", by_lane<kModified<ex2>>, sfu(1)},
@@ -57,7 +58,7 @@ void add_other_forms(FormTable& table) {
       {"tanh.approx.f32", "T = T", by_lane<kPlain<tanh>>, kSfuOp},
       {"rcp.approx.ftz.f64", "T = T", by_lane<on_high_word<floating::rcp<double>>>, kSfuOp},
       {"rsqrt.approx.ftz.f64", "T = T", by_lane<on_high_word<rsqrt_f64>>, kSfuOp},
-      {"rsqrt.approx.f64", "T = T", by_lane<kPlain<rsqrt_f64>>, {kFp64, 12, 5, 7}},
+      {"rsqrt.approx.f64", "T = T", by_lane<kPlain<rsqrt_f64>>, {kFp64, 14, 5, 10}},
   });
 }
 

@@ -44,17 +44,19 @@ bool testp(F a, Mode mode) {
 }
 
 // An approximation and the multiply-adds that refine it, on the path that normal values take.
+// The depths follow published latencies: 111 and 101 cycles for a double's quotient and root on
+// V100, and 77 and 56 for a float's reciprocal and root on H100.
 template <typename F>
-constexpr Cost kDivideCost = by_width<F>({kSfu, 11, 1, 3}, {kFp64, 19, 8, 10});
+constexpr Cost kDivideCost = by_width<F>({kSfu, 10, 2, 4}, {kFp64, 16, 8, 14});
 template <typename F>
-constexpr Cost kRootCost = by_width<F>({kSfu, 12, 1, 3}, {kFp64, 19, 8, 10});
+constexpr Cost kRootCost = by_width<F>({kSfu, 10, 1, 3}, {kFp64, 18, 8, 13});
 template <typename F>
-constexpr Cost kReciprocalCost = by_width<F>({kSfu, 10, 1, 3}, {kFp64, 14, 5, 8});
+constexpr Cost kReciprocalCost = by_width<F>({kSfu, 10, 1, 4}, {kFp64, 11, 5, 11});
 
 template <typename F>
 void add_plain_forms(FormTable& table, const char* type) {
   constexpr Cost kArithmetic = by_width<F>(kFp32Op, kFp64Op);
-  constexpr Cost kExtreme = by_width<F>(kAluOp, {kFp64, 4, 1, 2});
+  constexpr Cost kExtreme = by_width<F>(kAluOp, {kFp64, 6, 1, 2});
   table.add(
       {
           {"add.rn?.T", "T = T T", by_lane<kPlain<add<F>>>, kArithmetic},

@@ -42,9 +42,12 @@ int32_t mad24_sat(int32_t a, int32_t b, int32_t c, Mode mode) {
 }
 
 // Division goes through a reciprocal: two conversions and an approximation, then corrections.
+// For 64 bits it is a subroutine. NVVM itself branches to a 32-bit division for small values.
 template <typename T>
-constexpr Cost kDivideCost = by_width<T>({kSfu, std::is_signed_v<T> ? 24 : 17, 3, 6},
-                                         {kSfu, 25, 3, 7});
+constexpr Cost divide_cost(uint8_t unsigned_word, uint8_t signed_word) {
+  if (sizeof(T) == 8) return {kSfu, std::is_signed_v<T> ? 85 : 68, 3, 14};
+  return {kSfu, std::is_signed_v<T> ? signed_word : unsigned_word, 3, 6};
+}
 
 template <typename T>
 void add_forms_of_every_type(FormTable& table) {
@@ -63,8 +66,8 @@ void add_forms_of_every_type(FormTable& table) {
           {"mad.lo.T", "T = T T T", by_lane<mad_lo<Bits>>, kLow},
           {"mad.hi.T", "T = T T T", by_lane<mad_hi<T>>, kHigh},
           {"sad.T", "T = T T T", by_lane<sad<T>>, by_width<T>(kAluOp, {kAlu, 10, 10, 5})},
-          {"div.T", "T = T T", by_lane<div<T>>, kDivideCost<T>},
-          {"rem.T", "T = T T", by_lane<rem<T>>, kDivideCost<T>},
+          {"div.T", "T = T T", by_lane<div<T>>, divide_cost<T>(18, 25)},
+          {"rem.T", "T = T T", by_lane<rem<T>>, divide_cost<T>(17, 22)},
           {"min.T", "T = T T", by_lane<min<T>>, kExtreme},
           {"max.T", "T = T T", by_lane<max<T>>, kExtreme},
       },
