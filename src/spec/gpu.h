@@ -73,7 +73,7 @@ struct Gpu {
     uint32_t bank_bytes = 0;
     uint32_t latency = 0;
     uint32_t atomic_latency = 0;
-    uint32_t atomic_interval = 0;
+    double atomic_interval = 0;
     bool native_atomics = false;
     uint32_t atomic_loop_latency = 0;
   } shared;
@@ -150,6 +150,7 @@ struct Gpu {
     uint32_t latency = 0;
     uint32_t burst_bytes = 0;
     uint32_t loaded_latency = 0;
+    uint32_t mixed_latency = 0;
     double turnaround = 0;
   } dram;
 

@@ -161,6 +161,7 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(dram.latency), 1, kMaxLatency},
     {KEY(dram.burst_bytes), kSectorBytes, kLineBytes},
     {KEY(dram.loaded_latency), 0, kMaxLatency},
+    {KEY(dram.mixed_latency), 0, kMaxLatency},
     {KEY(dram.turnaround), 0, 10},
 
     {KEY(launch.overhead_ns), 0, 1e9},

@@ -20,7 +20,7 @@ texture = {bytes = 0, ways = 1, latency = 1, miss_latency = 0, interval = 1, ser
 constant.interval = 1
 instruction = {bytes = 16, l0_bytes = 16777216, l1_bytes = 16777216, l1_latency = 1, prefetch_lines = 0}
 l2 = {partitions = 1, home_bytes = 4096, far_latency = 0, link_bytes_per_cycle = 100000}
-dram = {burst_bytes = 32, loaded_latency = 0, turnaround = 0}
+dram = {burst_bytes = 32, loaded_latency = 0, mixed_latency = 0, turnaround = 0}
 launch = {warp_interval = 0, max_grids = 1, event_ns = 0}
 host.launch_ns = 0
 )";

@@ -168,6 +168,7 @@ class alignas(64) Sm {
   uint32_t id_;
   SchedulerFactory make_scheduler_;
   Cycle now_ = 0;
+  Cycle barrier_unit_free_ = 0;  // It counts the arrivals of warps, one after another.
   uint32_t first_subcore_ = 0;
   unsigned thread_ = 0;  // Whose Worker the slots point at.
   WarpSlot* issuing_ = nullptr;

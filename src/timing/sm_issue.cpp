@@ -73,8 +73,7 @@ void Sm::pass_fence_if_ready(WarpSlot& slot) {
 
 void Sm::wake_released(exec::Block& block) {
   const exec::WarpMask released = std::exchange(block.released, 0);
-  const Cycle when = now_ + gpu_.sm.barrier_latency +
-                     Cycle{gpu_.sm.barrier_latency_per_warp} * count_bits(released);
+  const Cycle when = std::max(now_, barrier_unit_free_) + gpu_.sm.barrier_latency;
   for (const unsigned index : SetBits(released)) {
     WarpSlot& slot = slots_[block.seat.first_warp + index];
     slot.earliest = wait_until(when, Stall::kBarrier);
@@ -116,6 +115,9 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     case OpKind::kLoad:
     case OpKind::kStore:
     case OpKind::kAtomic: time_access(op, slot); break;
+    case OpKind::kBarrier:
+      barrier_unit_free_ = std::max(barrier_unit_free_, now_) + gpu_.sm.barrier_latency_per_warp;
+      break;
     case OpKind::kFence:
       slot.fence = op.mode_as<Fence>();
       if (slot.fence != Fence::kBlock) memory_.invalidate_l1();

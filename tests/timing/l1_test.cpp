@@ -90,7 +90,8 @@ TEST_CASE("a shared atomic that is a loop holds its warp for a round per lane of
   const std::string native = "shared.native_atomics=true";
   CHECK(cycles(native, 4, "add.f32 [%r0], 0f3F800000;") == 90);
   CHECK(cycles(native, 0, "add.f32 [%r0], 0f3F800000;") == 32 * 90);
-  CHECK(cycles(native, 4, "add.u32 [%r0], %t;") == within_3_percent(2));
+  CHECK(cycles(native, 4, "add.u32 [%r0], %t;") == within_3_percent(2.37));
+  CHECK(cycles(native, 0, "add.u32 [%r0], %t;") == within_3_percent(31 + 2.37));
   CHECK(cycles("shared.native_atomics=false", 4, "add.u32 [%r0], %t;") == 90);
 }
 

@@ -51,6 +51,12 @@ TEST_CASE("writes have a rate of their own at L2") {
   const Stream stream{.blocks = 32, .trips = 8, .access = kStore};
   const uint64_t data = simulator.buffer<uint8_t>(stream.bytes()).address();
   CHECK(stream.bytes_per_cycle(stream.run(simulator, data)) == within_3_percent(2 * 80));
+
+  Simulator merging(
+      flat_memory({"l2.slice_write_bytes_per_cycle=2", "l2.slice_bytes_per_cycle=2"}));
+  const Stream gaps{.blocks = 32, .trips = 8, .access = "st.global.b32 [%rd0], %t;"};
+  CHECK(gaps.bytes_per_cycle(gaps.run(merging, merging.buffer<uint8_t>(gaps.bytes()).address())) ==
+        within_3_percent(80));
 }
 
 TEST_CASE("floating-point atomics on one address have their own interval") {

@@ -53,8 +53,8 @@ struct Stream {
 
 /// One partition, and DRAM that fetches single sectors in a fixed time.
 inline Setup flat_memory(std::vector<std::string> overrides = {}) {
-  overrides.insert(overrides.begin(),
-                   {"l2.partitions=1", "dram.burst_bytes=32", "dram.loaded_latency=0"});
+  overrides.insert(overrides.begin(), {"l2.partitions=1", "dram.burst_bytes=32",
+                                       "dram.loaded_latency=0", "dram.mixed_latency=0"});
   return timed(std::move(overrides));
 }
 

@@ -41,6 +41,10 @@ uint8_t most_repeats(const Addresses& addresses, LaneMask lanes) {
   return most;
 }
 
+bool is_partial(const LineGroup& group, uint32_t bytes_per_lane) {
+  return count_bits(group.lanes) * bytes_per_lane < count_bits(group.sectors) * kSectorBytes;
+}
+
 /// One operation's access to memory. A generic one may reach several spaces.
 class Accessor {
  public:
@@ -158,7 +162,7 @@ class Accessor {
       line = {
           static_cast<uint32_t>(grid_.environment.memory.simulated_address(address) / kLineBytes),
           StoreBuffer::kNone, group.sectors,
-          serialises() ? most_repeats(at_, group.lanes) : uint8_t{0}};
+          serialises() ? most_repeats(at_, group.lanes) : uint8_t{0}, is_partial(group, bytes_)};
 
       const Holds holds = must_look ? buffer.holds(address) : Holds::kNothing;
       if (load && holds == Holds::kNothing) continue;
@@ -212,7 +216,8 @@ class Accessor {
          std::span(storage.data(), grid_.kernels.coalesce(at_, storage.data()))) {
       for (uint32_t word = 0; word < divide_up(bytes_, 4); ++word) {
         footprint.line_storage[footprint.line_count++] = {
-            first_line + group.offset / kLineBytes + word, StoreBuffer::kNone, group.sectors, 1};
+            first_line + group.offset / kLineBytes + word, StoreBuffer::kNone, group.sectors, 1,
+            is_partial(group, std::min(bytes_, 4U))};
       }
     }
   }

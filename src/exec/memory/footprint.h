@@ -13,6 +13,7 @@ struct LineAccess {
   uint32_t deferred;  // Its entry in the store buffer, or StoreBuffer::kNone.
   uint8_t sectors;    // A bit for each.
   uint8_t repeats;    // Of an atomic: the most lanes that take turns at one address.
+  bool partial;       // Its lanes have too few bytes to fill those sectors.
 };
 
 /// What the last memory operation touched. It is all that the timing model needs to know of it.

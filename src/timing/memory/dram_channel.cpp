@@ -25,15 +25,20 @@ DramChannel::DramChannel(const spec::Gpu& gpu)
       latency_(gpu.dram.latency),
       misses_(gpu.l2.max_misses_per_slice) {}
 
-/// The wait grows as in a queue with random arrivals: in proportion to load / (1 - load).
+/// The wait grows as in a queue with random arrivals: in proportion to load / (1 - load). Reads
+/// also wait for batches of writes. gpu-stream shows that to grow with the load alone, and to be
+/// the same for a quarter of writes as for a half.
 void DramChannel::measure_load(Cycle now) {
   const auto elapsed = static_cast<double>(now - epoch_start_);
   const double weight = elapsed / (elapsed + kLoadEpoch);
   load_ += weight * (std::min(epoch_busy_ / elapsed, 1.0) - load_);
+  mixed_load_ += weight * (epoch_mixed_ / elapsed - mixed_load_);
   const double load = std::min(load_, kHighestLoad);
-  latency_ = dram_.latency + static_cast<Cycle>(dram_.loaded_latency * load / (1 - load));
+  latency_ =
+      dram_.latency + static_cast<Cycle>(dram_.loaded_latency * load / (1 - load) +
+                                         dram_.mixed_latency * std::min(load_, 4 * mixed_load_));
   epoch_start_ = now;
-  epoch_busy_ = 0;
+  epoch_busy_ = epoch_mixed_ = 0;
 }
 
 Cycle DramChannel::transfer(Cycle now, double cycles) {
@@ -54,6 +59,7 @@ Cycle DramChannel::read(Cycle now, unsigned sectors) {
 Cycle DramChannel::write(Cycle now, unsigned sectors) {
   const unsigned mixed = std::min(sectors, unmatched_reads_);
   unmatched_reads_ -= mixed;
+  epoch_mixed_ += mixed * sector_cycles_;
   return transfer(now, (sectors + mixed * dram_.turnaround) * sector_cycles_);
 }
 

@@ -35,7 +35,9 @@ class DramChannel {
 
   Cycle epoch_start_ = 0;
   double epoch_busy_ = 0;
+  double epoch_mixed_ = 0;  // Of that, on writes among reads.
   double load_ = 0;
+  double mixed_load_ = 0;
   Cycle latency_;
 
   std::vector<Cycle> misses_;  // A ring of the times at which the latest reads end.

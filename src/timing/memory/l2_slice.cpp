@@ -103,6 +103,8 @@ void SliceGroup::drop_copies(uint32_t tag, uint8_t sectors, const Slice& home, c
 Cycle SliceGroup::write(Slice& near, Slice& home, const Visit& visit) {
   const Request& request = visit.request;
   const unsigned sectors = count_bits(request.sectors);
+  // Part of a sector is merged with the rest, which takes a read.
+  if (request.partial) home.port.take(request.issued, sectors);
   Cycle ready = home.port.take_for(request.issued, sectors * write_sector_cycles_);
   make_dirty(allocate(home, visit, ready), request.sectors, visit.counts);
   visit.counts.hits += sectors;
@@ -111,7 +113,7 @@ Cycle SliceGroup::write(Slice& near, Slice& home, const Visit& visit) {
 
   Cycle crossed = near.link.take(request.issued, sectors);
   allocate(near, visit, crossed).valid |= request.sectors;
-  return std::max(ready, crossed) + gpu_.l2.far_latency;
+  return std::max(ready, crossed);  // The near slice answers for it.
 }
 
 Cycle SliceGroup::update(Slice& near, Slice& home, const Visit& visit) {

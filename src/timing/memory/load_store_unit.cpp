@@ -25,7 +25,7 @@ LoadStoreUnit::LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm)
       slices_(gpu.l2.slices / gpu.l2.partitions),
       cycles_per_tag_(1.0 / gpu.l1.tags_per_cycle),
       atomic_sector_cycles_(kSectorBytes / gpu.interconnect.sm_atomic_bytes_per_cycle),
-      l1_(gpu.l1.bytes / kLineBytes, gpu.l1.ways),
+      l1_(gpu.l1.bytes / kLineBytes, gpu.l1.ways, SectorCache::Indexing::kPrime),
       textures_(gpu.texture.bytes / kLineBytes, gpu.texture.ways),
       constants_(gpu.constant.cache_bytes / gpu.constant.line_bytes, gpu.constant.ways),
       from_l2_(kSectorBytes / gpu.interconnect.sm_read_bytes_per_cycle),
@@ -71,7 +71,7 @@ Cycle LoadStoreUnit::access_shared(const IssuedAccess& access) {
   const uint32_t wavefronts = access.footprint.shared_wavefronts;
   if (access.op.kind != OpKind::kAtomic) return occupy(access.now, wavefronts) + shared.latency;
   if (!loops_in_shared(access.op)) {
-    return occupy(access.now, wavefronts * shared.atomic_interval) + shared.atomic_latency;
+    return occupy(access.now, wavefronts - 1 + shared.atomic_interval) + shared.atomic_latency;
   }
   // In each round, one lane of each bank loads and then exchanges.
   const Cycle last = occupy(access.now, wavefronts * (1 + shared.atomic_interval));
@@ -93,7 +93,7 @@ uint32_t LoadStoreUnit::send(Request::Kind kind, const IssuedAccess& access,
   }
   requests_.push_back({now, earliest + gpu_.l2.latency, line.line, line.deferred,
                        static_cast<uint16_t>(spread(line.line, slices_)), kind, sectors,
-                       line.repeats, partition_, access.account});
+                       line.repeats, partition_, access.account, line.partial});
   misses_[oldest_miss_] = kNever;
   if (++oldest_miss_ == misses_.size()) oldest_miss_ = 0;
   return static_cast<uint32_t>(requests_.size() - 1);

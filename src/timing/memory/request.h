@@ -26,6 +26,7 @@ struct Request {
   uint8_t repeats = 0;
   uint8_t partition = 0;  // The SM's.
   Account account = 0;
+  bool partial = false;
 };
 
 /// Widens a set of a line's sectors to whole aligned pieces of `bytes`: 32, 64 or 128.

@@ -4,13 +4,27 @@
 
 namespace warpwise::timing {
 
-SectorCache::SectorCache(uint64_t lines, uint32_t ways)
-    : ways_(ways), lines_(std::max<uint64_t>(lines, ways) * sizeof(CacheLine)) {
+namespace {
+
+bool has_factor(uint32_t number) {
+  for (uint32_t factor = 2; factor * factor <= number; ++factor) {
+    if (number % factor == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+SectorCache::SectorCache(uint64_t lines, uint32_t ways, Indexing indexing)
+    : ways_(ways),
+      indexing_(indexing),
+      lines_(std::max<uint64_t>(lines, ways) * sizeof(CacheLine)) {
   reset(lines);
 }
 
 void SectorCache::reset(uint64_t lines) {
-  const auto sets = static_cast<uint32_t>(std::max<uint64_t>(lines / ways_, 1));
+  auto sets = static_cast<uint32_t>(std::max<uint64_t>(lines / ways_, 1));
+  while (indexing_ == Indexing::kPrime && has_factor(sets)) --sets;
   sets_ = hwy::Divisor(sets);
   sizes_.assign(sets, 0);
 }

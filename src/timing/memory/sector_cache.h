@@ -33,7 +33,14 @@ struct CacheLine {
 /// The tags of a set-associative cache with LRU replacement. It holds no data.
 class SectorCache {
  public:
-  SectorCache(uint64_t lines, uint32_t ways);
+  enum class Indexing : uint8_t {
+    kHashed,
+    /// Modulo a prime. It may leave a few lines unused, but any range that fits has no conflicts,
+    /// however few the ways.
+    kPrime,
+  };
+
+  SectorCache(uint64_t lines, uint32_t ways, Indexing indexing = Indexing::kHashed);
 
   /// Empties the cache, and from now on uses only this many of its lines.
   void reset(uint64_t lines);
@@ -54,12 +61,15 @@ class SectorCache {
   void prefetch(uint32_t tag) const { __builtin_prefetch(lines_of(set_of(tag)), 1); }
 
  private:
-  uint32_t set_of(uint32_t tag) const { return spread(tag, sets_); }
+  uint32_t set_of(uint32_t tag) const {
+    return indexing_ == Indexing::kPrime ? sets_.Remainder(tag) : spread(tag, sets_);
+  }
   CacheLine* lines_of(uint32_t set) const {
     return reinterpret_cast<CacheLine*>(lines_.data()) + size_t{set} * ways_;
   }
 
   uint32_t ways_;
+  Indexing indexing_;
   hwy::Divisor sets_{1};
   ZeroedMemory lines_;           // Each set is kept most recent first.
   std::vector<uint16_t> sizes_;  // Of each set.
