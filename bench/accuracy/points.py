@@ -41,7 +41,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a run gave. Its times are means over the timed launches."""
+    """What a run gave. Its times are means over the timed launches, and NaN if there were none."""
 
     cycles: float
     microseconds: float
@@ -63,6 +63,8 @@ class KernelTime:
     with_overhead: bool
 
     def __call__(self, outcome: Outcome) -> float:
+        if math.isnan(outcome.cycles):
+            raise RunError("no launch was timed")
         overhead = outcome.overhead_microseconds if self.with_overhead else 0
         if self.in_cycles:
             return outcome.cycles + overhead * outcome.clock_mhz

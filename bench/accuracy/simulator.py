@@ -66,8 +66,6 @@ def _outcome(run: Run, report: Any, description: str, output: str, errors: str) 
     timed = [kernel for kernel in report["kernels"] if "cycles" in kernel]
     if report["status"] != "exited" or (status != 0 and not (excused and timed)):
         raise RunError(f"exit status {status}: {_gist(errors)}".removesuffix(": "))
-    if not timed:
-        raise RunError("no launch was timed")
     return Outcome(
         cycles=mean([kernel["cycles"] for kernel in timed]),
         microseconds=mean([kernel["duration_ns"] for kernel in timed]) / 1e3,
