@@ -14,12 +14,13 @@ struct InfoRecord {
   uint16_t value;  // In the sized format, the number of bytes that follow.
 };
 
-struct RegisterCount {
+struct FunctionFigure {
   uint32_t symbol;
-  uint32_t registers;
+  uint32_t value;
 };
 
 constexpr uint8_t kSizedFormat = 4;
+constexpr uint8_t kFrameSizeAttribute = 0x11;
 constexpr uint8_t kRegisterCountAttribute = 0x2f;
 
 class Elf {
@@ -73,13 +74,17 @@ RegisterCounts registers_in_cubin(std::string_view cubin) {
       const auto record = read_at<InfoRecord>(records, offset);
       offset += sizeof record;
       if (record.format != kSizedFormat) continue;
-      if (record.attribute == kRegisterCountAttribute) {
-        const auto count = read_at<RegisterCount>(records, offset);
-        counts.emplace(elf.symbol_name(section.sh_link, count.symbol), count.registers);
+      const bool registers = record.attribute == kRegisterCountAttribute;
+      if (registers || record.attribute == kFrameSizeAttribute) {
+        const auto figure = read_at<FunctionFigure>(records, offset);
+        lower::Resources& resources =
+            counts[std::string(elf.symbol_name(section.sh_link, figure.symbol))];
+        (registers ? resources.registers : resources.frame_bytes) = figure.value;
       }
       offset += record.value;
     }
   }
+  std::erase_if(counts, [](const auto& entry) { return entry.second.registers == 0; });
   return counts;
 }
 

@@ -35,6 +35,12 @@ std::optional<Dim3> dimensions(const ptx::Function& function, std::string_view d
   return Dim3{at(0), at(1), at(2)};
 }
 
+/// A block is a cluster of one, so only larger ones, or a size left to the launch, are beyond us.
+bool needs_cluster(const ptx::Function& function) {
+  const std::optional<Dim3> size = dimensions(function, "reqnctapercluster");
+  return size ? size->count() > 1 : function.directive("explicitcluster") != nullptr;
+}
+
 /// "sm_90a", among others such as "debug".
 std::string_view machine_target(const ptx::Module& module) {
   for (const std::string& target : module.targets) {
@@ -141,9 +147,11 @@ Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   options.address_of = [this](std::string_view name) { return address_of(name); };
   options.reserved_shared_bytes = gpu_.shared.reserved_bytes_per_block;
   options.architecture = architecture_of(gpu_.compute.target);
+  options.max_registers = gpu_.sm.max_registers_per_thread;
 
   Kernel kernel;
   kernel.name = demangle(function.name);
+  options.from_ptxas = find_resources(kernel, function, ptxas);
   kernel.program =
       std::make_shared<const lower::Program>(lower::lower_kernel(code_.ptx, function, options));
   kernel.architecture = architecture_of(machine_target(code_.ptx));
@@ -151,8 +159,12 @@ Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   kernel.constant_bytes = constant_bytes_;
   if (const auto bounds = dimensions(function, "maxntid")) kernel.max_threads = bounds->count();
   kernel.required_block = dimensions(function, "reqntid");
-  kernel.needs_cluster = dimensions(function, "reqnctapercluster").value_or(Dim3{}).count() > 1;
-  count_registers(kernel, function, ptxas);
+  kernel.needs_cluster = needs_cluster(function);
+  if (options.from_ptxas) {
+    kernel.registers = std::min(options.from_ptxas->registers, options.max_registers);
+  } else {
+    estimate_registers(kernel, function);
+  }
   return kernel;
 }
 
@@ -166,22 +178,28 @@ void Module::fuse(const ptx::Function& kernel) {
   device_functions_fused_ = true;
 }
 
-void Module::count_registers(Kernel& kernel, const ptx::Function& function, const Ptxas& ptxas) {
+std::optional<lower::Resources> Module::find_resources(Kernel& kernel,
+                                                       const ptx::Function& function,
+                                                       const Ptxas& ptxas) {
+  std::optional<lower::Resources> found;
   const auto take_from = [&](const RegisterCounts& counts, std::string_view source) {
     const auto count = counts.find(function.name);
     if (count == counts.end()) return false;
-    kernel.registers = std::min(count->second, gpu_.sm.max_registers_per_thread);
+    found = count->second;
     kernel.registers_from = source;
     return true;
   };
-  if (take_from(code_.cubin_registers, "cubin")) return;
+  if (take_from(code_.cubin_registers, "cubin")) return found;
   if (!ptxas_registers_ && !code_.text_for_ptxas.empty()) {
     const bool specific = machine_target(code_.ptx).ends_with('a');
     ptxas_registers_ = ptxas.count_registers(
         code_.text_for_ptxas, text("sm_{}{}", capability_of(gpu_), specific ? "a" : ""));
   }
-  if (ptxas_registers_ && take_from(*ptxas_registers_, "ptxas")) return;
+  if (ptxas_registers_) take_from(*ptxas_registers_, "ptxas");
+  return found;
+}
 
+void Module::estimate_registers(Kernel& kernel, const ptx::Function& function) const {
   kernel.registers = std::min(kernel.program->registers, gpu_.sm.max_registers_per_thread);
   kernel.registers_from = kOwnAllocator;
   if (const auto limit = dimensions(function, "maxnreg")) {

@@ -35,7 +35,10 @@ class Module {
   std::optional<uint64_t> address_of(std::string_view name) const;
   Kernel build_kernel(const ptx::Function& function, const Ptxas& ptxas);
   void fuse(const ptx::Function& kernel);
-  void count_registers(Kernel& kernel, const ptx::Function& function, const Ptxas& ptxas);
+  /// Also notes in `kernel` where they came from.
+  std::optional<lower::Resources> find_resources(Kernel& kernel, const ptx::Function& function,
+                                                 const Ptxas& ptxas);
+  void estimate_registers(Kernel& kernel, const ptx::Function& function) const;
   [[noreturn]] void refuse_missing(std::string_view name, bool is_kernel) const;
 
   ModuleCode code_;

@@ -19,8 +19,8 @@
 namespace warpwise::device {
 namespace {
 
-/// Each line after this one is a count, a space and a kernel's name.
-constexpr std::string_view kCacheHeader = "warpwise register counts 1\n";
+/// Each line after this one has a kernel's registers, frame bytes and name, with spaces between.
+constexpr std::string_view kCacheHeader = "warpwise register counts 2\n";
 
 std::optional<std::string> read_file(const std::string& path) {
   std::FILE* file = std::fopen(path.c_str(), "rbe");
@@ -105,10 +105,14 @@ RegisterCounts read_cache(const std::string& path) {
   RegisterCounts counts;
   for (auto rest = std::string_view(bytes).substr(kCacheHeader.size()); !rest.empty();) {
     const char* end = rest.data() + rest.find('\n');
-    uint32_t registers = 0;
-    const auto [space, error] = std::from_chars(rest.data(), end, registers);
-    if (error != std::errc() || *space != ' ') return {};
-    counts.emplace(std::string(space + 1, end), registers);
+    const char* field = rest.data();
+    lower::Resources resources;
+    for (uint32_t* figure : {&resources.registers, &resources.frame_bytes}) {
+      const auto [space, error] = std::from_chars(field, end, *figure);
+      if (error != std::errc() || *space != ' ') return {};
+      field = space + 1;
+    }
+    counts.emplace(std::string(field, end), resources);
     rest.remove_prefix(end + 1 - rest.data());
   }
   return counts;
@@ -121,7 +125,9 @@ void write_cache(const std::string& folder, const std::string& path, const Regis
     mkdir(folder.substr(0, slash).c_str(), S_IRWXU);
   }
   std::string bytes(kCacheHeader);
-  for (const auto& [kernel, registers] : counts) bytes += text("{} {}\n", registers, kernel);
+  for (const auto& [kernel, resources] : counts) {
+    bytes += text("{} {} {}\n", resources.registers, resources.frame_bytes, kernel);
+  }
   const Scratch scratch(folder);
   if (scratch.exists() && write_file(scratch.file("counts"), bytes)) {
     std::rename(scratch.file("counts").c_str(), path.c_str());

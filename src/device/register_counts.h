@@ -5,10 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "lower/resources.h"
+
 namespace warpwise::device {
 
-/// Registers for each thread, by mangled kernel name. PTX does not say: only ptxas knows.
-using RegisterCounts = std::map<std::string, uint32_t, std::less<>>;
+/// Registers and stack for each thread, by mangled kernel name. PTX does not say: only ptxas knows.
+using RegisterCounts = std::map<std::string, lower::Resources, std::less<>>;
 
 /// What ptxas noted in a cubin. Throws an Error if the cubin is damaged.
 RegisterCounts registers_in_cubin(std::string_view cubin);

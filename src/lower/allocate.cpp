@@ -1,6 +1,7 @@
 #include "lower/allocate.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "lower/liveness.h"
@@ -10,38 +11,33 @@ namespace {
 
 using alu::RegisterClass;
 
-struct Interval {
-  uint32_t begin = ~uint32_t{0};
-  uint32_t end = 0;
+/// The free slots of one class. One that lies in a gap of its register is free only until then.
+class SlotPool {
+ public:
+  static constexpr uint32_t kForever = ~uint32_t{0};
 
-  void cover(uint32_t position) {
-    begin = std::min(begin, position);
-    end = std::max(end, position);
-  }
-};
-
-/// An instruction reads at an even position and writes at the next, so a result can take the slot
-/// of a source that dies there.
-std::vector<Interval> live_intervals(const Routine& routine) {
-  const Liveness liveness(routine);
-  std::vector<Interval> intervals(routine.registers.size());
-  uint32_t position = 0;
-  const auto cover = [&](Value value) {
-    if (value.is_register()) intervals[value.index].cover(position);
+  struct Lease {
+    uint32_t slot = 0;
+    uint32_t until = kForever;
   };
-  for (size_t block = 0; block < routine.blocks.size(); ++block) {
-    for (const uint32_t reg : liveness.in[block]) intervals[reg].cover(position);
-    for (const Instr& instr : routine.blocks[block].code) {
-      instr.for_each_use(cover);
-      ++position;
-      for (const Value result : instr.results()) cover(result);
-      ++position;
-    }
-    for (const uint32_t reg : liveness.out[block]) intervals[reg].cover(position);
-    position += 2;
+
+  /// The slot that fits most tightly, and of those the one that was freed last.
+  Lease take(uint32_t last_position) {
+    const auto fit = free_.upper_bound(last_position);
+    if (fit == free_.end()) return {used++};
+    const Lease lease{fit->second.back(), fit->first};
+    fit->second.pop_back();
+    if (fit->second.empty()) free_.erase(fit);
+    return lease;
   }
-  return intervals;
-}
+
+  void give(Lease lease) { free_[lease.until].push_back(lease.slot); }
+
+  uint32_t used = 0;
+
+ private:
+  std::map<uint32_t, std::vector<uint32_t>> free_;
+};
 
 /// The instructions that push the `live` registers before a call, and pop them after it.
 struct SaveArea {
@@ -75,35 +71,29 @@ struct SaveArea {
 }  // namespace
 
 Allocation allocate_registers(const Routine& routine) {
-  const std::vector<Interval> intervals = live_intervals(routine);
-  std::vector<std::pair<uint32_t, uint32_t>> starts;
-  std::vector<std::pair<uint32_t, uint32_t>> ends;
-  for (uint32_t reg = 0; reg < intervals.size(); ++reg) {
-    if (intervals[reg].begin > intervals[reg].end) continue;
-    starts.emplace_back(intervals[reg].begin, reg);
-    ends.emplace_back(intervals[reg].end, reg);
-  }
-  std::ranges::sort(starts);
-  std::ranges::sort(ends);
+  return allocate_slots(routine, live_ranges(routine));
+}
 
-  constexpr PerClass kMachineRegisters = {0, 1, 2};
-  Allocation allocation{.slots = std::vector<uint32_t>(intervals.size())};
-  std::array<std::vector<uint32_t>, 3> free_slots;
-  uint32_t pressure = 0;
-  auto next_end = ends.begin();
-  for (const auto& [position, reg] : starts) {
-    for (; next_end->first < position; ++next_end) {
-      const size_t kind = index_of(routine.registers[next_end->second]);
-      free_slots[kind].push_back(allocation.slots[next_end->second]);
-      pressure -= kMachineRegisters[kind];
+Allocation allocate_slots(const Routine& routine, const std::vector<LiveRange>& ranges) {
+  const std::vector<RangeEvent> events = in_order(ranges);
+  std::array<SlotPool, 3> pools;
+  std::vector<SlotPool::Lease> leases(ranges.size());
+  for (const RangeEvent& event : events) {
+    SlotPool& pool = pools[index_of(routine.registers[event.reg])];
+    SlotPool::Lease& lease = leases[event.reg];
+    const LiveRange& range = ranges[event.reg];
+    if (event.starts) {
+      if (event.interval == 0) lease = pool.take(range.back().end);
+    } else if (event.interval + 1 < range.size()) {
+      pool.give({lease.slot, range[event.interval + 1].begin});
+    } else {
+      pool.give(lease);
     }
-    const size_t kind = index_of(routine.registers[reg]);
-    if (free_slots[kind].empty()) free_slots[kind].push_back(allocation.used[kind]++);
-    allocation.slots[reg] = free_slots[kind].back();
-    free_slots[kind].pop_back();
-    pressure += kMachineRegisters[kind];
-    allocation.pressure = std::max(allocation.pressure, pressure);
   }
+
+  Allocation allocation{.pressure = peak_pressure(routine, events)};
+  for (const SlotPool::Lease& lease : leases) allocation.slots.push_back(lease.slot);
+  std::ranges::transform(pools, allocation.used.begin(), &SlotPool::used);
   return allocation;
 }
 
@@ -124,7 +114,7 @@ void save_across_calls(Routine& routine, InstrFactory& factory,
         code.insert(place, area.push.begin(), area.push.end());
       }
       for (const Value result : instr.results()) {
-        if (result.is_register() && !instr.guard) live.erase(result.index);
+        if (result.is_register() && liveness.replaces(instr, result)) live.erase(result.index);
       }
       instr.for_each_use([&](Value use) {
         if (use.is_register()) live.insert(use.index);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "lower/decoders.h"
+#include "lower/unroll.h"
 
 namespace warpwise::lower {
 namespace {
@@ -89,10 +90,6 @@ class BodyDecoder {
   Routine run() && {
     declare_parameters();
     declare_labels(0);
-    if (function_.directive("reqnctapercluster") != nullptr ||
-        function_.directive("explicitcluster") != nullptr) {
-      emit_unsupported(builder_, "launch in thread-block clusters");
-    }
     for (position_ = 0; position_ < function_.body.size(); ++position_) {
       std::visit([&](const auto& statement) { add(statement); }, function_.body[position_]);
     }
@@ -274,7 +271,9 @@ class BodyDecoder {
   }
 
   void add(const ptx::CloseScope& /*scope*/) { builder_.scopes.close(); }
-  void add(const ptx::Pragma& /*pragma*/) {}
+  void add(const ptx::Pragma& pragma) {
+    builder_.block().stays_rolled |= forbids_unrolling(pragma);
+  }
   void add(const ptx::TargetList& /*list*/) {}
   void add(const ptx::CallPrototype& /*prototype*/) {}
 

@@ -70,6 +70,7 @@ struct Block {
   std::vector<uint32_t> cases;   // Of a switch.
   uint32_t loop_end = kNoBlock;  // Set by layout on loop headers: see Op::loop_end.
   Origin jump_origin;            // Of the PTX branch that `next` stands for, if there was one.
+  bool stays_rolled = false;     // .pragma "nounroll"
 
   const Instr* branch() const {
     return !code.empty() && code.back().op.kind == OpKind::kBranch ? &code.back() : nullptr;

@@ -3,9 +3,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/graph.h"
 #include "lower/ir.h"
 
 namespace warpwise::lower {
+
+Graph predecessors_of(const Routine& routine);
 
 /// The registers whose values are still needed where each block begins and ends.
 ///
@@ -14,8 +17,15 @@ namespace warpwise::lower {
 struct Liveness {
   explicit Liveness(const Routine& routine);
 
+  /// Whether the value that `result` had before `instr` is of no use after it. A guarded write
+  /// leaves it in some lanes, which matters unless all reads have the guard of the write before.
+  bool replaces(const Instr& instr, Value result) const {
+    return !instr.guard || !read_beyond_guard[result.index];
+  }
+
   std::vector<std::vector<uint32_t>> in;
   std::vector<std::vector<uint32_t>> out;
+  std::vector<bool> read_beyond_guard;
 };
 
 }  // namespace warpwise::lower

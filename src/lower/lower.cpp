@@ -4,9 +4,18 @@
 
 #include "lower/decode.h"
 #include "lower/emit.h"
+#include "lower/fold_constants.h"
+#include "lower/fold_offsets.h"
 #include "lower/layout.h"
+#include "lower/merge_accesses.h"
 #include "lower/overheads.h"
+#include "lower/reduce_pressure.h"
+#include "lower/rename.h"
+#include "lower/reuse_loads.h"
+#include "lower/schedule.h"
 #include "lower/simplify.h"
+#include "lower/spill.h"
+#include "lower/unroll.h"
 
 namespace warpwise::lower {
 namespace {
@@ -17,6 +26,56 @@ using alu::RegisterClass;
 constexpr uint32_t kReservedRegisters = 4;
 constexpr uint32_t kMinRegisters = 16;
 constexpr uint32_t kMaxRegisters = 255;
+
+/// Gives a routine the loops and the accesses that its machine code would have.
+void reshape(KernelContext& context, const ptx::Function& function, Routine& routine) {
+  InstrFactory& factory = context.factory;
+  if (std::ranges::none_of(context.module.pragmas, forbids_unrolling) &&
+      std::ranges::none_of(function.pragmas, forbids_unrolling)) {
+    unroll_loops(routine, factory);
+  }
+  rename_values(routine);
+  fold_constants(routine, factory);
+  reuse_loads(routine, factory);
+  fold_offsets(routine, factory);
+  merge_accesses(routine, factory);
+  tidy(routine);
+}
+
+/// How many registers' worth the kernel has to spill: what ptxas did, and what the GPU lacks.
+uint32_t words_to_spill(const Options& options, const std::vector<PlacedRoutine>& routines) {
+  const auto beyond = [](uint32_t count, uint32_t limit) { return count - std::min(count, limit); };
+  const Routine& kernel = routines[0].routine;
+  const auto lacking = [&] {
+    const uint32_t pressure = peak_pressure(kernel, in_order(live_ranges(kernel)));
+    return beyond(pressure + kReservedRegisters, options.max_registers);
+  };
+  if (!options.from_ptxas) return lacking();
+
+  // ptxas may have inlined any of the functions, with their variables.
+  uint32_t variables = 0;
+  for (const PlacedRoutine& placed : routines) variables += placed.routine.frame_bytes;
+  const uint32_t spilled = beyond(options.from_ptxas->frame_bytes, variables) / 4;
+  const uint32_t excess = beyond(options.from_ptxas->registers, options.max_registers);
+  return spilled + (excess > 0 ? std::min(excess, lacking()) : 0);
+}
+
+/// Orders the code within the kernel's registers.
+void fit_registers(KernelContext& context, std::vector<PlacedRoutine>& routines) {
+  constexpr uint32_t kUsualRegisters = 64;
+  const Options& options = context.options;
+  const uint32_t registers = options.from_ptxas ? options.from_ptxas->registers : kUsualRegisters;
+  const int room = static_cast<int>(std::min(registers, options.max_registers)) -
+                   static_cast<int>(kReservedRegisters);
+  for (PlacedRoutine& placed : routines) reduce_pressure(placed.routine, context.factory, room);
+  if (const uint32_t words = words_to_spill(options, routines); words > 0) {
+    spill(routines[0].routine, context.factory, words);
+  }
+  for (PlacedRoutine& placed : routines) {
+    schedule(placed.routine, context.factory,
+             options.from_ptxas ? std::optional(room) : std::nullopt);
+  }
+}
 
 /// What a chain of calls holds while the last of them runs.
 struct Usage {
@@ -86,14 +145,17 @@ Usage place(KernelContext& context, std::vector<PlacedRoutine>& routines) {
 Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel,
                      const Options& options) {
   KernelContext context(module, kernel, options);
+  const bool rearrange = options.rearrange && context.factory.machine().optimised;
   std::vector<PlacedRoutine> routines;
   for (const ptx::Function* function : context.calls.functions()) {
     Routine routine = decode(context, *function);
     lay_out(routine);
     simplify(routine, context.factory);
+    if (rearrange) reshape(context, *function, routine);
     charge_overheads(routine, context.factory, function->is_kernel);
     routines.push_back({.routine = std::move(routine)});
   }
+  if (rearrange) fit_registers(context, routines);
 
   const Usage peak = place(context, routines);
   Program& program = context.program;

@@ -7,6 +7,7 @@
 
 #include "alu/simd_target.h"
 #include "lower/program.h"
+#include "lower/resources.h"
 #include "ptx/ast.h"
 
 namespace warpwise::lower {
@@ -16,6 +17,11 @@ struct Options {
   /// A function's is any value that is not null and that no other function has.
   std::function<std::optional<uint64_t>(std::string_view name)> address_of;
   alu::SimdTarget target = alu::default_target();
+  /// Whether to unroll, merge, reorder and spill. If not, each access runs as it is written.
+  bool rearrange = true;
+  /// They bound how far loads are hoisted, and tell how much is spilled.
+  std::optional<Resources> from_ptxas{};
+  uint32_t max_registers = 255;
   /// The system's shared memory, which comes before a block's own.
   uint32_t reserved_shared_bytes = 0;
   /// The machine code to imitate: 90 for sm_90.

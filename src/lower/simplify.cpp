@@ -103,20 +103,21 @@ void combine_only_uniform_atomics(Routine& routine) {
 
 }  // namespace
 
+void tidy(Routine& routine) {
+  propagate_copies(routine);
+  remove_dead_code(routine);
+}
+
 void simplify(Routine& routine, InstrFactory& factory) {
   const bool optimised = factory.machine().optimised;
-  const auto tidy = [&] {
-    propagate_copies(routine);
-    remove_dead_code(routine);
-  };
-  tidy();
+  tidy(routine);
   if (optimised) {
     fold_constants(routine, factory);
     number_values(routine, factory);
-    tidy();
+    tidy(routine);
   }
   fuse_operations(routine, factory);
-  tidy();
+  tidy(routine);
   combine_only_uniform_atomics(routine);
   if (optimised) {
     charge_needed_words(routine, factory);

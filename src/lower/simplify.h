@@ -9,4 +9,7 @@ namespace warpwise::lower {
 /// it also runs the scalar passes of docs/lowering.md. The routine is laid out before and after.
 void simplify(Routine& routine, InstrFactory& factory);
 
+/// Removes only the copies and the unread results that another pass has left.
+void tidy(Routine& routine);
+
 }  // namespace warpwise::lower

@@ -12,6 +12,8 @@ TEST_CASE("each thread of a random program computes what it would alone") {
   constexpr uint32_t kThreads = 48;
   Simulator functional;
   Simulator timed({.mode = Mode::kTiming});
+  Simulator rearranging({.rearrange = true});
+  Simulator spilling({.rearrange = true, .from_ptxas = lower::Resources{16, 96}});
   unsigned divergent = 0;
   unsigned recursive = 0;
   for (uint64_t seed = 0; seed < kPrograms; ++seed) {
@@ -34,6 +36,8 @@ TEST_CASE("each thread of a random program computes what it would alone") {
     };
     const exec::Counts counts = count(functional, lowered);
     REQUIRE(counts == count(timed, timed.load(ptx)));
+    Simulator& rearranger = seed % 2 == 0 ? rearranging : spilling;
+    count(rearranger, rearranger.load(ptx));
     divergent += counts.thread_instructions < counts.warp_instructions * kThreads / 2 ? 1 : 0;
     recursive += lowered->recursive ? 1 : 0;
   }

@@ -189,6 +189,9 @@ std::shared_ptr<const lower::Program> Simulator::load(std::string_view code) {
                                                                  : std::nullopt;
                                },
                                .target = state_->setup.target,
+                               .rearrange = state_->setup.rearrange,
+                               .from_ptxas = state_->setup.from_ptxas,
+                               .max_registers = state_->gpu.sm.max_registers_per_thread,
                                .reserved_shared_bytes = state_->gpu.shared.reserved_bytes_per_block,
                                .optimise = state_->setup.optimise};
   return std::make_shared<const lower::Program>(lower::lower_kernel(module, *kernel, options));

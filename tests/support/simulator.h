@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "alu/simd_target.h"
 #include "base/dim3.h"
 #include "exec/launch_result.h"
+#include "lower/resources.h"
 #include "spec/gpu.h"
 
 namespace warpwise::lower {
@@ -27,6 +29,8 @@ struct Setup {
   alu::SimdTarget target = alu::default_target();
   std::vector<std::string> overrides{};  // "key=value", applied to the H100's description.
   bool optimise = true;                  // False keeps one operation for each instruction.
+  bool rearrange = false;  // Most tests are about the very operations that they write.
+  std::optional<lower::Resources> from_ptxas{};
 
   /// "timing on avx2", for messages.
   std::string name() const;
