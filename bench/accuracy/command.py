@@ -20,7 +20,7 @@ from accuracy.points import Point, Result, predict
 from accuracy.published import Published
 from accuracy.simulator import Settings, Simulator
 from accuracy.sweeps import Sweeps
-from accuracy.tables import as_csv, failures
+from accuracy.tables import Table, as_csv, failures
 
 RUNS_FAILED = 1
 BAD_INPUT = 2
@@ -76,8 +76,9 @@ def _list_runs(points: Sequence[Point]) -> None:
 def _report(options: argparse.Namespace, name: str, part: Part, results: Sequence[Result]) -> None:
     report, failed = part.report(results), failures(results)
     tables = [table for table in (*report.summaries, failed, *report.details) if table.rows]
-    note = f"With --set {shlex.join(options.set)}\n\n" if options.set else ""
-    write_text(options.out / f"{name}.md", note + "\n".join(table.markdown() for table in tables))
+    if options.set:
+        tables.insert(0, Table("Overrides", ["--set"], [[setting] for setting in options.set], 1))
+    write_text(options.out / f"{name}.md", "\n".join(table.markdown() for table in tables))
     write_text(options.out / f"{name}.csv", as_csv(results))
     for table in (*(report.details if options.details else ()), *report.summaries, failed):
         if table.rows:
