@@ -82,7 +82,8 @@ void charge_constant_fetches(Routine& routine, const ControlFlow& flow,
     for (Instr& instr : routine.blocks[index].code) {
       for (const Fetch& fetch : fetches_of(instr, factory)) {
         unsigned& until = kept_until[fetch.what];
-        if ((fetch.hoisted && hoists) || (fetch.kept && fetched < until)) continue;
+        if (fetch.hoisted && hoists) until = fetched + kKeptFetches;
+        if (fetch.kept && fetched < until) continue;
         charge_ahead(instr, fetch.operations);
         until = ++fetched + kKeptFetches;
       }

@@ -15,13 +15,14 @@ using spec::Pipe;
 
 /// The stack pointer; from sm_80 the descriptor of global memory; on sm_90 the base of the block's
 /// shared memory.
-void charge_prologue(Routine& routine, uint32_t architecture) {
+void charge_prologue(Routine& routine, const ControlFlow& flow, uint32_t architecture) {
   bool global = false;
   bool shared = false;
   Instr* first = nullptr;
-  for (Block& block : routine.blocks) {
-    for (Instr& instr : block.code) {
-      if (first == nullptr && instr.op.cost.operations != 0) first = &instr;
+  for (uint32_t index = 0; index < routine.blocks.size(); ++index) {
+    const bool runs_once = flow.loop[index] == kNoBlock;
+    for (Instr& instr : routine.blocks[index].code) {
+      if (first == nullptr && runs_once && instr.op.cost.operations != 0) first = &instr;
       const Access& access = instr.op.access;
       if (access.bytes() == 0) continue;
       global |= access.space == ptx::Space::kGlobal || access.space == ptx::Space::kGeneric;
@@ -129,7 +130,7 @@ void charge_overheads(Routine& routine, const InstrFactory& factory, bool is_ker
       if (!uniformity.is_divergent(index)) use_uniform_datapath(instr, uniformity);
     }
   }
-  if (is_kernel) charge_prologue(routine, factory.machine().architecture);
+  if (is_kernel) charge_prologue(routine, flow, factory.machine().architecture);
   charge_convergence(routine, flow, uniformity);
   charge_constant_fetches(routine, flow, factory);
   balance_pipes(routine, flow, factory);

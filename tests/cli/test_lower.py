@@ -46,10 +46,10 @@ def test_the_listing_shows_classes_loops_and_ptx(warpwise):
     result = warpwise("lower", "--kernel", "^sp", "k.ptx")
     assert result.status == 0, result.stderr
     assert "idle" not in result.stdout
-    rows = {row.split()[-2]: row.split() for row in result.stdout.splitlines()[2:] if row}
-    assert rows["%r,"][:3] == ["1", "1", "alu"]
-    assert rows["bra"][:5] == ["2", "1", "control", "1", "0"]
-    assert rows["[0],"][:3] == ["3", "0", "shared"]
+    load, _, branch, store = (row.split() for row in result.stdout.splitlines()[2:6])
+    assert load == ["0", "1", "global", "1", "8", "ld.volatile.global.u32", "%r,", "[%a];"]
+    assert branch[:5] == ["2", "1", "control", "1", "0"]
+    assert store[:3] == ["3", "0", "shared"]
 
 
 def test_json_has_every_kernel_and_its_jumps(warpwise, tmp_path):
