@@ -46,7 +46,8 @@ constexpr auto kFits = std::to_array<Fit>({
 
     {"l2.latency", kAdds, "latency", "chase_l2=64"},
     {"l1.latency", kAdds, "latency", "chase=4"},
-    {"l1.bytes", kAddsThousandths, "latency", "l1_midpoint", "", 4096},
+    // Hashed sets blur the knee by about a way, and every L1 so far is a multiple of 16 KiB.
+    {"l1.bytes", kAddsThousandths, "latency", "l1_midpoint", "", 16384},
     {"instruction.l1_bytes", kAddsThousandths, "instructions", "instruction_capacity", "", 4096},
     {"l2.far_latency", kAdds, "partitions", "l2_far_hit_latency", "l2_near_hit_latency", 0, true},
     {"l2.atomic_latency", kAdds, "partitions", "atomic_l2_near_latency", "l2_near_hit_latency"},

@@ -44,14 +44,16 @@ def wrong_keys(found, expected):
 
 
 @pytest.mark.slow
-def test_a_perturbed_gpu_is_recovered(warpwise, tmp_path):
-    result = warpwise("calibrate", "--base", "h100", "--simulate", PERTURBED, "-o", "found.toml")
+def test_a_perturbed_gpu_is_recovered(warpwise, tmp_path, build_folder):
+    found = tmp_path / "found.toml"
+    words = ["--base", "h100", "--simulate", PERTURBED, "-o", found]
+    result = warpwise("calibrate", *words, cwd=build_folder)
     assert result.status == 0, result.stderr
     assert "warning" not in result.stderr
     expected = keys_of(warpwise, PERTURBED)
-    assert wrong_keys(keys_of(warpwise, "found.toml"), expected) == {}
+    assert wrong_keys(keys_of(warpwise, found), expected) == {}
 
-    toml = (tmp_path / "found.toml").read_text()
+    toml = found.read_text()
     assert toml.startswith("# Calibrated on a simulated Perturbed GPU")
     base = keys_of(warpwise, "h100")
     measured = {key for key, source in sources_in(toml).items() if source == "measured"}
@@ -59,11 +61,11 @@ def test_a_perturbed_gpu_is_recovered(warpwise, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_path_for_a_real_gpu(warpwise):
+def test_the_path_for_a_real_gpu(warpwise, build_folder):
     """Under `warpwise run`, the programs that calibrate starts directly find a GPU."""
     changes = ["--set", "l2.partitions=1", "--set", "shared.latency=50"]
     command = [warpwise.path, "calibrate", "--quick", "--base", PERTURBED]
-    result = warpwise("run", "--quiet", "--gpu", PERTURBED, *changes, *command)
+    result = warpwise("run", "--quiet", "--gpu", PERTURBED, *changes, *command, cwd=build_folder)
     assert result.status == 0, result.stderr
     assert result.stdout.startswith("# Calibrated on the GPU Perturbed GPU")
     expected = keys_of(warpwise, PERTURBED) | {"l2.partitions": 1, "shared.latency": 50}

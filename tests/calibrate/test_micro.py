@@ -10,11 +10,13 @@ PERTURBED = Path(__file__).with_name("perturbed.toml")
 
 @pytest.fixture
 def micro(warpwise, build_folder):
-    """Run a program on the perturbed GPU. It is the copy that calibrate compiles, and caches."""
+    """Run a program on the perturbed GPU, from one folder so that it is compiled only once."""
 
     def run(program, *words):
         source = build_folder / "share" / "micro" / f"{program}.cu"
-        return warpwise("run", "--quiet", "--gpu", PERTURBED, source, "--quick", *words)
+        return warpwise(
+            "run", "--quiet", "--gpu", PERTURBED, source, "--quick", *words, cwd=build_folder
+        )
 
     return run
 
