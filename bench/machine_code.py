@@ -86,9 +86,11 @@ def likeness(first: Counter[int], second: Counter[int]) -> float:
 
 
 def compare(name: str, ours: Listing, machine: Listing) -> Comparison | None:
-    """Nothing if our hot loop has no counterpart, as when ptxas unrolls it completely."""
+    """Nothing if the hot loop has no counterpart, as when one side unrolls it completely."""
     our_loops = {loop: by_line(ours, loop) for loop in listings.loops(ours)}
     if not our_loops:
+        if listings.loops(machine):
+            return None
         our_body, body = listings.reachable(ours), listings.reachable(machine)
         return Comparison(name, "body", 1, by_class(ours, our_body), by_class(machine, body))
 
@@ -170,7 +172,7 @@ def markdown(results: dict[str, Comparison | None]) -> str:
                 f"{statistics.mean(row.mix_error for row in part):.1%}."
             )
     if unpaired := [name for name, result in results.items() if not result]:
-        lines.append(f"- No machine loop matches ours in: `{'`, `'.join(unpaired)}`.")
+        lines.append(f"- The loops do not pair in: `{'`, `'.join(unpaired)}`.")
     return "\n".join(lines) + "\n"
 
 

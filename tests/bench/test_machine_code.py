@@ -81,7 +81,8 @@ def test_loops_are_compared_for_the_same_work():
 def test_a_loop_with_no_counterpart_is_reported():
     ours = our_listing((40, "fp32", 1), (41, "control", 1, 0))
     assert machine_code.compare("k", ours, machine_listing()) is None
-    assert "No machine loop matches ours in: `k`" in machine_code.markdown({"k": None})
+    assert machine_code.compare("k", our_listing((11, "fp32", 1)), machine_listing()) is None
+    assert "The loops do not pair in: `k`" in machine_code.markdown({"k": None})
 
 
 def test_a_missing_disassembler_says_how_to_get_one(capsys):
