@@ -98,6 +98,7 @@ void join_blocks(std::vector<Block>& blocks) {
       Block next = std::exchange(blocks[block.next], {});
       block.code.insert(block.code.end(), next.code.begin(), next.code.end());
       next.code = std::move(block.code);
+      next.stays_rolled |= block.stays_rolled;
       block = std::move(next);
     }
     block.loop_end = kNoBlock;

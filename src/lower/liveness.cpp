@@ -1,5 +1,7 @@
 #include "lower/liveness.h"
 
+#include "base/graph.h"
+
 namespace warpwise::lower {
 namespace {
 
@@ -71,8 +73,6 @@ class Mentions {
   uint32_t block_ = 0;
 };
 
-}  // namespace
-
 Graph predecessors_of(const Routine& routine) {
   Graph predecessors(routine.blocks.size());
   for (uint32_t block = 0; block < routine.blocks.size(); ++block) {
@@ -82,6 +82,8 @@ Graph predecessors_of(const Routine& routine) {
   }
   return predecessors;
 }
+
+}  // namespace
 
 // Walks back from each register's uses, so the work is the total length of the live ranges. Bit
 // sets would need blocks times registers, and unrolled kernels have thousands of both.

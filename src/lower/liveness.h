@@ -3,12 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/graph.h"
 #include "lower/ir.h"
 
 namespace warpwise::lower {
-
-Graph predecessors_of(const Routine& routine);
 
 /// The registers whose values are still needed where each block begins and ends.
 ///

@@ -46,18 +46,19 @@ void reshape(KernelContext& context, const ptx::Function& function, Routine& rou
 uint32_t words_to_spill(const Options& options, const std::vector<PlacedRoutine>& routines) {
   const auto beyond = [](uint32_t count, uint32_t limit) { return count - std::min(count, limit); };
   const Routine& kernel = routines[0].routine;
-  const auto lacking = [&] {
-    const uint32_t pressure = peak_pressure(kernel, in_order(live_ranges(kernel)));
-    return beyond(pressure + kReservedRegisters, options.max_registers);
-  };
-  if (!options.from_ptxas) return lacking();
+  const uint32_t needed = peak_pressure(kernel, in_order(live_ranges(kernel))) + kReservedRegisters;
+  if (!options.from_ptxas) return beyond(needed, options.max_registers);
 
   // ptxas may have inlined any of the functions, with their variables.
   uint32_t variables = 0;
   for (const PlacedRoutine& placed : routines) variables += placed.routine.frame_bytes;
   const uint32_t spilled = beyond(options.from_ptxas->frame_bytes, variables) / 4;
-  const uint32_t excess = beyond(options.from_ptxas->registers, options.max_registers);
-  return spilled + (excess > 0 ? std::min(excess, lacking()) : 0);
+  const uint32_t registers = options.from_ptxas->registers;
+  const uint32_t lacking = beyond(registers, options.max_registers);
+  // A frame also has gaps, so it overstates what must go. Where we would fit, a few still do.
+  constexpr uint32_t kFewWords = 4;
+  const uint32_t excess = beyond(needed, registers - lacking);
+  return std::min(spilled + lacking, std::max(excess, std::min(spilled, kFewWords)));
 }
 
 /// Orders the code within the kernel's registers.

@@ -1,9 +1,10 @@
 #include "lower/spill.h"
 
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "lower/allocate.h"
+#include "lower/control_flow.h"
 #include "lower/effects.h"
 #include "lower/pressure.h"
 
@@ -14,27 +15,22 @@ namespace {
 std::vector<double> block_frequencies(const Routine& routine) {
   constexpr double kTripsOfALoop = 8;
   constexpr int kMaxDepth = 8;
-  std::vector<uint32_t> ends(routine.blocks.size());
-  for (uint32_t block = 0; block < ends.size(); ++block) {
-    for (const uint32_t target : routine.blocks[block].successors()) {
-      if (target <= block) ends[target] = block + 1;
-    }
-  }
+  const ControlFlow flow(routine);
   std::vector<double> frequencies;
   std::vector<uint32_t> open;
-  for (uint32_t block = 0; block < ends.size(); ++block) {
+  for (uint32_t block = 0; block < routine.blocks.size(); ++block) {
     while (!open.empty() && open.back() <= block) open.pop_back();
-    if (ends[block] != 0) open.push_back(ends[block]);
+    if (flow.loop_after[block] != 0) open.push_back(flow.loop_after[block]);
     frequencies.push_back(
         std::pow(kTripsOfALoop, std::min(static_cast<int>(open.size()), kMaxDepth)));
   }
   return frequencies;
 }
 
-/// The accesses that spilling each register would take, for each position that it would free.
-std::vector<double> spill_costs(const Routine& routine, const std::vector<LiveRange>& ranges) {
+/// The accesses that spilling each register would take.
+std::vector<double> spill_costs(const Routine& routine) {
   const std::vector<double> frequencies = block_frequencies(routine);
-  std::vector<double> costs(ranges.size());
+  std::vector<double> costs(routine.registers.size());
   for (size_t block = 0; block < frequencies.size(); ++block) {
     const auto count = [&](Value value) {
       if (value.is_register()) costs[value.index] += frequencies[block];
@@ -50,11 +46,6 @@ std::vector<double> spill_costs(const Routine& routine, const std::vector<LiveRa
       }
     }
   }
-  for (size_t reg = 0; reg < ranges.size(); ++reg) {
-    double length = 1;
-    for (const Interval& interval : ranges[reg]) length += interval.end - interval.begin;
-    costs[reg] /= length;
-  }
   return costs;
 }
 
@@ -62,25 +53,30 @@ std::vector<double> spill_costs(const Routine& routine, const std::vector<LiveRa
 std::vector<LiveRange> choose_spills(const Routine& routine, uint32_t words) {
   const std::vector<LiveRange> ranges = live_ranges(routine);
   const std::vector<RangeEvent> events = in_order(ranges);
-  const std::vector<double> costs = spill_costs(routine, ranges);
+  const std::vector<double> costs = spill_costs(routine);
   constexpr int kFewestKept = 8;
   const int limit = std::max(
       static_cast<int>(peak_pressure(routine, events)) - static_cast<int>(words), kFewestKept);
 
   std::vector<LiveRange> spilled(ranges.size());
-  std::set<std::pair<double, uint32_t>> live;
+  std::map<uint32_t, uint32_t> live;  // The position at which each stops being so.
   int pressure = 0;
   for (const RangeEvent& event : events) {
     const int size = machine_registers(routine.registers[event.reg]);
     if (size == 0 || !spilled[event.reg].empty()) continue;
     pressure += event.starts ? size : -size;
     if (event.starts) {
-      live.emplace(costs[event.reg], event.reg);
+      live[event.reg] = ranges[event.reg][event.interval].end + 1;
     } else {
-      live.erase({costs[event.reg], event.reg});
+      live.erase(event.reg);
     }
-    while (pressure > limit && std::isfinite(live.begin()->first)) {
-      const uint32_t cheapest = live.extract(live.begin()).value().second;
+    while (pressure > limit) {
+      // The fewest accesses for each position that is freed from here on.
+      const uint32_t cheapest = std::ranges::min_element(live, {}, [&](const auto& entry) {
+                                  return costs[entry.first] / (entry.second - event.position + 1);
+                                })->first;
+      if (std::isinf(costs[cheapest])) break;
+      live.erase(cheapest);
       spilled[cheapest] = ranges[cheapest];
       pressure -= machine_registers(routine.registers[cheapest]);
     }

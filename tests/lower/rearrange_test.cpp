@@ -183,6 +183,8 @@ TEST_CASE("a small counted loop runs four trips at a time, then two, then one") 
   CHECK(stretches(loop_of(0, 16)) == Counts{64, 32, 16});
   CHECK(stretches(loop_of(0, 24)) == Counts{24});
   CHECK(stretches(loop_of(4, 0, "%r9", ".pragma \"nounroll\";")) == Counts{4});
+  const std::string branch = "setp.eq.u32 %p2, %r5, %t; @%p2 bra M; st.global.u32 [%a0], %t; M:";
+  CHECK(stretches(loop_of(4, 0, "%r9", ".pragma \"nounroll\";" + branch)) == Counts{4});
   CHECK(stretches(loop_of(4, 0, "30")) == Counts{120});
   CHECK(stretches(loop_of(8, 64, "1024")) == Counts{72});
   CHECK(loads_ahead(loop_of(4, 0)) == 16);

@@ -41,8 +41,8 @@ __global__ void access_shared() {
 
 __global__ void access_others(int* words, unsigned index) {
   volatile int local[8];
-  local[index] = weights[threadIdx.x % 4];  // constant to local
-  words[thread_in_grid()] = local[index];   // local to global
+  local[index] = weights[threadIdx.x % 4];     // constant to local
+  words[thread_in_grid()] = local[index % 8];  // local to global
 }
 
 __global__ void diverge(volatile unsigned* words, unsigned trips) {
