@@ -55,10 +55,10 @@ uint32_t words_to_spill(const Options& options, const std::vector<PlacedRoutine>
   const uint32_t spilled = beyond(options.from_ptxas->frame_bytes, variables) / 4;
   const uint32_t registers = options.from_ptxas->registers;
   const uint32_t lacking = beyond(registers, options.max_registers);
-  // A frame also has gaps, so it overstates what must go. Where we would fit, a few still do.
-  constexpr uint32_t kFewWords = 4;
+  // A frame also has gaps, so it overstates what must go. The reloaded copies need room too.
+  constexpr uint32_t kRoomForCopies = 4;
   const uint32_t excess = beyond(needed, registers - lacking);
-  return std::min(spilled + lacking, std::max(excess, std::min(spilled, kFewWords)));
+  return std::min(spilled + lacking, excess + kRoomForCopies);
 }
 
 /// Orders the code within the kernel's registers.
