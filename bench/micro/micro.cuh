@@ -185,6 +185,7 @@ inline int run(int argc, char** argv, const std::vector<Measurement>& all, void 
   }
 
   std::printf("# warpwise-micro 1 %s\nbenchmark,parameter,value,unit\n", gpu().name);
+  std::fflush(stdout);
   prepare();
   for (const Request& request : requests) print_rows(request);
   return 0;
