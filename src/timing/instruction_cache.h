@@ -14,6 +14,10 @@ class InstructionCache {
  public:
   explicit InstructionCache(const spec::Gpu& gpu) : gpu_(gpu) {}
 
+  /// A launch finds the start of its code in L1, as much as L0 holds: fetching that is part of its
+  /// overhead. This comes before any fetch.
+  void preload(uint32_t first_line);
+
   /// When a warp that asks at `now` has the line. `straight` says that it came from the one before.
   Cycle fetch(uint32_t subcore, uint32_t line, bool straight, Cycle now);
 
@@ -23,10 +27,11 @@ class InstructionCache {
     Cycle ready = 0;
   };
 
+  Line& place_of(uint32_t line) { return l1_[line % static_cast<uint32_t>(l1_.size())]; }
   Cycle request(uint32_t line, Cycle now);
 
   const spec::Gpu& gpu_;
-  // Made at the first fetch, since most kernels are too small to need one.
+  // Made on first use, since most kernels are too small to miss.
   std::vector<std::vector<uint32_t>> l0_;
   std::vector<Line> l1_;
 };

@@ -52,6 +52,7 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
     shared_bytes = std::max(shared_bytes, shared_bytes_wanted(each.launch->grid));
   }
   memory_.reset(shared_bytes);
+  if (const uint32_t line = launch.timings[0].code_line; line != 0) instructions_.preload(line);
   return index;
 }
 

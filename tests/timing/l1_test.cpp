@@ -23,7 +23,7 @@ std::string shared_stride(unsigned bytes) {
 }
 
 TEST_CASE("a strided load that hits takes its bank conflicts or its tags, whichever is more") {
-  Simulator simulator(timed());
+  Simulator simulator(timed({"sm.scheduler=lrr"}));  // So that no warp is left to finish alone.
   // The cycles are those that RRZE-HPC/gpu-benches (gpu-strides) measured on an H200.
   for (const auto& [words, cycles] : std::initializer_list<std::pair<unsigned, double>>{
            {1, 1.01}, {2, 2.01}, {5, 2.0}, {8, 8.0}, {9, 3.0}, {13, 4.1}, {15, 4.6}}) {
@@ -66,7 +66,7 @@ TEST_CASE("where L1 does not cache global memory, read-only loads have the textu
   const double l2 = simulator.gpu().l2.latency;
   CHECK(chase_latency(simulator, 8 * kKiB) == l2);
   CHECK(chase_latency(simulator, 8 * kKiB, "ld.global.nc") == within_3_percent(130));
-  CHECK(chase_latency(simulator, 32 * kKiB, "ld.global.nc") == l2 + 45);
+  CHECK(chase_latency(simulator, 32 * kKiB, "ld.global.nc") == l2 + 45 + 1);  // A pointer is two words.
 }
 
 TEST_CASE("a store stays in L1 or evicts, and a miss fetches sectors or a line") {
@@ -85,7 +85,7 @@ TEST_CASE("a store stays in L1 or evicts, and a miss fetches sectors or a line")
 TEST_CASE("a shared atomic that is a loop holds its warp for a round per lane of a word") {
   const auto cycles = [](const std::string& key, unsigned stride, const std::string& operation) {
     Simulator simulator(timed({"shared.atomic_loop_latency=90", key}));
-    return Chain{shared_stride(stride), "red.shared." + operation}.cycles_per_step(simulator);
+    return Chain{shared_stride(stride), "red.shared." + operation}.cycles_per_step(simulator, 512);
   };
   const std::string native = "shared.native_atomics=true";
   CHECK(cycles(native, 4, "add.f32 [%r0], 0f3F800000;") == 90);

@@ -89,7 +89,7 @@ TEST_CASE("how a generation issues decides what overlaps") {
         chain.step += letter == '@' ? text("%r{}", index) : std::string{letter};
       chain.finish += text("st.global.b32 [%a0], %r{0}; st.global.f32 [%a0], %f{0};", index);
     }
-    return chain.cycles_per_step(simulator) / 8;
+    return chain.cycles_per_step(simulator, 32) / 8;
   };
   const std::string multiply = "mad.lo.s32 @, @, @, @;";
   CHECK(cycles({"pipe.fp32.interval=2"}, multiply) == 2);
