@@ -42,17 +42,24 @@ void reshape(KernelContext& context, const ptx::Function& function, Routine& rou
   tidy(routine);
 }
 
+uint32_t beyond(uint32_t count, uint32_t limit) { return count - std::min(count, limit); }
+
+/// The part of ptxas's frame that holds no variables. It may have inlined any of the functions.
+uint32_t words_that_ptxas_spilled(const Options& options,
+                                  const std::vector<PlacedRoutine>& routines) {
+  if (!options.from_ptxas) return 0;
+  uint32_t variables = 0;
+  for (const PlacedRoutine& placed : routines) variables += placed.routine.frame_bytes;
+  return beyond(options.from_ptxas->frame_bytes, variables) / 4;
+}
+
 /// How many registers' worth the kernel has to spill: what ptxas did, and what the GPU lacks.
 uint32_t words_to_spill(const Options& options, const std::vector<PlacedRoutine>& routines) {
-  const auto beyond = [](uint32_t count, uint32_t limit) { return count - std::min(count, limit); };
   const Routine& kernel = routines[0].routine;
   const uint32_t needed = peak_pressure(kernel, in_order(live_ranges(kernel))) + kReservedRegisters;
   if (!options.from_ptxas) return beyond(needed, options.max_registers);
 
-  // ptxas may have inlined any of the functions, with their variables.
-  uint32_t variables = 0;
-  for (const PlacedRoutine& placed : routines) variables += placed.routine.frame_bytes;
-  const uint32_t spilled = beyond(options.from_ptxas->frame_bytes, variables) / 4;
+  const uint32_t spilled = words_that_ptxas_spilled(options, routines);
   const uint32_t registers = options.from_ptxas->registers;
   const uint32_t lacking = beyond(registers, options.max_registers);
   // A frame also has gaps, so it overstates what must go. The reloaded copies need room too.
@@ -69,6 +76,13 @@ void fit_registers(KernelContext& context, std::vector<PlacedRoutine>& routines)
   const int room = static_cast<int>(std::min(registers, options.max_registers)) -
                    static_cast<int>(kReservedRegisters);
   for (PlacedRoutine& placed : routines) reduce_pressure(placed.routine, context.factory, room);
+  // Gaps cannot explain a large frame: ptxas did hold that many values. It gets there by leaving
+  // loads where they are while it sinks their readers.
+  constexpr uint32_t kLargeFrameWords = 64;
+  if (const uint32_t words = words_that_ptxas_spilled(options, routines);
+      words > kLargeFrameWords) {
+    hoist_loads_until(routines[0].routine, context.factory, room + static_cast<int>(words));
+  }
   if (const uint32_t words = words_to_spill(options, routines); words > 0) {
     spill(routines[0].routine, context.factory, words);
   }

@@ -31,11 +31,14 @@ int budget_for(int peak, std::optional<int> registers) {
   return peak + kRoomWhenFull;
 }
 
+enum class Hoisting : uint8_t { kModerate, kToTheBudget };
+
 class ListScheduler {
  public:
   ListScheduler(const std::vector<Instr>& code, Dependences graph, Pressure pressure,
-                std::optional<int> registers)
+                std::optional<int> registers, Hoisting hoisting)
       : code_(code),
+        hoisting_(hoisting),
         graph_(std::move(graph)),
         pressure_(std::move(pressure)),
         budget_(budget_for(pressure_.peak(), registers)),
@@ -102,7 +105,8 @@ class ListScheduler {
     if (at == pressure_.head()) return true;
     const OpKind kind = code_[at].op.kind;
     if (kind == OpKind::kBarrier || kind == OpKind::kFence) return false;
-    if (nodes_[at].urgency != kFeedsFarLoad) {
+    const Urgency urgency = nodes_[at].urgency;
+    if (urgency == kPlain || (urgency == kFeedsNearLoad && hoisting_ == Hoisting::kModerate)) {
       if (at > pressure_.head() + kReach) return false;
       if (is_near_load(at) && unread_loads_ >= kNearLoadsAhead) return false;
     }
@@ -143,6 +147,7 @@ class ListScheduler {
   }
 
   const std::vector<Instr>& code_;
+  Hoisting hoisting_;
   Dependences graph_;
   Pressure pressure_;
   int budget_;
@@ -153,17 +158,26 @@ class ListScheduler {
   uint32_t unread_loads_ = 0;
 };
 
-}  // namespace
-
-void schedule(Routine& routine, const InstrFactory& factory, std::optional<int> registers) {
+void order_blocks(Routine& routine, const InstrFactory& factory, std::optional<int> registers,
+                  Hoisting hoisting) {
   const Liveness liveness(routine);
   Forms forms(routine, factory);
   for (uint32_t block = 0; block < routine.blocks.size(); ++block) {
     std::vector<Instr>& code = routine.blocks[block].code;
     ListScheduler scheduler(code, Dependences(code, forms), Pressure(routine, liveness, block),
-                            registers);
+                            registers, hoisting);
     reorder(code, scheduler.find());
   }
+}
+
+}  // namespace
+
+void schedule(Routine& routine, const InstrFactory& factory, std::optional<int> registers) {
+  order_blocks(routine, factory, registers, Hoisting::kModerate);
+}
+
+void hoist_loads_until(Routine& routine, const InstrFactory& factory, int registers) {
+  order_blocks(routine, factory, registers, Hoisting::kToTheBudget);
 }
 
 }  // namespace warpwise::lower

@@ -11,4 +11,7 @@ namespace warpwise::lower {
 /// an SM holds fewer warps.
 void schedule(Routine& routine, const InstrFactory& factory, std::optional<int> registers);
 
+/// Moves every load as far up as it can go, until a block holds `registers` values at once.
+void hoist_loads_until(Routine& routine, const InstrFactory& factory, int registers);
+
 }  // namespace warpwise::lower

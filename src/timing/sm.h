@@ -84,6 +84,12 @@ class alignas(64) Sm {
     exec::Block block;
     uint32_t warps_left = 0;
     Cycle last_end = 0;
+    uint32_t rotation = 0;  // Of its warps among its slots.
+
+    uint32_t slot_of(uint32_t warp) const {
+      const auto warps = static_cast<uint32_t>(block.warps.size());
+      return block.seat.first_warp + (warp + rotation) % warps;
+    }
   };
 
   /// What the SM holds for one launch. Its memory is kept for the next.
@@ -151,7 +157,7 @@ class alignas(64) Sm {
   void go_on(WarpSlot& slot);
   void offer(WarpSlot& slot);
   void pass_fence_if_ready(WarpSlot& slot);
-  void wake_released(exec::Block& block);
+  void wake_released(Seat& seat);
 
   TimedLaunch& launch_of(const WarpSlot& slot) const { return *tenants_[slot.tenant].launch; }
   uint32_t index_of(const WarpSlot& slot) const {
@@ -170,7 +176,8 @@ class alignas(64) Sm {
   Cycle now_ = 0;
   Cycle barrier_unit_free_ = 0;  // It counts the arrivals of warps, one after another.
   uint32_t first_subcore_ = 0;
-  unsigned thread_ = 0;  // Whose Worker the slots point at.
+  uint32_t blocks_started_ = 0;  // Since it was last idle.
+  unsigned thread_ = 0;          // Whose Worker the slots point at.
   WarpSlot* issuing_ = nullptr;
 
   std::vector<Subcore> subcores_;

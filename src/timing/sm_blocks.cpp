@@ -26,7 +26,7 @@ bool Sm::idle() const {
 
 uint32_t Sm::move_in(TimedLaunch& launch) {
   if (idle()) {
-    first_subcore_ = 0;
+    first_subcore_ = blocks_started_ = 0;
     subcores_.clear();
     subcores_.reserve(gpu_.sm.subcores);
     while (subcores_.size() < gpu_.sm.subcores) subcores_.emplace_back(make_scheduler_());
@@ -81,11 +81,14 @@ void Sm::start_block(const Arrival& arrival) {
        tenant.stacks.data() + arrival.seat * grid.stack_bytes()});
   seat.warps_left = grid.warps_per_block;
   seat.last_end = arrival.start;
+  // The first warp of a block often has the most to do, and must not always get the same sub-core.
+  const bool aligned = grid.warps_per_block % gpu_.sm.subcores == 0;
+  seat.rotation = aligned ? blocks_started_++ % gpu_.sm.subcores : 0;
   if (tenant.resident++ == 0) tenant.active_since = std::max(arrival.start, tenant.active_since);
 
   const size_t registers = grid.program.register_layout.slot_count();
   for (exec::Warp& warp : seat.block.warps) {
-    const uint32_t index = arrival.first_warp + warp.index;
+    const uint32_t index = seat.slot_of(warp.index);
     const Cycle start = arrival.start + Cycle{warp.index} * gpu_.launch.warp_interval;
     WarpSlot& slot = slots_[index];
     slot = {.warp = &warp,

@@ -71,11 +71,11 @@ void Sm::pass_fence_if_ready(WarpSlot& slot) {
   offer(slot);
 }
 
-void Sm::wake_released(exec::Block& block) {
-  const exec::WarpMask released = std::exchange(block.released, 0);
+void Sm::wake_released(Seat& seat) {
+  const exec::WarpMask released = std::exchange(seat.block.released, 0);
   const Cycle when = std::max(now_, barrier_unit_free_) + gpu_.sm.barrier_latency;
   for (const unsigned index : SetBits(released)) {
-    WarpSlot& slot = slots_[block.seat.first_warp + index];
+    WarpSlot& slot = slots_[seat.slot_of(index)];
     slot.earliest = wait_until(when, Stall::kBarrier);
     offer(slot);
   }
@@ -137,7 +137,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     slot.earliest = wait_until(std::max(resolved, slot.idle_since), Stall::kBranchResolving);
   }
   const bool released = (warp.block->released & warp.bit()) != 0;
-  if (warp.block->released != 0) wake_released(*warp.block);
+  if (warp.block->released != 0) wake_released(tenants_[slot.tenant].seats[slot.seat]);
   if (!released) go_on(slot);
 }
 

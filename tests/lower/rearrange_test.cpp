@@ -223,5 +223,15 @@ TEST_CASE("a kernel spills what ptxas did, or what the GPU has no registers for"
                 .from_ptxas = lower::Resources{84, 0}}) == 21);
 }
 
+TEST_CASE("a large frame is filled even if the code could do without it") {
+  const std::string frugal =
+      ".shared .b32 s[400]; mov.u32 %r0, s; mad.lo.u32 %r0, %t, 4, %r0;" +
+      repeated(300, "ld.shared.u32 %r1, [%r0+{1}]; mad.lo.u32 %r2, %r2, %r1, %r1;") +
+      "st.global.u32 [%a0], %r2;";
+  CHECK(rearranged(frugal, lower::Resources{64, 100})->local_bytes <= 16);
+  CHECK(rearranged(frugal, lower::Resources{64, 800})->local_bytes ==
+        doctest::Approx(800).epsilon(0.05));
+}
+
 }  // namespace
 }  // namespace warpwise::test

@@ -68,6 +68,14 @@ TEST_CASE("four sub-cores issue side by side, and warps on one take turns") {
   }
 }
 
+TEST_CASE("the first warps of four blocks have a sub-core each") {
+  Simulator simulator(timed({"sm.count=1"}));
+  Chain chain = independent_chains(pipe_cases()[1], 8, simulator.buffer(2).address(), 128);
+  chain.prepare = "setp.ge.u32 %p0, %t, 32; @%p0 ret;";
+  chain.shape.grid = {4};
+  CHECK(chain.cycles_per_step(simulator) == within_3_percent(8));
+}
+
 TEST_CASE("two pipelines overlap, up to one issue a cycle") {
   Simulator simulator(timed());
   const uint64_t out = simulator.buffer(2).address();
