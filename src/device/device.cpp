@@ -21,6 +21,11 @@ void check_supported(Limit which, const spec::Gpu& gpu) {
   }
 }
 
+std::optional<uint32_t> carveout_of(const Kernel& kernel, std::optional<uint32_t> of_device) {
+  if (kernel.preferred_carveout_percent) return kernel.preferred_carveout_percent;
+  return kernel.fallback_carveout_percent ? kernel.fallback_carveout_percent : of_device;
+}
+
 std::optional<uint32_t> checked_carveout(std::optional<uint32_t> percent) {
   if (percent > 100U) refuse(Status::kInvalidValue, "a carve-out is from 0 to 100 percent");
   return percent;
@@ -30,9 +35,9 @@ bool exceeds_waves(const Launch& launch, const Options& options) {
   if (options.max_waves == 0) return false;
   const exec::Launch& grid = launch.grid;
   const auto threads = static_cast<uint32_t>(grid.block.count());
-  const uint64_t wave =
-      uint64_t{options.gpu.sm.count} *
-      blocks_per_sm(*launch.kernel, threads, grid.dynamic_shared_bytes, options.gpu);
+  const uint64_t wave = uint64_t{options.gpu.sm.count} *
+                        blocks_per_sm(*launch.kernel, threads, grid.dynamic_shared_bytes,
+                                      grid.carveout_percent, options.gpu);
   return wave != 0 && divide_up(grid.grid.count(), wave) > options.max_waves;
 }
 
@@ -174,7 +179,10 @@ uint32_t Device::max_dynamic_shared_bytes(const Symbol& symbol) {
 
 uint32_t Device::blocks_per_sm(const Symbol& symbol, uint32_t threads,
                                uint64_t dynamic_shared_bytes) {
-  return device::blocks_per_sm(kernel(symbol), threads, dynamic_shared_bytes, gpu());
+  const auto lock = state_->enter();
+  const Kernel& found = state_->kernel(symbol);
+  return device::blocks_per_sm(found, threads, dynamic_shared_bytes,
+                               carveout_of(found, state_->carveout_percent), gpu());
 }
 
 Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
@@ -194,9 +202,7 @@ Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
   grid.dynamic_shared_bytes = static_cast<uint32_t>(shape.dynamic_shared_bytes);
   grid.registers = registers_for(found, static_cast<uint32_t>(shape.block.count()), gpu());
   grid.stack_bytes = static_cast<uint32_t>(state_->limit(Limit::kStackBytes));
-  grid.carveout_percent = found.preferred_carveout_percent;
-  if (!grid.carveout_percent) grid.carveout_percent = found.fallback_carveout_percent;
-  if (!grid.carveout_percent) grid.carveout_percent = state_->carveout_percent;
+  grid.carveout_percent = carveout_of(found, state_->carveout_percent);
   grid.parameters = pack(found, arguments);
   return launch;
 }

@@ -72,7 +72,7 @@ void check_resources(const Kernel& kernel, const LaunchShape& shape, const spec:
            kernel.name, threads, registers, gpu.sm.registers, max_threads_per_block(kernel, gpu),
            threads);
   }
-  if (blocks_per_sm(kernel, threads, shape.dynamic_shared_bytes, gpu) == 0) {
+  if (blocks_per_sm(kernel, threads, shape.dynamic_shared_bytes, {}, gpu) == 0) {
     refuse(Status::kOutOfResources, "{} needs {} bytes of shared memory, and an SM has {} in all",
            kernel.name, static_bytes + shape.dynamic_shared_bytes, gpu.shared.bytes_per_sm);
   }
@@ -116,13 +116,14 @@ uint32_t max_dynamic_shared_bytes(const Kernel& kernel, const spec::Gpu& gpu) {
 }
 
 uint32_t blocks_per_sm(const Kernel& kernel, uint32_t threads, uint64_t dynamic_shared_bytes,
-                       const spec::Gpu& gpu) {
+                       std::optional<uint32_t> carveout_percent, const spec::Gpu& gpu) {
   if (threads == 0 || threads > gpu.sm.max_threads_per_block ||
       dynamic_shared_bytes > max_dynamic_shared_bytes(kernel, gpu)) {
     return 0;
   }
   const uint64_t shared_bytes = kernel.program->static_shared_bytes + dynamic_shared_bytes;
-  return spec::occupancy(gpu, {threads, registers_for(kernel, threads, gpu), shared_bytes})
+  return spec::occupancy(
+             gpu, {threads, registers_for(kernel, threads, gpu), shared_bytes, carveout_percent})
       .blocks_per_sm;
 }
 

@@ -58,7 +58,7 @@ uint32_t max_dynamic_shared_bytes(const Kernel& kernel, const spec::Gpu& gpu);
 
 /// 0 if such a block cannot be launched.
 uint32_t blocks_per_sm(const Kernel& kernel, uint32_t threads, uint64_t dynamic_shared_bytes,
-                       const spec::Gpu& gpu);
+                       std::optional<uint32_t> carveout_percent, const spec::Gpu& gpu);
 
 /// Throws the Refusal that CUDA would give, with the numbers that are wrong.
 void check_launch(const Kernel& kernel, const LaunchShape& shape, const spec::Gpu& gpu);

@@ -40,7 +40,8 @@ LaunchRecord describe(const Launch& launch, const spec::Gpu& gpu) {
   record.registers_from = launch.kernel->registers_from;
   record.shared_bytes = uint64_t{grid.program->static_shared_bytes} + grid.dynamic_shared_bytes;
   const auto threads = static_cast<uint32_t>(grid.block.count());
-  const spec::Occupancy fit = spec::occupancy(gpu, {threads, grid.registers, record.shared_bytes});
+  const spec::Occupancy fit =
+      spec::occupancy(gpu, {threads, grid.registers, record.shared_bytes, grid.carveout_percent});
   record.theoretical_occupancy =
       static_cast<double>(fit.blocks_per_sm * divide_up(threads, kWarpSize)) / gpu.sm.max_warps;
   record.occupancy_limiter = fit.limiter;

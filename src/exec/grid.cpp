@@ -32,9 +32,10 @@ Grid::Grid(const spec::Gpu& description, const Launch& source, const Environment
       environment(surroundings),
       program(*source.program),
       kernels(lane_kernels(program.target)),
-      occupancy(spec::occupancy(
-          gpu, {static_cast<uint32_t>(source.block.count()), source.registers,
-                uint64_t{program.static_shared_bytes} + source.dynamic_shared_bytes})),
+      occupancy(
+          spec::occupancy(gpu, {static_cast<uint32_t>(source.block.count()), source.registers,
+                                uint64_t{program.static_shared_bytes} + source.dynamic_shared_bytes,
+                                source.carveout_percent})),
       warps_per_block(static_cast<uint32_t>(divide_up(source.block.count(), kWarpSize))),
       shared_bytes(std::max(static_cast<uint32_t>(occupancy.shared_bytes_per_block),
                             program.dynamic_shared_offset + source.dynamic_shared_bytes)),

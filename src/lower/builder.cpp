@@ -220,8 +220,8 @@ Value Builder::read_special(Special special) {
                                                                       : RegisterClass::kWord);
   Instr instr = InstrFactory::make(OpKind::kSpecial, {value});
   instr.op.mode = static_cast<uint32_t>(special);
-  // The guard decides which lanes count as active.
-  if (special == Special::kActiveLanes) {
+  // The guard decides which lanes count as active, and when a clock is read.
+  if (special >= Special::kActiveLanes) {
     emit(instr);
   } else {
     emit_unguarded(instr);

@@ -17,6 +17,14 @@ uint64_t blocks_by_registers(const Gpu::Sm& sm, uint64_t registers_per_thread, u
   return sm.registers / sm.subcores / per_warp * sm.subcores / warps;
 }
 
+/// The smallest that holds `bytes`. A description with no list has every size.
+uint64_t carve_out(const Gpu::Shared& shared, uint64_t bytes) {
+  for (const uint64_t kib : shared.carveouts_kib) {
+    if (kib * 1024 >= bytes) return kib * 1024;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Occupancy occupancy(const Gpu& gpu, const BlockResources& block) {
@@ -36,7 +44,13 @@ Occupancy occupancy(const Gpu& gpu, const BlockResources& block) {
   limit(gpu.sm.max_blocks, "blocks");
   limit(blocks_by_registers(gpu.sm, block.registers_per_thread, warps), "registers");
   if (block.shared_bytes > gpu.shared.max_bytes_per_block) limit(0, "shared memory");
-  if (shared_bytes != 0) limit(gpu.shared.bytes_per_sm / shared_bytes, "shared memory");
+  // A preference holds as long as one block fits.
+  const uint64_t most = gpu.shared.bytes_per_sm;
+  const uint64_t preferred = most * block.carveout_percent.value_or(100) / 100;
+  const uint64_t offered = std::min(carve_out(gpu.shared, std::max(preferred, shared_bytes)), most);
+  if (shared_bytes != 0) limit(offered / shared_bytes, "shared memory");
+  result.carveout_bytes =
+      block.carveout_percent ? offered : carve_out(gpu.shared, result.blocks_per_sm * shared_bytes);
   return result;
 }
 

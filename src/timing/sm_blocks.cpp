@@ -11,13 +11,6 @@ void grow(ZeroedMemory& memory, size_t bytes) {
   if (memory.size() < bytes) memory = ZeroedMemory(bytes);
 }
 
-/// Enough for as many blocks as can be resident, or more if the program prefers that.
-uint64_t shared_bytes_wanted(const exec::Grid& grid) {
-  const uint64_t preferred =
-      uint64_t{grid.gpu.shared.bytes_per_sm} * grid.launch.carveout_percent.value_or(0) / 100;
-  return std::max(preferred, uint64_t{grid.shared_bytes} * grid.occupancy.blocks_per_sm);
-}
-
 }  // namespace
 
 bool Sm::idle() const {
@@ -46,12 +39,12 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
   grow(tenant.state, seats * grid.state_bytes());
   grow(tenant.stacks, seats * grid.stack_bytes());
 
-  uint64_t shared_bytes = 0;
+  uint64_t carveout = 0;
   for (const Tenant& each : tenants_) {
     if (each.launch == nullptr) continue;
-    shared_bytes = std::max(shared_bytes, shared_bytes_wanted(each.launch->grid));
+    carveout = std::max(carveout, each.launch->grid.occupancy.carveout_bytes);
   }
-  memory_.reset(shared_bytes);
+  memory_.reset(carveout);
   if (const uint32_t line = launch.timings[0].code_line; line != 0) instructions_.preload(line);
   return index;
 }

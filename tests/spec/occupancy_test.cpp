@@ -31,7 +31,8 @@ cudaOccResult nvidia_occupancy(const Gpu& gpu, const BlockResources& block) {
   kernel.maxDynamicSharedSizeBytes = gpu.shared.max_bytes_per_block;
   kernel.numBlockBarriers = 1;
 
-  const cudaOccDeviceState state;
+  cudaOccDeviceState state;
+  if (block.carveout_percent) state.carveoutConfig = static_cast<int>(*block.carveout_percent);
   cudaOccResult result{};
   REQUIRE(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state,
                                                   static_cast<int>(block.threads),
@@ -51,8 +52,9 @@ void check_against_nvidia(const Gpu& gpu) {
     return static_cast<uint32_t>(mix_bits(++state) % bound);
   };
   for (int trial = 0; trial < 20'000; ++trial) {
-    const BlockResources block = {1 + (random(1100) >> random(4)), random(256) >> random(3),
-                                  random(gpu.shared.bytes_per_sm + 4096) >> random(20)};
+    BlockResources block = {1 + (random(1100) >> random(4)), random(256) >> random(3),
+                            random(gpu.shared.bytes_per_sm + 4096) >> random(20)};
+    if (trial % 2 == 0) block.carveout_percent = random(101);
     INFO(text("{} threads, {} registers, {} bytes", block.threads, block.registers_per_thread,
               block.shared_bytes));
     const Occupancy ours = occupancy(gpu, block);
@@ -64,11 +66,9 @@ void check_against_nvidia(const Gpu& gpu) {
 }
 
 TEST_CASE("occupancy agrees with NVIDIA's calculator") {
-  SUBCASE("9.0") { check_against_nvidia(load_gpu("h100")); }
-  SUBCASE("8.6") {
-    check_against_nvidia(load_gpu(
-        "h100", {"compute.major=8", "compute.minor=6", "sm.max_warps=48", "sm.max_blocks=16",
-                 "shared.bytes_per_sm=102400", "shared.max_bytes_per_block=101376"}));
+  for (const std::string name : {"h100", "a100", "a6000", "rtx4090", "v100"}) {
+    INFO(name);
+    check_against_nvidia(load_gpu(name));
   }
 }
 

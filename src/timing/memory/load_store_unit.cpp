@@ -9,14 +9,6 @@ using lower::OpKind;
 using spec::kLineBytes;
 using spec::kSectorBytes;
 
-/// The smallest that holds `shared_bytes`. A description with no list has every size.
-uint64_t carve_out(const spec::Gpu& gpu, uint64_t shared_bytes) {
-  for (const uint64_t kib : gpu.shared.carveouts_kib) {
-    if (kib * 1024 >= shared_bytes) return kib * 1024;
-  }
-  return shared_bytes;
-}
-
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm)
@@ -32,8 +24,8 @@ LoadStoreUnit::LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm)
       to_l2_(kSectorBytes / gpu.interconnect.sm_write_bytes_per_cycle),
       misses_(gpu.l1.max_misses) {}
 
-void LoadStoreUnit::reset(uint64_t shared_bytes) {
-  const uint64_t taken = std::min<uint64_t>(carve_out(gpu_, shared_bytes), gpu_.l1.bytes);
+void LoadStoreUnit::reset(uint64_t carveout_bytes) {
+  const uint64_t taken = std::min<uint64_t>(carveout_bytes, gpu_.l1.bytes);
   l1_.reset((gpu_.l1.bytes - taken) / kLineBytes);
   textures_.clear();
   constants_.clear();

@@ -40,8 +40,8 @@ class LoadStoreUnit {
  public:
   LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm);
 
-  /// Empties the caches, as each launch does. L1 gets what the carve-out for `shared_bytes` leaves.
-  void reset(uint64_t shared_bytes);
+  /// Empties the caches, as each launch does. L1 gets what shared memory leaves.
+  void reset(uint64_t carveout_bytes);
   void invalidate_l1() { l1_.clear(); }
 
   /// From when the queue has room for another operation, and for another that may miss in L1.
