@@ -66,7 +66,7 @@ void add_forms_of_every_type(FormTable& table) {
           {"mad.lo.T", "T = T T T", by_lane<mad_lo<Bits>>, kLow},
           {"mad.hi.T", "T = T T T", by_lane<mad_hi<T>>, kHigh},
           {"sad.T", "T = T T T", by_lane<sad<T>>, by_width<T>(kAluOp, {kAlu, 10, 10, 5})},
-          {"div.T", "T = T T", by_lane<div<T>>, divide_cost<T>(18, 25)},
+          {"div.T", "T = T T", by_lane<div<T>>, divide_cost<T>(18, 24)},
           {"rem.T", "T = T T", by_lane<rem<T>>, divide_cost<T>(17, 22)},
           {"min.T", "T = T T", by_lane<min<T>>, kExtreme},
           {"max.T", "T = T T", by_lane<max<T>>, kExtreme},
