@@ -257,7 +257,11 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
     atomic.op.access.element_bytes = static_cast<uint8_t>(ptx::size_of(type));
     atomic.op.access.wide_data = old.back().is_wide();
     atomic.op.access.strong = true;
-    atomic.op.access.combines = ptxas_combines(operation, type);
+    // An increment that never wraps early is an addition.
+    const bool adds_one = operation == "inc" && builder.factory.literal_of(c) == ~0U;
+    atomic.op.access.combines = adds_one || ptxas_combines(operation, type);
+    atomic.op.access.counts_lanes =
+        operation == "add" && space == Space::kShared && !loops_in_shared(operation, type);
     atomic.op.access.floating = ptx::is_float(type);
     atomic.op.access.loops_in_shared = loops_in_shared(operation, type);
     emit_access(builder, atomic, ordering);

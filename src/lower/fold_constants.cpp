@@ -1,5 +1,6 @@
 #include "lower/fold_constants.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "alu/float_mode.h"

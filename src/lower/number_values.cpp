@@ -1,5 +1,6 @@
 #include "lower/number_values.h"
 
+#include <algorithm>
 #include <map>
 
 #include "lower/control_flow.h"

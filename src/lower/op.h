@@ -113,8 +113,9 @@ struct Access {
   bool sign_extend : 1 = false;
   bool strong : 1 = false;  // Volatile, atomic or scoped: a way for threads to signal each other.
   bool skips_l1 : 1 = false;
-  bool combines : 1 = false;  // An atomic that ptxas reduces across the warp, and does once.
-  bool floating : 1 = false;  // An atomic on floating-point values.
+  bool combines : 1 = false;      // An atomic that ptxas reduces across the warp, and does once.
+  bool counts_lanes : 1 = false;  // A shared atomic that adds up the lanes of each word at once.
+  bool floating : 1 = false;      // An atomic on floating-point values.
   bool loops_in_shared : 1 =
       false;                   // An atomic that shared memory can only do by compare-and-swap.
   bool read_only : 1 = false;  // ld.global.nc

@@ -11,6 +11,7 @@
 #include "lower/fuse_operations.h"
 #include "lower/number_values.h"
 #include "lower/pair_costs.h"
+#include "lower/uniformity.h"
 #include "lower/width_costs.h"
 
 namespace warpwise::lower {
@@ -72,31 +73,20 @@ void remove_dead_code(Routine& routine) {
   }
 }
 
-/// ptxas combines a warp's atomics only where it can see that all lanes name one address: one made
-/// of constants and the block's index. The blocks are in order, so one pass finds those.
-void combine_only_uniform_atomics(Routine& routine) {
-  const Tally tally(routine);
-  std::vector<bool> uniform(routine.registers.size());
-  const auto is_uniform = [&](Value value) {
-    return value.is_constant() || (value.is_register() && uniform[value.index]);
-  };
+/// ptxas combines a warp's atomics only where it can see that all lanes name one address. From
+/// sm_80, shared memory itself counts the lanes that add 1 to a word, if none wants the old value.
+void combine_atomics(Routine& routine, const InstrFactory& factory) {
+  const Uniformity uniformity(routine, ControlFlow(routine));
   for (Block& block : routine.blocks) {
     for (Instr& instr : block.code) {
-      Op& op = instr.op;
-      if (op.access.combines) {
-        // There is no 64-bit reduction across a warp, but a uniform value needs only a count.
-        op.access.combines = is_uniform(instr.sources()[0]) &&
-                             (!op.access.wide_data || is_uniform(instr.sources()[1]));
-      }
-      const bool block_index = op.kind == OpKind::kSpecial &&
-                               op.mode_as<Special>() >= Special::kBlockX &&
-                               op.mode_as<Special>() <= Special::kBlockZ;
-      const bool derived =
-          op.kind == OpKind::kAlu && std::ranges::all_of(instr.sources(), is_uniform);
-      for (const Value result : instr.results()) {
-        if (!result.is_register() || tally.writes[result.index] != 1) continue;
-        uniform[result.index] = block_index || derived;
-      }
+      if (instr.op.kind != OpKind::kAtomic) continue;
+      Access& access = instr.op.access;
+      const Value value = instr.sources()[1];
+      // There is no 64-bit reduction across a warp, but a uniform value needs only a count.
+      access.combines = access.combines && uniformity.is_uniform(instr.sources()[0]) &&
+                        (!access.wide_data || uniformity.is_uniform(value));
+      access.counts_lanes = access.counts_lanes && factory.machine().architecture >= 80 &&
+                            instr.op.results == 0 && factory.literal_of(value) == 1U;
     }
   }
 }
@@ -118,7 +108,7 @@ void simplify(Routine& routine, InstrFactory& factory) {
   }
   fuse_operations(routine, factory);
   tidy(routine);
-  combine_only_uniform_atomics(routine);
+  combine_atomics(routine, factory);
   if (optimised) {
     charge_needed_words(routine, factory);
     charge_pairs_once(routine, factory);

@@ -42,7 +42,7 @@ std::string unfinished_text(const KernelTotals& kernel) {
 
 std::string sampled_text(const KernelTotals& kernel) {
   if (kernel.extrapolated_launches == 0) return "";
-  const std::string blocks =
+  std::string blocks =
       text("figures extrapolated from {} of {} blocks", with_commas(kernel.sampled_blocks),
            with_commas(kernel.blocks_of_extrapolated));
   if (kernel.launches == 1) return blocks;

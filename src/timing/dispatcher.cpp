@@ -72,9 +72,9 @@ void Dispatcher::remove(const TimedLaunch& launch, Cycle now) {
   while (!busy_.empty() && busy_.back()->idle()) busy_.pop_back();
 }
 
-Cycle Dispatcher::abandon() {
+Cycle Dispatcher::abandon(Cycle now) {
   Cycle last = 0;
-  for (Sm* sm : busy_) last = std::max(last, sm->abandon());
+  for (Sm* sm : busy_) last = std::max(last, sm->abandon(now));
   busy_.clear();
   queue_.clear();
   return last;

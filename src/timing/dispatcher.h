@@ -24,7 +24,7 @@ class Dispatcher {
   /// Takes a launch whose blocks are all done off the SMs.
   void remove(const TimedLaunch& launch, Cycle now);
   /// Drops every launch. Returns when their memory accesses end.
-  Cycle abandon();
+  Cycle abandon(Cycle now);
 
   /// Those that may have work. The others of the GPU are idle.
   std::span<Sm* const> sms() const { return busy_; }

@@ -231,13 +231,14 @@ class Hardware {
   void stop_all(const Halt& halt) {
     const exec::Stop aborted{exec::Outcome::kAborted,
                              "it was stopped by the failure of a launch in another stream"};
+    const Cycle quiet = dispatcher_.abandon(now_);
     end(*halt.culprit, halt.stop, now_);
     for (const Owned& launch : resident_) {
       if (launch.get() != halt.culprit) end(*launch, aborted, now_);
     }
     for (const Owned& launch : waiting_) end(*launch, aborted, now_);
     // The queues that they leave behind must not slow the next.
-    now_ = std::max(now_, dispatcher_.abandon());
+    now_ = std::max(now_, quiet);
     resident_.clear();
     waiting_.clear();
     places_.reset();

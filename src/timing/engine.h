@@ -38,7 +38,8 @@ class Engine {
 
   /// Runs until a launch ends, and returns it; or returns nothing once the clock reaches `until`,
   /// or no launch is left. The clock may pass a launch's end by less than `l2.latency`. A launch
-  /// that does not complete ends all the others, as aborted. With a bound, work may still come that frees a waiting launch, so no deadlock is reported.
+  /// that does not complete ends all the others, as aborted. With a bound, work may still come that
+  /// frees a waiting launch, so no deadlock is reported.
   std::optional<Ended> advance(uint64_t until = UINT64_MAX);
 
   /// Starts one launch on an idle engine, and advances to its end.

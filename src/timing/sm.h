@@ -41,9 +41,9 @@ class alignas(64) Sm {
   TimedLaunch& release(const Vacancy& vacancy);
   /// Forgets a launch whose blocks have all been released, once it has the times of its writes.
   void dismiss(const TimedLaunch& launch, Cycle now);
-  /// Forgets all work in flight, after a launch has stopped early. Returns when its memory
-  /// accesses end.
-  Cycle abandon();
+  /// Forgets all work in flight, after a launch has stopped early, at `now`. Returns when its
+  /// memory accesses end.
+  Cycle abandon(Cycle now);
 
   /// Takes L2's answers from the last window, and issues from `begin` until before `end`.
   void run(Cycle begin, Cycle end, unsigned thread);
@@ -124,7 +124,7 @@ class alignas(64) Sm {
     uint8_t seat = 0;
     uint32_t open_reads = 0;
     uint32_t open_writes = 0;
-    Cycle started = 0;
+    Cycle started = kNever;  // While it holds no warp.
     Cycle writes_done = 0;
     Cycle reads_done = 0;
   };

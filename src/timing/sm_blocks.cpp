@@ -1,6 +1,7 @@
 // How launches and their blocks come to an SM, and leave it.
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "timing/sm.h"
 
@@ -112,7 +113,7 @@ void Sm::retire_if_drained(WarpSlot& slot) {
   Worker& worker = *slot.worker;
   const Cycle end = std::max(slot.idle_since, slot.reads_done);
   worker.drain_cycles += end - slot.idle_since;
-  worker.warp_cycles += end - slot.started;
+  worker.warp_cycles += end - std::exchange(slot.started, kNever);
   worker.last_activity = std::max(worker.last_activity, end);
 
   Tenant& tenant = tenants_[slot.tenant];
@@ -143,7 +144,15 @@ void Sm::dismiss(const TimedLaunch& launch, Cycle now) {
   found->launch = nullptr;
 }
 
-Cycle Sm::abandon() {
+Cycle Sm::abandon(Cycle now) {
+  for (WarpSlot& slot : slots_) {
+    if (slot.started < now) slot.worker->warp_cycles += now - slot.started;
+  }
+  for (const Tenant& tenant : tenants_) {
+    if (tenant.resident == 0) continue;
+    tenant.launch->workers[0].active_cycles += now - std::min(tenant.active_since, now);
+  }
+
   Cycle last = 0;
   for (const OpenAccess& access : memory_.collect()) last = std::max(last, access.done);
   memory_.begin_window();

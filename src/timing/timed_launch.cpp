@@ -67,7 +67,7 @@ exec::LaunchResult TimedLaunch::report(const exec::Stop& stop, Cycle end, L2& l2
   timing.dram_write_bytes = all.dram_writes * spec::kSectorBytes;
 
   exec::LaunchResult result = exec::summarise(grid, stop, contexts, stalls);
-  if (result.outcome == exec::Outcome::kCompleted) sample.extrapolate(result, timing, late);
+  if (result.outcome == exec::Outcome::kCompleted) sample.extrapolate(result, timing, all, late);
   result.timing = timing;
   return result;
 }

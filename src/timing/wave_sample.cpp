@@ -10,8 +10,21 @@ namespace {
 double real(uint64_t value) { return static_cast<double>(value); }
 
 /// A grid of 2^63 blocks is legal, so figures stop short of overflowing.
-uint64_t times(uint64_t value, double factor) {
-  return static_cast<uint64_t>(std::round(std::min(real(value) * factor, real(kNever))));
+uint64_t whole(double value) {
+  return static_cast<uint64_t>(std::round(std::clamp(value, 0.0, real(kNever))));
+}
+
+uint64_t times(uint64_t value, double factor) { return whole(real(value) * factor); }
+
+/// L2 may have soaked up the sample's writes, but dirty sectors can have only their share of it.
+/// Returns the part of the skipped blocks that find that full, and so wait for DRAM.
+double overflowing_share(const spec::Gpu& gpu, const L2Counts& sampled, const L2Counts& late,
+                         double repeats) {
+  if (late.dirtied == 0) return 0;
+  const double capacity = real(gpu.l2.bytes / spec::kSectorBytes) * real(late.dirtied) /
+                          real(std::max(late.placed, late.dirtied));
+  const double room = capacity - real(sampled.dirtied) + real(sampled.dram_writes);
+  return std::clamp(1 - room / (real(late.dirtied) * repeats), 0.0, 1.0);
 }
 
 void scale(exec::Counts& counts, exec::StallCycles& stalls, double factor) {
@@ -49,7 +62,7 @@ double WaveSample::cycles_per_wave(uint64_t sample_cycles) const {
 }
 
 void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
-                             const L2Counts& late) const {
+                             const L2Counts& sampled, const L2Counts& late) const {
   const uint64_t all = grid_.launch.grid.count();
   if (blocks_ == all) return;
   const spec::Gpu& gpu = grid_.gpu;
@@ -66,22 +79,23 @@ void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
   timing.l2_hits += times(late.hits, repeats);
   timing.dram_read_bytes += times(late.dram_reads, repeats) * spec::kSectorBytes;
 
-  // The launch ends with the SMs that get a block more than the others.
+  // The launch ends with the SMs that get a block more than the others. Blocks do not wait for
+  // their reductions, so those may be what sets the pace.
   const double waves_left =
       real(divide_up(all - blocks_, uint64_t{gpu.sm.count})) / grid_.occupancy.blocks_per_sm;
-  uint64_t more_cycles = times(1, waves_left * cycles_per_wave(timing.cycles));
+  double cycles =
+      std::max(waves_left * cycles_per_wave(timing.cycles), late.busiest_atomic_unit * repeats);
 
-  // L2 may have soaked up the sample's writes, but it cannot hold the whole grid's.
-  const uint64_t dirtied = times(late.dirtied, repeats);
-  const uint64_t overflow = dirtied - std::min(dirtied, gpu.l2.bytes / spec::kSectorBytes);
-  const uint64_t writes = std::max(times(late.dram_writes, repeats), overflow);
-  timing.dram_write_bytes += writes * spec::kSectorBytes;
-  if (overflow != 0) {
-    const uint64_t reads = times(late.dram_reads, repeats);
-    const uint64_t sectors = reads + writes + times(std::min(reads, writes), gpu.dram.turnaround);
-    more_cycles = std::max(more_cycles, times(sectors, dram_cycles_per_sector(gpu)));
+  double writes = real(late.dram_writes) * repeats;
+  if (const double share = overflowing_share(gpu, sampled, late, repeats); share > 0) {
+    const double overflow = share * real(late.dirtied) * repeats;
+    const double reads = share * real(late.dram_reads) * repeats;
+    const double sectors = reads + overflow + std::min(reads, overflow) * gpu.dram.turnaround;
+    cycles = std::max(cycles, (1 - share) * cycles + sectors * dram_cycles_per_sector(gpu));
+    writes = std::max(writes, overflow);
   }
-  timing.cycles += more_cycles;
+  timing.dram_write_bytes += whole(writes) * spec::kSectorBytes;
+  timing.cycles += whole(cycles);
 }
 
 }  // namespace warpwise::timing

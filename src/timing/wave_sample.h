@@ -24,8 +24,10 @@ class WaveSample {
   /// The launch's `rank`th block to end, from 0, did so this long after the launch began.
   void note_end(uint64_t rank, Cycle elapsed);
 
-  /// Makes the sample's figures those of the whole grid. `late` is the later waves' part of L2's.
-  void extrapolate(exec::LaunchResult& result, exec::Timing& timing, const L2Counts& late) const;
+  /// Makes the sample's figures those of the whole grid. `late` is the later waves' part of
+  /// `sampled`.
+  void extrapolate(exec::LaunchResult& result, exec::Timing& timing, const L2Counts& sampled,
+                   const L2Counts& late) const;
 
  private:
   double cycles_per_wave(uint64_t sample_cycles) const;

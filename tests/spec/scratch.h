@@ -59,7 +59,7 @@ class Scratch {
 
 /// The message of the Error that `action` throws, or "no error".
 template <typename Action>
-std::string error_of(Action action) {
+std::string error_of(const Action& action) {
   try {
     action();
   } catch (const Error& error) {

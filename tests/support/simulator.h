@@ -46,6 +46,7 @@ struct Shape {
   uint32_t dynamic_shared_bytes = 0;
   uint32_t registers = 0;  // 0 for lowering's own count.
   uint64_t max_cycles = 0;
+  uint64_t max_waves = 0;
   bool host_can_write = false;  // See exec::Services.
 };
 

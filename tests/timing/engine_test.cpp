@@ -53,17 +53,39 @@ TEST_CASE("the dispatcher starts blocks at its own rate") {
 TEST_CASE("a launch that is stopped leaves the engine fit for the next") {
   Simulator simulator(timed());
   const Buffer<uint32_t> counter = simulator.buffer(1);
-  const std::string count = "red.global.inc.u32 [%a0], -1;";
+  const std::string count = "red.global.inc.u32 [%a0], 1000000000;";
   const Shape shape{.grid = {300}, .block = {64}, .max_cycles = 50'000};
   const Run endless = simulator.run("again:" + count + "bra again;", shape, {counter.address()});
   CHECK(endless.outcome == exec::Outcome::kCycleLimit);
   CHECK(endless.timing.value_or(exec::Timing{}).cycles == 50'000);
+  CHECK(endless.timing.value_or(exec::Timing{}).achieved_occupancy ==
+        within_3_percent(300.0 * 2 / (132 * 64)));
   CHECK(simulator.run(count, shape, {0}).outcome == exec::Outcome::kIllegalAddress);
 
   counter[0] = 0;
   const uint64_t cycles = timing_of(simulator.run(count, shape, {counter.address()})).cycles;
   CHECK(counter[0] == 300 * 64);
   CHECK(cycles == within_3_percent(300 * 64 * simulator.gpu().l2.atomic_interval));
+}
+
+TEST_CASE("a few waves predict the traffic that blocks leave behind them") {
+  const auto check = [](const std::string& body) {
+    INFO(body);
+    const auto timing = [&](uint64_t max_waves) {
+      Simulator simulator(timed({"sm.count=8", "l2.bytes=2621440", "dram.bus_bits=128"}));
+      return timing_of(simulator.run(body,
+                                     {.grid = {64 * 60}, .block = {256}, .max_waves = max_waves},
+                                     {simulator.buffer(size_t{2} << 20).address()}));
+    };
+    const exec::Timing whole = timing(0);
+    const exec::Timing sampled = timing(4);
+    CHECK(sampled.cycles == doctest::Approx(whole.cycles).epsilon(0.1));
+    CHECK(sampled.dram_write_bytes == doctest::Approx(whole.dram_write_bytes).epsilon(0.1));
+  };
+  const std::string address = "mad.wide.u32 %rd0, %g, 4, %a0;";
+  check("red.global.add.f32 [%a0], 0f3F800000;");
+  check(address + "st.global.u32 [%rd0], %g;");
+  check(address + "ld.global.u32 %r0, [%rd0]; st.global.u32 [%rd0+4194304], %r0;");
 }
 
 /// Every thread races with others through loads, stores and atomics at pseudo-random addresses.

@@ -66,7 +66,8 @@ TEST_CASE("where L1 does not cache global memory, read-only loads have the textu
   const double l2 = simulator.gpu().l2.latency;
   CHECK(chase_latency(simulator, 8 * kKiB) == l2);
   CHECK(chase_latency(simulator, 8 * kKiB, "ld.global.nc") == within_3_percent(130));
-  CHECK(chase_latency(simulator, 32 * kKiB, "ld.global.nc") == l2 + 45 + 1);  // A pointer is two words.
+  CHECK(chase_latency(simulator, 32 * kKiB, "ld.global.nc") ==
+        l2 + 45 + 1);  // A pointer is two words.
 }
 
 TEST_CASE("a store stays in L1 or evicts, and a miss fetches sectors or a line") {
@@ -92,6 +93,7 @@ TEST_CASE("a shared atomic that is a loop holds its warp for a round per lane of
   CHECK(cycles(native, 0, "add.f32 [%r0], 0f3F800000;") == 32 * 90);
   CHECK(cycles(native, 4, "add.u32 [%r0], %t;") == within_3_percent(2.37));
   CHECK(cycles(native, 0, "add.u32 [%r0], %t;") == within_3_percent(31 + 2.37));
+  CHECK(cycles(native, 0, "add.u32 [%r0], 1;") == within_3_percent(2.37));
   CHECK(cycles("shared.native_atomics=false", 4, "add.u32 [%r0], %t;") == 90);
 }
 

@@ -99,7 +99,8 @@ TEST_CASE("DRAM's latency grows with its load") {
   const Stream stream{.blocks = 1, .trips = 128};
   const uint64_t data = simulator.buffer<uint8_t>(stream.bytes()).address();
   // Unloaded, it would be 13.1. The lines come in bursts, which also queue for the bus.
-  CHECK(stream.bytes_per_cycle(stream.run(simulator, data)) == doctest::Approx(8).epsilon(0.15).scale(0));
+  CHECK(stream.bytes_per_cycle(stream.run(simulator, data)) ==
+        doctest::Approx(8).epsilon(0.15).scale(0));
 }
 
 }  // namespace

@@ -131,7 +131,7 @@ TEST_CASE("atomics on one address take turns at L2, whichever SM sends them") {
   const Buffer<uint32_t> counters = simulator.buffer(size_t{80} * 32);
   const auto reductions = [&](const std::string& address) {
     return Chain{
-        address, "red.global.inc.u32 [%rd0], -1;", "", {.grid = {80}}, {counters.address()}};
+        address, "red.global.inc.u32 [%rd0], 1000000;", "", {.grid = {80}}, {counters.address()}};
   };
   CHECK(reductions("mov.u64 %rd0, %a0;").cycles_per_step(simulator, 8) ==
         within_3_percent(80 * 32 * 2));
@@ -143,6 +143,12 @@ TEST_CASE("atomics on one address take turns at L2, whichever SM sends them") {
   Chain additions = reductions("mov.u64 %rd0, %a0;");
   additions.step = "red.global.add.u32 [%rd0], 1;";
   CHECK(additions.cycles_per_step(simulator, 8) == within_3_percent(80 * 2));
+
+  additions.prepare = "ld.global.u32 %r1, [%a0+64]; mad.wide.u32 %rd0, %r1, 0, %a0;";
+  CHECK(additions.cycles_per_step(simulator, 8) == within_3_percent(80 * 2));
+  Chain increments = additions;
+  increments.step = "red.global.inc.u32 [%rd0], -1;";
+  CHECK(increments.cycles_per_step(simulator, 8) == within_3_percent(80 * 2));
 
   additions.prepare = "shr.u32 %r1, %t, 5; mad.wide.u32 %rd0, %r1, 4, %a0;";
   CHECK(additions.cycles_per_step(simulator, 8) == within_3_percent(80 * 32 * 2));

@@ -253,7 +253,9 @@ class Accessor {
   }
 
   /// Whether lanes that name the same address take turns.
-  bool serialises() const { return op_.kind == OpKind::kAtomic && !op_.access.combines; }
+  bool serialises() const {
+    return op_.kind == OpKind::kAtomic && !op_.access.combines && !op_.access.counts_lanes;
+  }
 
   LaneMask first_lane() const { return lane_bit(lowest_bit(at_.lanes)); }
 

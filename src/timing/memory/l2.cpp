@@ -57,6 +57,7 @@ bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, uns
 L2Counts L2::take_counts(Account account) {
   L2Counts total;
   for (Scratch& scratch : scratch_) total += std::exchange(scratch.ledger[account], {});
+  for (SliceGroup& group : slices_) group.close(account);
   return total;
 }
 

@@ -16,15 +16,20 @@ Cycle once_filled(const CacheLine& line, uint8_t sectors, Cycle ready) {
   return (sectors & line.filling) != 0 ? std::max(ready, line.ready) : ready;
 }
 
-void begin_fill(CacheLine& line, uint8_t sectors, Cycle ready) {
+void place(CacheLine& line, uint8_t sectors, L2Counts& counts) {
+  counts.placed += count_bits(without(sectors, line.valid));
   line.valid |= sectors;
+}
+
+void begin_fill(CacheLine& line, uint8_t sectors, Cycle ready, L2Counts& counts) {
+  place(line, sectors, counts);
   line.filling |= sectors;
   line.ready = std::max(line.ready, ready);
 }
 
 void make_dirty(CacheLine& line, uint8_t sectors, L2Counts& counts) {
   counts.dirtied += count_bits(without(sectors, line.dirty));
-  line.valid |= sectors;
+  place(line, sectors, counts);
   line.dirty |= sectors;
 }
 
@@ -74,7 +79,7 @@ Cycle SliceGroup::read_home(Slice& home, const Visit& visit, uint8_t sectors) {
   if (missing != 0) {
     const uint8_t fetched = without(whole_pieces(missing, gpu_.dram.burst_bytes), line.valid);
     visit.counts.dram_reads += count_bits(fetched);
-    begin_fill(line, fetched, home.dram.read(ready, count_bits(fetched)));
+    begin_fill(line, fetched, home.dram.read(ready, count_bits(fetched)), visit.counts);
   }
   return once_filled(line, sectors, ready);
 }
@@ -88,7 +93,7 @@ Cycle SliceGroup::read_far(Slice& near, Slice& home, const Visit& visit) {
   if (missing != 0) {
     const Cycle crossed = home.link.take(request.issued, count_bits(missing));
     const Cycle found = read_home(home, visit, missing);
-    begin_fill(copy, missing, std::max(crossed, found) + gpu_.l2.far_latency);
+    begin_fill(copy, missing, std::max(crossed, found) + gpu_.l2.far_latency, visit.counts);
   }
   return once_filled(copy, request.sectors, ready);
 }
@@ -112,7 +117,7 @@ Cycle SliceGroup::write(Slice& near, Slice& home, const Visit& visit) {
   if (&near == &home) return ready;
 
   Cycle crossed = near.link.take(request.issued, sectors);
-  allocate(near, visit, crossed).valid |= request.sectors;
+  place(allocate(near, visit, crossed), request.sectors, visit.counts);
   return std::max(ready, crossed);  // The near slice answers for it.
 }
 
@@ -128,6 +133,8 @@ Cycle SliceGroup::update(Slice& near, Slice& home, const Visit& visit) {
                               ? gpu_.l2.float_atomic_interval
                               : gpu_.l2.atomic_interval;
   const double cycles = std::max(request.repeats * interval, sectors * gpu_.l2.atomic_interval);
+  double& busiest = visit.counts.busiest_atomic_unit;
+  busiest = std::max(busiest, home.atomic_cycles[request.account] += cycles);
   const Cycle turn = home.atomic_unit.take_for(request.issued, cycles) +
                      static_cast<Cycle>(std::max(cycles - interval, 0.0));
   ready = std::max(ready, turn) + gpu_.l2.atomic_latency;
@@ -156,6 +163,10 @@ void SliceGroup::install(uint32_t line, bool written) {
   Slice& home = slices_[home_of(line)];
   home.cache.touch(tag).valid = kWholeLine;
   if (written) drop_copies(tag, kWholeLine, home, home);
+}
+
+void SliceGroup::close(Account account) {
+  for (Slice& slice : slices_) slice.atomic_cycles[account] = 0;
 }
 
 void SliceGroup::clear() {

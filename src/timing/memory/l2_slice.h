@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -11,13 +12,15 @@
 
 namespace warpwise::timing {
 
-/// All in sectors.
+/// In sectors, but for the last.
 struct L2Counts {
   uint64_t sectors = 0;
   uint64_t hits = 0;
   uint64_t dram_reads = 0;
   uint64_t dram_writes = 0;
   uint64_t dirtied = 0;
+  uint64_t placed = 0;             // Newly in a slice, copies included.
+  double busiest_atomic_unit = 0;  // In cycles.
 
   L2Counts& operator+=(const L2Counts& more) {
     sectors += more.sectors;
@@ -25,6 +28,8 @@ struct L2Counts {
     dram_reads += more.dram_reads;
     dram_writes += more.dram_writes;
     dirtied += more.dirtied;
+    placed += more.placed;
+    busiest_atomic_unit = std::max(busiest_atomic_unit, more.busiest_atomic_unit);
     return *this;
   }
 };
@@ -47,6 +52,8 @@ class alignas(64) SliceGroup {
   /// Puts a whole clean line in its home, in no time.
   void install(uint32_t line, bool written);
   void clear();
+  /// Forgets how long the account has held the atomic units.
+  void close(Account account);
 
  private:
   struct Slice {
@@ -56,6 +63,7 @@ class alignas(64) SliceGroup {
     RateLimiter port;
     RateLimiter link;  // Out of its partition.
     RateLimiter atomic_unit;
+    std::array<double, kAccounts> atomic_cycles{};
     DramChannel dram;
   };
 
