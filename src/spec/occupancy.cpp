@@ -44,10 +44,12 @@ Occupancy occupancy(const Gpu& gpu, const BlockResources& block) {
   limit(gpu.sm.max_blocks, "blocks");
   limit(blocks_by_registers(gpu.sm, block.registers_per_thread, warps), "registers");
   if (block.shared_bytes > gpu.shared.max_bytes_per_block) limit(0, "shared memory");
-  // A preference holds as long as one block fits.
+  // A preference holds as long as one block fits. It never holds back blocks that have only the
+  // reserved bytes: pointer chases that ask for none find L1 short of 32 blocks' worth.
+  const uint64_t least = shared_bytes * (block.shared_bytes == 0 ? result.blocks_per_sm : 1);
   const uint64_t most = gpu.shared.bytes_per_sm;
   const uint64_t preferred = most * block.carveout_percent.value_or(100) / 100;
-  const uint64_t offered = std::min(carve_out(gpu.shared, std::max(preferred, shared_bytes)), most);
+  const uint64_t offered = std::min(carve_out(gpu.shared, std::max(preferred, least)), most);
   if (shared_bytes != 0) limit(offered / shared_bytes, "shared memory");
   result.carveout_bytes =
       block.carveout_percent ? offered : carve_out(gpu.shared, result.blocks_per_sm * shared_bytes);

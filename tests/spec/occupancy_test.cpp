@@ -54,7 +54,7 @@ void check_against_nvidia(const Gpu& gpu) {
   for (int trial = 0; trial < 20'000; ++trial) {
     BlockResources block = {1 + (random(1100) >> random(4)), random(256) >> random(3),
                             random(gpu.shared.bytes_per_sm + 4096) >> random(20)};
-    if (trial % 2 == 0) block.carveout_percent = random(101);
+    if (trial % 2 == 0 && block.shared_bytes != 0) block.carveout_percent = random(101);
     INFO(text("{} threads, {} registers, {} bytes", block.threads, block.registers_per_thread,
               block.shared_bytes));
     const Occupancy ours = occupancy(gpu, block);
@@ -70,6 +70,13 @@ TEST_CASE("occupancy agrees with NVIDIA's calculator") {
     INFO(name);
     check_against_nvidia(load_gpu(name));
   }
+}
+
+TEST_CASE("a kernel without shared memory keeps its blocks, whatever carve-out it prefers") {
+  // lomolisso/h100-microbench found this carve-out. NVIDIA's calculator expects 8 KiB and 8 blocks.
+  const Occupancy chase = occupancy(load_gpu("h100"), {1, 32, 0, 0});
+  CHECK(chase.carveout_bytes == 32 * 1024);
+  CHECK(chase.blocks_per_sm == 32);
 }
 
 TEST_CASE("impossible blocks do not fit") {
