@@ -72,6 +72,7 @@ class ListScheduler {
   /// Only far loads, and what they need, pass more instructions than this.
   static constexpr uint32_t kReach = 128;
   static constexpr size_t kCandidates = 8;
+  static constexpr uint32_t kAddressLatency = 8;
 
   enum Urgency : uint8_t { kFeedsFarLoad, kFeedsNearLoad, kPlain };
 
@@ -114,11 +115,25 @@ class ListScheduler {
     return growth <= 0 || pressure_.peak(at) + growth <= budget_;
   }
 
+  /// Whether an earlier far load waits only for its address. If later ones passed it and filled the
+  /// registers, it would be left to go alone, just before its reader.
+  bool would_pass_a_load(uint32_t at) const {
+    if (!is_far_access(code_[at])) return false;
+    for (const auto& [ready_at, other] : waiting_) {
+      if (ready_at > now_ + kAddressLatency) break;
+      if (nodes_[other].urgency == kFeedsFarLoad && nodes_[other].goal < nodes_[at].goal)
+        return true;
+    }
+    return false;
+  }
+
   /// Loads keep their order when one has to wait for room, or later ones would take it.
   std::optional<uint32_t> choose() const {
     for (const Urgency urgency : {kFeedsFarLoad, kFeedsNearLoad}) {
       if (ready_[urgency].empty()) continue;
-      if (const uint32_t at = ready_[urgency].begin()->second; may_issue(at)) return at;
+      if (const uint32_t at = ready_[urgency].begin()->second;
+          may_issue(at) && !would_pass_a_load(at))
+        return at;
     }
     if (nodes_[pressure_.head()].ready_at <= now_) return pressure_.head();
     for (const auto& [goal, at] : ready_[kPlain] | std::views::take(kCandidates)) {

@@ -207,6 +207,23 @@ TEST_CASE("an unrolled trip steps its pointer and its counter once") {
   CHECK(back - program->ops.begin() - back->target == 16 + 16 + 3);
 }
 
+TEST_CASE("loads whose addresses are ready do not crowd out earlier ones") {
+  // A row times a column. ptxas keeps the loads of the two in step.
+  const auto program =
+      rearranged("mad.wide.u32 %rd0, %t, 4, %a0; mad.wide.u32 %rd1, %t, 4, %a1; mov.u32 %r2, 0;" +
+                     repeated(32,
+                              "ld.global.u32 %r0, [%rd0+{1}]; ld.global.u16 %r1, [%rd1];"
+                              "add.s64 %rd1, %rd1, %a2; mad.lo.u32 %r2, %r0, %r1, %r2;") +
+                     "st.global.u32 [%a0], %r2;",
+                 lower::Resources{32});
+  int lead = 0;
+  for (const Op& op : program->ops) {
+    if (op.kind != OpKind::kLoad) continue;
+    lead += op.access.element_bytes == 4 ? 1 : -1;
+    REQUIRE(std::abs(lead) <= 1);
+  }
+}
+
 TEST_CASE("a kernel spills what ptxas did, or what the GPU has no registers for") {
   const std::string crowded = repeated(80, "ld.volatile.global.u32 %r{0}, [%a0+{1}];") +
                               repeated(80, "st.volatile.global.u32 [%a0+{1}], %r{0};");
