@@ -5,7 +5,7 @@
 #include "exec/grid.h"
 #include "exec/launch_result.h"
 #include "timing/cycle.h"
-#include "timing/memory/l2_slice.h"
+#include "timing/memory/slice_group.h"
 
 namespace warpwise::timing {
 

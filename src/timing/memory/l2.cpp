@@ -10,14 +10,14 @@ namespace warpwise::timing {
 L2::L2(const spec::Gpu& gpu, unsigned threads)
     : window_(gpu.l2.latency), lines_(gpu.l2.bytes / spec::kLineBytes), scratch_(threads) {
   const uint32_t groups = gpu.l2.slices / gpu.l2.partitions;
-  slices_.reserve(groups);
-  while (slices_.size() < groups) slices_.emplace_back(gpu);
+  groups_.reserve(groups);
+  while (groups_.size() < groups) groups_.emplace_back(gpu);
 }
 
 bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, unsigned parts,
                bool watch) {
-  const size_t first_slice = slices_.size() * part / parts;
-  const size_t end_slice = slices_.size() * (part + 1) / parts;
+  const size_t first_slice = groups_.size() * part / parts;
+  const size_t end_slice = groups_.size() * (part + 1) / parts;
   const auto for_each_request = [&](auto visit) {
     for (const Outbox& outbox : outboxes) {
       for (Request& request : outbox.requests) {
@@ -44,10 +44,10 @@ bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, uns
     if (index + 2 * kAhead < sorted.size()) __builtin_prefetch(sorted[index + 2 * kAhead].request);
     if (index + kAhead < sorted.size()) {
       const Request& ahead = *sorted[index + kAhead].request;
-      slices_[ahead.slice].prefetch(ahead);
+      groups_[ahead.slice].prefetch(ahead);
     }
     const auto [request, store_buffer] = sorted[index];
-    slices_[request->slice].serve(*request, scratch_[part].ledger[request->account]);
+    groups_[request->slice].serve(*request, scratch_[part].ledger[request->account]);
     if (request->deferred == exec::StoreBuffer::kNone) continue;
     changed |= store_buffer->perform(request->deferred, watch);
   }
@@ -57,23 +57,23 @@ bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, uns
 L2Counts L2::take_counts(Account account) {
   L2Counts total;
   for (Scratch& scratch : scratch_) total += std::exchange(scratch.ledger[account], {});
-  for (SliceGroup& group : slices_) group.close(account);
+  for (SliceGroup& group : groups_) group.close(account);
   return total;
 }
 
 void L2::pass_through(uint64_t address, uint64_t bytes, bool written) {
-  const hwy::Divisor groups(static_cast<uint32_t>(slices_.size()));
+  const hwy::Divisor groups(static_cast<uint32_t>(groups_.size()));
   const uint64_t end = divide_up(address + bytes, spec::kLineBytes);
   // Only the end of a long range stays.
   const uint64_t first = std::max(address / spec::kLineBytes, end - std::min(end, lines_));
   for (uint64_t each = first; each < end; ++each) {
     const auto line = static_cast<uint32_t>(each);
-    slices_[spread(line, groups)].install(line, written);
+    groups_[spread(line, groups)].install(line, written);
   }
 }
 
 void L2::clear() {
-  for (SliceGroup& group : slices_) group.clear();
+  for (SliceGroup& group : groups_) group.clear();
 }
 
 }  // namespace warpwise::timing

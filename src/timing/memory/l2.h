@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "exec/memory/store_buffer.h"
-#include "timing/memory/l2_slice.h"
+#include "timing/memory/slice_group.h"
 
 namespace warpwise::timing {
 
@@ -46,7 +46,7 @@ class L2 {
 
   Cycle window_;
   uint64_t lines_;
-  std::vector<SliceGroup> slices_;
+  std::vector<SliceGroup> groups_;
   std::vector<Scratch> scratch_;
 };
 

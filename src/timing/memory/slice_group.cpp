@@ -1,4 +1,4 @@
-#include "timing/memory/l2_slice.h"
+#include "timing/memory/slice_group.h"
 
 #include "base/bits.h"
 
