@@ -24,3 +24,7 @@ foreach(name libcudart.so libcudart_static.a)
   file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/${name}
     CONTENT "INPUT(-l:libcudart.so.13)\n")
 endforeach()
+
+# The headers for users' programs, beside bin and lib.
+configure_file(${PROJECT_SOURCE_DIR}/include/warpwise/reconverge.cuh
+  ${PROJECT_BINARY_DIR}/include/warpwise/reconverge.cuh COPYONLY)

@@ -102,6 +102,7 @@ std::string recipe_hash(const std::string& nvcc, const Words& arguments, bool ha
   struct stat compiler {};
   stat(nvcc.c_str(), &compiler);
   hash.add(text("{} {} {} {}", WARPWISE_VERSION, nvcc, compiler.st_size, compiler.st_mtime));
+  for (const std::string& option : header_options()) hash.add(option);
   for (const std::string& argument : arguments) hash.add(argument);
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH",
                            "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
@@ -140,6 +141,7 @@ Words values_of(std::string_view option, const Words& arguments) {
 /// does not list the headers, as when the flags send that list elsewhere.
 Words input_files(const std::string& nvcc, const Words& arguments) {
   Words list_headers = {"-M"};
+  append(list_headers, header_options());
   append(list_headers, arguments);
   const Captured rules = run_and_capture(plain_nvcc(nvcc, list_headers));
   Words files = parse_prerequisites(rules.output);

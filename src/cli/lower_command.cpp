@@ -20,6 +20,7 @@ std::string read_ptx(const std::string& path, const RunRequest& request) {
   }
   const TemporaryFile output(temporary_folder());
   Words arguments = {"-ptx", "-lineinfo", "-arch=" + request.options.gpu.compute.target};
+  append(arguments, header_options());
   append(arguments, request.nvcc_flags);
   append(arguments, {"-o", output.path(), path.starts_with('-') ? "./" + path : path});
   const Captured compiled = run_and_capture(plain_nvcc(find_nvcc(), arguments));
@@ -65,7 +66,7 @@ void lower_command(const std::string& path, RunArguments arguments) {
   arguments.program = {path};
   const RunRequest request = to_request(arguments);
   std::optional<OutputFile> json;
-  if (const std::optional<std::string>& name = request.json_path) {
+  if (const std::optional<std::string>& name = request.json_path; name && *name != "-") {
     if (name->ends_with(".cu") || name->ends_with(".ptx") ||
         (real_path(path) && real_path(*name) == real_path(path))) {
       fail("--json {} would overwrite a program. Give the listing a name of its own", *name);
@@ -75,8 +76,11 @@ void lower_command(const std::string& path, RunArguments arguments) {
 
   const device::ModuleSource source{.origin = path, .ptx = read_ptx(path, request)};
   const std::vector<device::Kernel> kernels = lower_kernels(source, request.options);
-  if (!json) return write_stdout(text_listing(kernels, source.ptx));
-  json->append(json_listing(kernels, device::architecture_of(request.options.gpu.compute.target)));
+  if (!request.json_path) return write_stdout(text_listing(kernels, source.ptx));
+  const std::string listing =
+      json_listing(kernels, device::architecture_of(request.options.gpu.compute.target));
+  if (!json) return write_stdout(listing);
+  json->append(listing);
   json->commit();
 }
 

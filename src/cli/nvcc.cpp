@@ -81,6 +81,11 @@ Command plain_nvcc(const std::string& nvcc, const Words& arguments) {
   return command;
 }
 
+Words header_options() {
+  const std::string header = installed_file("include/warpwise/reconverge.cuh");
+  return {"-D__WARPWISE__", "-I" + folder_of(folder_of(header))};
+}
+
 NvccPlan parse_nvcc_plan(std::string_view dry_run) {
   constexpr std::string_view kToolkit = "#$ TOP=";
   NvccPlan plan;
@@ -114,6 +119,7 @@ Command simulable_nvcc(const std::string& nvcc, const Words& arguments) {
   }
 
   Words all = shared_runtime_options(plan.toolkit, arguments);
+  append(all, header_options());
   for (const std::string& architecture : plan.missing_ptx) {
     all.push_back(text("--generate-code=arch=compute_{0},code=compute_{0}", architecture));
   }

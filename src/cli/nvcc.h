@@ -15,8 +15,11 @@ std::string find_nvcc();
 /// nvcc with exactly these arguments.
 Command plain_nvcc(const std::string& nvcc, const Words& arguments);
 
-/// nvcc with these arguments, and with whatever more it takes to embed PTX and to link NVIDIA's
-/// shared runtime.
+/// The options that let a source include <warpwise/...>, and turn its hints on.
+Words header_options();
+
+/// nvcc with these arguments, with header_options(), and with whatever more it takes to embed PTX
+/// and to link NVIDIA's shared runtime.
 Command simulable_nvcc(const std::string& nvcc, const Words& arguments);
 
 /// What `nvcc --dryrun` says that it would do. Asking nvcc covers every way to spell an option,
