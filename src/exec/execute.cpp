@@ -131,6 +131,9 @@ void transfer_control(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid
     case OpKind::kExit: return exit_lanes(lanes, warp, grid);
     case OpKind::kBarrier: return arrive_at_barrier(lanes, warp, grid);
     case OpKind::kCollective: return arrive_at_collective(op, lanes, warp, grid);
+    case OpKind::kJoin: return paths.join(op.target);
+    case OpKind::kWait: return wait_to_reconverge(op, warp, grid);
+    case OpKind::kCancel: return paths.cancel(op.target);
     case OpKind::kTrap: stop_thread(Outcome::kTrap, grid, warp, lowest_bit(lanes), "traps");
     default:
       stop_thread(Outcome::kUnsupported, grid, warp, lowest_bit(lanes),

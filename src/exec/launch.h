@@ -57,6 +57,7 @@ struct Environment {
   uint64_t start_cycle = 0;  // What %clock64 reads as the launch begins.
   uint64_t max_cycles = 0;   // 0 for no limit.
   uint64_t max_waves = 0;    // Of blocks that run with a clock; the rest never run. 0 for no limit.
+  bool profile_ptx_lines = false;  // Fills LaunchResult::ptx_lines.
 };
 
 }  // namespace warpwise::exec

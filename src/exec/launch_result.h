@@ -3,10 +3,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/bits.h"
 
 namespace warpwise::exec {
 
@@ -51,6 +54,18 @@ struct Counts {
   uint64_t shared_bank_conflicts = 0;
   uint64_t local_requests = 0;
   uint64_t constant_requests = 0;
+  // The part of the first two that a pass added to steer the warp.
+  uint64_t steering_warp_instructions = 0;
+  uint64_t steering_thread_instructions = 0;
+
+  /// The share of a warp's lanes that were active, from 0 to 1. Steering is left out: it runs at
+  /// full width, and would flatter the figure.
+  double simt_efficiency() const {
+    const uint64_t issued = warp_instructions - steering_warp_instructions;
+    if (issued == 0) return 0;
+    return static_cast<double>(thread_instructions - steering_thread_instructions) /
+           (static_cast<double>(issued) * kWarpSize);
+  }
 
   Counts& operator+=(const Counts& more) {
     warp_instructions += more.warp_instructions;
@@ -61,6 +76,8 @@ struct Counts {
     shared_bank_conflicts += more.shared_bank_conflicts;
     local_requests += more.local_requests;
     constant_requests += more.constant_requests;
+    steering_warp_instructions += more.steering_warp_instructions;
+    steering_thread_instructions += more.steering_thread_instructions;
     return *this;
   }
   bool operator==(const Counts&) const = default;
@@ -73,6 +90,13 @@ struct LineProfile {
   StallCycles stalls{};  // Spent waiting to issue this line.
 
   bool operator==(const LineProfile&) const = default;
+};
+
+struct PtxLineProfile {
+  uint64_t warp_instructions = 0;
+  uint64_t thread_instructions = 0;
+
+  bool operator==(const PtxLineProfile&) const = default;
 };
 
 struct Timing {
@@ -116,6 +140,7 @@ struct LaunchResult {
   Counts counts;
   std::optional<Timing> timing;
   std::vector<LineProfile> lines;  // By file, then line. Empty without line information.
+  std::map<uint32_t, PtxLineProfile> ptx_lines;  // Empty unless the Environment asks for it.
 
   bool operator==(const LaunchResult&) const = default;
 };

@@ -26,6 +26,8 @@ void Paths::start(LaneMask lanes) {
   turn_ = 0;
   waiting_.clear();
   blocked_.clear();
+  parked_.clear();
+  barriers_.clear();
   frames_.assign(1, {.lanes = lanes});
 }
 
@@ -129,6 +131,7 @@ bool Paths::loop_back(LaneMask lanes, uint32_t header, uint32_t loop_end, bool m
   turn_ = 0;
   active_ &= ~lanes;
   enqueue(again);
+  if (spinning && !parked_.empty()) wake(parked_, barriers_.note_spin());
   resume();
   if (spinning && !waiting_.empty()) give_turn(lanes);
   return spinning;
@@ -178,6 +181,7 @@ void Paths::exit(LaneMask lanes) {
   for (Frame& frame : frames_) frame.lanes &= ~lanes;
   live_ &= ~lanes;
   active_ &= ~lanes;
+  if (const LaneMask released = barriers_.cancel_all(lanes)) wake(parked_, released);
   resume();
 }
 
@@ -187,13 +191,44 @@ void Paths::block(LaneMask lanes) {
   resume();
 }
 
-void Paths::unblock(LaneMask lanes) {
-  for (Path& path : blocked_) {
+/// Queues those of the sleepers that are among `lanes` for the operation after theirs.
+void Paths::wake(std::vector<Path>& sleepers, LaneMask lanes) {
+  for (Path& path : sleepers) {
     if ((path.lanes & lanes) == 0) continue;
     enqueue({path.pc + 1, path.lanes & lanes, path.frame, rank(2 * path.pc + 2, path.frame)});
     path.lanes &= ~lanes;
   }
-  std::erase_if(blocked_, [](const Path& path) { return path.lanes == 0; });
+  std::erase_if(sleepers, [](const Path& path) { return path.lanes == 0; });
+}
+
+void Paths::unblock(LaneMask lanes) {
+  wake(blocked_, lanes);
+  regroup();
+}
+
+void Paths::join(uint32_t barrier) {
+  barriers_.join(barrier, active_);
+  advance();
+}
+
+void Paths::cancel(uint32_t barrier) {
+  wake(parked_, barriers_.cancel(barrier, active_));
+  resume();
+}
+
+void Paths::wait(uint32_t barrier, uint32_t threshold) {
+  if (const LaneMask lanes = active_ & barriers_.members(barrier)) {
+    parked_.push_back({pc_, lanes, frame_, rank(2 * pc_, frame_)});
+    active_ &= ~lanes;
+    wake(parked_, barriers_.wait(barrier, lanes, threshold));
+  }
+  resume();
+}
+
+// One barrier at a time: its lanes may yet come to the later ones.
+void Paths::unpark_earliest() {
+  if (parked_.empty()) return;
+  wake(parked_, barriers_.force_open(std::ranges::min(parked_, {}, &Path::rank).lanes));
   regroup();
 }
 
@@ -215,8 +250,11 @@ uint64_t Paths::hash() const {
   add_path(running());
   for (const Path& path : waiting_) add_path(path);
   for (const Path& path : blocked_) add_path(path);
+  for (const Path& path : parked_) add_path(path);
+  add(barriers_.hash());
   // The counters only choose among paths.
-  if (!waiting_.empty()) add(spins_ | uint64_t{turns_} << 16 | uint64_t{turn_} << 32);
+  if (!waiting_.empty() || !parked_.empty())
+    add(spins_ | uint64_t{turns_} << 16 | uint64_t{turn_} << 32);
   return state;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bits.h"
+#include "exec/convergence_barriers.h"
 
 namespace warpwise::exec {
 
@@ -22,7 +23,8 @@ struct Path {
 ///
 /// Lowering lays code out so that running the earliest path first makes paths meet as soon as they
 /// can. Nothing ever waits for a blocked path, and a path that spins gives the others a turn, so
-/// every thread makes progress whatever its neighbours do.
+/// every thread makes progress whatever its neighbours do. Lanes that wait at a convergence barrier
+/// are *parked*: they are out of that order too, so no ordinary meeting point waits for them.
 class Paths {
  public:
   void start(LaneMask lanes);
@@ -52,6 +54,14 @@ class Paths {
   void leave_call(LaneMask lanes);
   void exit(LaneMask lanes);
   void block(LaneMask lanes);
+
+  // The operations on a convergence barrier, by all the active lanes.
+  void join(uint32_t barrier);
+  void cancel(uint32_t barrier);
+  void wait(uint32_t barrier, uint32_t threshold);
+  /// For when no lane can run: opens the barrier of the earliest parked lanes, if there are any.
+  void unpark_earliest();
+  std::span<const Path> parked() const { return parked_; }
 
   // A transfer with several targets: any number of these, then `resume`.
   void send(LaneMask lanes, uint32_t target);
@@ -101,6 +111,7 @@ class Paths {
   void run(size_t index);
   size_t first_with(LaneMask lanes) const;
   void run_first();
+  void wake(std::vector<Path>& sleepers, LaneMask lanes);
   void give_turn(LaneMask spinners);
   bool count_spin(LaneMask lanes, bool may_spin);
 
@@ -119,6 +130,8 @@ class Paths {
   std::vector<Path> waiting_;  // The next to run is last.
   std::vector<Path> blocked_;
   std::vector<Frame> frames_;
+  std::vector<Path> parked_;
+  ConvergenceBarriers barriers_;
 };
 
 }  // namespace warpwise::exec

@@ -17,9 +17,18 @@ LaunchResult summarise(const Grid& grid, const Stop& stop, std::span<Context* co
     if (counts.warp_instructions == 0) continue;
     counts.warp_instructions *= program.ops[op].cost.operations;
     counts.thread_instructions *= program.ops[op].cost.operations;
+    const lower::Origin& origin = program.origins[op];
+    if (origin.steering) {
+      counts.steering_warp_instructions = counts.warp_instructions;
+      counts.steering_thread_instructions = counts.thread_instructions;
+    }
     result.counts += counts;
 
-    const lower::Origin& origin = program.origins[op];
+    if (grid.environment.profile_ptx_lines) {
+      PtxLineProfile& issued = result.ptx_lines[origin.ptx_line];
+      issued.warp_instructions += counts.warp_instructions;
+      issued.thread_instructions += counts.thread_instructions;
+    }
     if (origin.line == 0) continue;
     LineProfile& line = lines[{program.files[origin.file], origin.line}];
     line.counts += counts;

@@ -49,6 +49,7 @@ void SpinWatch::observe(Warp& warp) const {
   add_registers(warp.paths.running());
   std::ranges::for_each(warp.paths.waiting(), add_registers);
   std::ranges::for_each(warp.paths.blocked(), add_registers);
+  std::ranges::for_each(warp.paths.parked(), add_registers);
   if (writes_local_) state = hash_bytes(state, warp.local, size_t{grid_.local_bytes} * kWarpSize);
 
   // Brent's method: compare with the state at the last power of two.

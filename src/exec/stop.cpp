@@ -38,6 +38,9 @@ class Census {
       add(warp, path.lanes, barrier ? "waiting at a barrier" : "waiting for other lanes",
           reported_op(program_, paths, path));
     }
+    for (const Path& path : paths.parked()) {
+      add(warp, path.lanes, "waiting to reconverge", reported_op(program_, paths, path));
+    }
     if (paths.active() == 0) return;
     if (warp.spin.repeats) {
       LaneMask lanes = paths.active();

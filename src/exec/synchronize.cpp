@@ -78,6 +78,7 @@ void count_arrival(Warp& warp, const Grid& grid) {
 /// After lanes have blocked or exited: completes whatever was waiting for them.
 void settle(Warp& warp, const Grid& grid) {
   if (!warp.paths.blocked().empty()) complete_collectives(warp, grid);
+  if (warp.paths.active() == 0) warp.paths.unpark_earliest();
   if (warp.paths.active() != 0) return;
 
   Block& block = *warp.block;
@@ -117,6 +118,11 @@ void arrive_at_barrier(LaneMask lanes, Warp& warp, const Grid& grid) {
 void arrive_at_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
   if (try_collective(op, lanes, warp, grid)) return warp.paths.advance();
   warp.paths.block(lanes);
+  settle(warp, grid);
+}
+
+void wait_to_reconverge(const Op& op, Warp& warp, const Grid& grid) {
+  warp.paths.wait(op.target, op.mode);
   settle(warp, grid);
 }
 

@@ -235,7 +235,20 @@ class BodyDecoder {
     builder_.end();
   }
 
+  void add(const ptx::Marker& marker, const ptx::Position& position) {
+    using enum ptx::Marker::Kind;
+    switch (marker.kind) {
+      case kJoin: return emit_convergence(builder_, OpKind::kJoin, marker, position);
+      case kWait: return emit_convergence(builder_, OpKind::kWait, marker, position);
+      case kCancel: return emit_convergence(builder_, OpKind::kCancel, marker, position);
+      case kSteering: builder_.origin.steering = true; break;
+      case kPredict:
+      case kReconverge: break;
+    }
+  }
+
   void add(const ptx::Variable& variable) {
+    if (const auto marker = ptx::marker_in(variable)) return add(*marker, variable.position);
     if (variable.space == Space::kReg) return builder_.scopes.declare_registers(variable);
     if (variable.space == Space::kParam) {
       declare_words(builder_, variable);
@@ -262,15 +275,22 @@ class BodyDecoder {
     // home.
     Origin origin = builder_.context.origin_of(loc);
     origin.ptx_line = builder_.origin.ptx_line;
+    origin.steering = builder_.origin.steering;
     if (origin.line != 0) builder_.origin = origin;
   }
 
   void add(const ptx::OpenScope& /*scope*/) {
     builder_.scopes.open();
+    steering_outside_.push_back(builder_.origin.steering);
     declare_labels(position_ + 1);
   }
 
-  void add(const ptx::CloseScope& /*scope*/) { builder_.scopes.close(); }
+  void add(const ptx::CloseScope& /*scope*/) {
+    builder_.scopes.close();
+    builder_.origin.steering = steering_outside_.back();
+    steering_outside_.pop_back();
+  }
+
   void add(const ptx::Pragma& pragma) {
     builder_.block().stays_rolled |= forbids_unrolling(pragma);
   }
@@ -282,6 +302,7 @@ class BodyDecoder {
   Value frame_;
   uint32_t frame_alignment_ = 1;
   size_t position_ = 0;
+  std::vector<bool> steering_outside_;  // For each open scope.
 };
 
 }  // namespace

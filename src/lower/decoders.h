@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lower/builder.h"
+#include "ptx/marker.h"
 
 namespace warpwise::lower {
 
@@ -56,5 +57,10 @@ void decode_match(Builder& builder, Modifiers& modifiers);
 void decode_redux(Builder& builder, Modifiers& modifiers);
 void decode_elect(Builder& builder, Modifiers& modifiers);
 void decode_activemask(Builder& builder, Modifiers& modifiers);
+
+// decode_convergence.cpp
+/// For a marker that joins, waits at or cancels a convergence barrier. `kind` says which.
+void emit_convergence(Builder& builder, OpKind kind, const ptx::Marker& marker,
+                      const ptx::Position& position);
 
 }  // namespace warpwise::lower

@@ -131,7 +131,7 @@ class Emitter {
     if (next == kNoBlock || next == index + 1) return;
     Instr jump = InstrFactory::make(OpKind::kBranch);
     jump.op.target = next;
-    const bool written = block.jump_origin.ptx_line != 0 || program_.origins.empty();
+    const bool written = block.has_written_jump() || program_.origins.empty();
     jump.origin = written ? block.jump_origin : program_.origins.back();
     add_branch(jump, index);
   }

@@ -72,6 +72,9 @@ struct Block {
   Origin jump_origin;            // Of the PTX branch that `next` stands for, if there was one.
   bool stays_rolled = false;     // .pragma "nounroll"
 
+  /// What a pass adds has no line until it is printed.
+  bool has_written_jump() const { return jump_origin.ptx_line != 0 || jump_origin.steering; }
+
   const Instr* branch() const {
     return !code.empty() && code.back().op.kind == OpKind::kBranch ? &code.back() : nullptr;
   }

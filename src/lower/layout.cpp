@@ -25,6 +25,11 @@ void drop_unguarded_branches(Routine& routine) {
 void skip_empty_blocks(Routine& routine) {
   constexpr unsigned kMaxHops = 16;  // An endless loop can be all empty blocks.
   for (Block& block : routine.blocks) {
+    // If the block has to jump for one that it fell into, that jump is still the pass's.
+    if (block.next != kNoBlock && !block.has_written_jump()) {
+      const Block& next = routine.blocks[block.next];
+      if (next.code.empty() && next.jump_origin.steering) block.jump_origin = next.jump_origin;
+    }
     block.retarget([&](uint32_t target) {
       for (unsigned hop = 0; hop < kMaxHops; ++hop) {
         const Block& there = routine.blocks[target];
@@ -64,7 +69,8 @@ void separate_cases(Routine& routine) {
     std::vector<uint32_t> cases = routine.blocks[index].cases;
     for (uint32_t& target : cases) {
       const auto [stub, added] = stubs.try_emplace(target, routine.blocks.size());
-      if (added) routine.blocks.push_back({.next = target});
+      const Origin origin = routine.blocks[index].code.back().origin;
+      if (added) routine.blocks.push_back({.next = target, .jump_origin = origin});
       target = stub->second;
     }
     routine.blocks[index].cases = std::move(cases);

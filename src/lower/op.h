@@ -27,8 +27,11 @@ enum class OpKind : uint8_t {
   kReturn,
   kExit,
   kTrap,
-  kBarrier,      // [result] <- id, threads or 0, predicate       `mode` is a Barrier.
-  kCollective,   // value, predicate <- members, a, b, c          `mode` is a Collective.
+  kBarrier,     // [result] <- id, threads or 0, predicate       `mode` is a Barrier.
+  kCollective,  // value, predicate <- members, a, b, c          `mode` is a Collective.
+  kJoin,        // `target` is a convergence barrier, as for the next two. None has a guard.
+  kWait,        // `mode` is how many waiting lanes are enough, from 1 to 32.
+  kCancel,
   kService,      // [result words] <- argument words              `mode` is a Service.
   kUnsupported,  // `target` is into Program::messages.
 };

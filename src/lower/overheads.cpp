@@ -22,7 +22,8 @@ void charge_prologue(Routine& routine, const ControlFlow& flow, uint32_t archite
   for (uint32_t index = 0; index < routine.blocks.size(); ++index) {
     const bool runs_once = flow.loop[index] == kNoBlock;
     for (Instr& instr : routine.blocks[index].code) {
-      if (first == nullptr && runs_once && instr.op.cost.operations != 0) first = &instr;
+      const bool can_pay = runs_once && instr.op.cost.operations != 0 && !instr.origin.steering;
+      if (first == nullptr && can_pay) first = &instr;
       const Access& access = instr.op.access;
       if (access.bytes() == 0) continue;
       global |= access.space == ptx::Space::kGlobal || access.space == ptx::Space::kGeneric;

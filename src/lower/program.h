@@ -49,6 +49,7 @@ struct Origin {
   uint32_t line = 0;  // 0 without line information.
   uint32_t ptx_line = 0;
   bool in_library = false;  // The line is the toolkit's or the system's, not the user's.
+  bool steering = false;    // A pass added it, only to steer the warp.
 };
 
 /// An entry of a switch table, or of the table of functions that can be called by address.

@@ -31,7 +31,8 @@ void scale(exec::Counts& counts, exec::StallCycles& stalls, double factor) {
   for (uint64_t* count :
        {&counts.warp_instructions, &counts.thread_instructions, &counts.global_requests,
         &counts.global_sectors, &counts.shared_requests, &counts.shared_bank_conflicts,
-        &counts.local_requests, &counts.constant_requests}) {
+        &counts.local_requests, &counts.constant_requests, &counts.steering_warp_instructions,
+        &counts.steering_thread_instructions}) {
     *count = times(*count, factor);
   }
   for (uint64_t& cycles : stalls) cycles = times(cycles, factor);
@@ -71,6 +72,9 @@ void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
   const double factor = real(all) / real(blocks_);
   scale(result.counts, timing.stalls, factor);
   for (exec::LineProfile& line : result.lines) scale(line.counts, line.stalls, factor);
+  for (auto& [line, issued] : result.ptx_lines) {
+    issued = {times(issued.warp_instructions, factor), times(issued.thread_instructions, factor)};
+  }
   timing.l1_sectors = times(timing.l1_sectors, factor);
   timing.l1_hits = times(timing.l1_hits, factor);
 

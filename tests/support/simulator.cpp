@@ -213,8 +213,8 @@ Run Simulator::run(const std::shared_ptr<const lower::Program>& program, const S
 
   Run run;
   Recorder recorder(run, state_->globals, shape.host_can_write);
-  const exec::Environment environment{state_->memory, recorder, state_->cycle, shape.max_cycles,
-                                      shape.max_waves};
+  const exec::Environment environment{state_->memory,   recorder,        state_->cycle,
+                                      shape.max_cycles, shape.max_waves, shape.profile_ptx_lines};
   exec::LaunchResult& result = run;
   result = state_->engine ? state_->engine->run(launch, environment)
                           : exec::run_functional(state_->gpu, launch, environment);

@@ -48,6 +48,7 @@ struct Shape {
   uint64_t max_cycles = 0;
   uint64_t max_waves = 0;
   bool host_can_write = false;  // See exec::Services.
+  bool profile_ptx_lines = false;
 };
 
 struct Run : exec::LaunchResult {
