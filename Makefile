@@ -8,11 +8,13 @@ JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PYTEST := .deps/venv/bin/python -m pytest tests
 NO_TESTS_COLLECTED := 5
+RESULTS := results-reconvergence
+RESULTS_OPTIONS = --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/results --jobs $(JOBS)
 
 export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
 
-.PHONY: all demo test test-unit test-slow test-full lint format bench accuracy setup \
-  configure build-tests clean help
+.PHONY: all demo test test-unit test-slow test-full lint format bench accuracy results \
+  $(RESULTS) tour setup configure build-tests clean help
 .NOTPARALLEL:
 
 all: configure ## Build warpwise, without its tests
@@ -60,6 +62,15 @@ accuracy: all $(MICRO) ## Compare with published measurements; takes HARDWARE, B
 $(BUILD)/accuracy-programs/%: bench/%.cu $(wildcard bench/micro/*.cuh) | all
 	@mkdir -p $(@D)
 	$(BUILD)/bin/warpwise nvcc -arch=compute_75 -code=compute_75,sm_75,sm_80,sm_86,sm_90 $< -o $@
+
+tour: all ## Show each technique's checked before-and-after
+	@$(PYTHON) bench/results tour $(RESULTS_OPTIONS)
+
+results: $(RESULTS) ## Write each technique's table and plot; results-NAME does one; takes ARGS
+
+$(RESULTS): results-%: all
+	@$(PYTHON) scripts/setup.py --plots
+	.deps/plots/bin/python bench/results $* $(RESULTS_OPTIONS) $(ARGS)
 
 setup: ## Install under .deps what the build needs and this machine lacks
 	@$(PYTHON) scripts/setup.py

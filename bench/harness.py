@@ -25,10 +25,11 @@ class BenchError(Exception):
 
 @dataclass(frozen=True)
 class Times:
-    """The cost of a command, its child processes included."""
+    """The cost of a command, its child processes included, and what it printed."""
 
     wall_seconds: float
     cpu_seconds: float
+    output: str
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,14 @@ def run(command: Sequence[object], *, must_pass: bool = True) -> Times:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     except OSError as error:
         raise BenchError(f"cannot run {argv[0]}: {error.strerror}") from error
-    times = Times(time.perf_counter() - wall_before, _children_cpu_seconds() - cpu_before)
+    seconds = (time.perf_counter() - wall_before, _children_cpu_seconds() - cpu_before)
 
     if done.returncode != 0:
         problem = f"exited with status {done.returncode}"
     elif must_pass and not re.search(rb"\bPASS\b", done.stdout):
         problem = "did not print PASS"
     else:
-        return times
+        return Times(*seconds, done.stdout.decode(errors="replace"))
     tail = (done.stdout + done.stderr).decode(errors="replace").splitlines()[-10:]
     raise BenchError("\n  ".join([f"{shlex.join(argv)} {problem}", *tail]))
 

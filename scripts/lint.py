@@ -12,7 +12,7 @@ from pathlib import Path
 
 from host import DEPS, ROOT
 
-FOLDERS = ("bench", "examples", "scripts", "src", "tests")
+FOLDERS = ("bench", "examples", "include", "scripts", "src", "tests")
 CPP_SUFFIXES = (".cpp", ".h", ".cu", ".cuh")
 
 

@@ -3,8 +3,8 @@
 import io
 import math
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -28,6 +28,8 @@ STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "warpwise",
 }
+
+Panel = TypeVar("Panel")
 
 
 def _label_logarithmic(axis: Any) -> None:
@@ -65,7 +67,22 @@ def _compact(svg: str) -> str:
     return re.sub(r" *\n *", "\n", svg)
 
 
+def _draw_panel(axes: Any, panel: Scatter | Lines) -> None:
+    axes.set(title=panel.title)
+    if isinstance(panel, Scatter):
+        _draw_scatter(axes, panel)
+    else:
+        _draw_lines(axes, panel)
+    _label_logarithmic(axes.xaxis)
+    axes.legend()
+
+
 def draw(panels: Sequence[Scatter | Lines]) -> str:
+    return render(panels, _draw_panel)
+
+
+def render(panels: Sequence[Panel], draw_panel: Callable[[Any, Panel], None]) -> str:
+    """Lay the panels out in rows, and call `draw_panel` with the axes of each."""
     columns = min(len(panels), PANELS_IN_A_ROW)
     rows = math.ceil(len(panels) / columns)
     svg = io.StringIO()
@@ -73,13 +90,7 @@ def draw(panels: Sequence[Scatter | Lines]) -> str:
         size = (columns * PANEL_INCHES[0], rows * PANEL_INCHES[1])
         figure = Figure(figsize=size, layout="constrained")
         for number, panel in enumerate(panels, 1):
-            axes = figure.add_subplot(rows, columns, number, title=panel.title)
-            if isinstance(panel, Scatter):
-                _draw_scatter(axes, panel)
-            else:
-                _draw_lines(axes, panel)
-            _label_logarithmic(axes.xaxis)
-            axes.legend()
+            draw_panel(figure.add_subplot(rows, columns, number), panel)
         figure.savefig(
             svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
         )

@@ -1,0 +1,1 @@
+"""Each technique's table, plot and stop on the tour. See docs/development.md."""

@@ -1,0 +1,110 @@
+"""Measure a technique and write its table and plot, or take the tour of them all."""
+
+import argparse
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from accuracy.files import write_text
+from accuracy.tables import Table
+from harness import BenchError, positive
+from results.lab import ROOT, Lab
+from results.reconvergence import Reconvergence
+from results.rows import as_csv, measure
+from results.technique import Target, Technique
+
+TECHNIQUES: dict[str, Technique] = {"reconvergence": Reconvergence()}
+INTERRUPTED = 130
+
+
+def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/results", description=__doc__)
+    parser.add_argument("name", choices=[*TECHNIQUES, "tour"])
+    parser.add_argument("--warpwise", type=Path, default=ROOT / "build" / "bin" / "warpwise")
+    parser.add_argument(
+        "--out", type=Path, default=ROOT / "build" / "results", help="default: build/results"
+    )
+    parser.add_argument(
+        "--jobs", type=positive, default=os.cpu_count(), help="runs at once (default: one a core)"
+    )
+    parser.add_argument("--no-plot", action="store_true", help="do without matplotlib")
+    parser.add_argument(
+        "--docs", action="store_true", help="also replace the table and the plot in docs/NAME"
+    )
+    options = parser.parse_args(arguments)
+    if options.name != "tour" and not options.no_plot:
+        if importlib.util.find_spec("matplotlib") is None:
+            parser.error(f"the plot needs matplotlib; use `make results-{options.name}`")
+    elif options.docs:
+        parser.error("--docs needs a technique and its plot")
+    return options
+
+
+def _verdicts(targets: Sequence[Target]) -> Table:
+    rows = [[target.claim, target.figure, "met" if target.met else "MISSED"] for target in targets]
+    return Table("Targets", ["Target", "Simulated", "Verdict"], rows, 3)
+
+
+def _page(name: str, tables: Sequence[Table]) -> str:
+    heading = (
+        f"# {TECHNIQUES[name].title}: results\n\n"
+        f"Written by `make results-{name} ARGS=--docs`. Every figure is simulated. Each run passed "
+        "its check\nagainst a CPU reference, and a workload's variants gave the same bytes.\n"
+    )
+    plot = f"![{TECHNIQUES[name].title}]({name}.svg)\n"
+    return "\n".join([heading, *(table.markdown() for table in tables), plot])
+
+
+def _results(lab: Lab, options: argparse.Namespace) -> None:
+    name, technique = options.name, TECHNIQUES[options.name]
+    rows = measure(lab, technique.cases())
+    write_text(options.out / f"{name}.csv", as_csv(rows, technique.columns(rows)))
+    tables = [*technique.tables(rows), _verdicts(technique.targets(rows))]
+    print(*(table.text() for table in tables), sep="\n")
+    if not options.no_plot:
+        from results.plots import draw
+
+        plot = draw(technique.panels(rows))
+        write_text(options.out / f"{name}.svg", plot)
+        if options.docs:
+            folder = ROOT / "docs" / name
+            folder.mkdir(exist_ok=True)
+            write_text(folder / f"{name}.svg", plot)
+            write_text(folder / "results.md", _page(name, tables))
+    print(f"Every variant passed its check with the same results. The files are in {options.out}")
+
+
+def _tour(lab: Lab) -> None:
+    header = ["Workload", "Variant", "GPU", "What changed", "Cycles before", "After", "Speed-up"]
+    for name, technique in TECHNIQUES.items():
+        rows = measure(lab, [case for pair in technique.tour() for case in pair])
+        lines = [
+            [
+                *(after.workload, after.variant, after.gpu, technique.remark(before, after)),
+                *(f"{before.cycles:,}", f"{after.cycles:,}"),
+                f"{before.cycles / after.cycles:.2f}x",
+            ]
+            for before, after in zip(rows[::2], rows[1::2], strict=True)
+        ]
+        print(Table(f"{technique.title} (simulated)", header, lines, 4).text(), end="")
+        print("  Each passed its check, with the same results before and after.")
+        print(f"  More: docs/{name}.md, and `make results-{name}`\n", flush=True)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parse_options(arguments)
+    try:
+        lab = Lab(options.warpwise.absolute(), options.out.absolute() / "programs", options.jobs)
+        if options.name == "tour":
+            _tour(lab)
+        else:
+            _results(lab, options)
+    except (BenchError, OSError) as error:
+        print(f"results: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("results: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    return 0

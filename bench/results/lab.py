@@ -1,0 +1,111 @@
+"""Compiles programs, keeping them for next time, and simulates them, several at once."""
+
+import hashlib
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import harness
+from accuracy.files import write_text
+from harness import BenchError
+
+ROOT = harness.BENCH.parent
+COMMON_FLAGS = ("-O2", "-lineinfo")
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+
+@dataclass(frozen=True)
+class Build:
+    source: Path
+    flags: tuple[str, ...]  # For `warpwise nvcc`, its own options first.
+
+
+@dataclass(frozen=True)
+class Run:
+    """The program must print PASS, and `checksum` with the hex digits of a hash of its results."""
+
+    build: Build
+    gpu: str  # A name or a path.
+    arguments: tuple[str, ...]
+    options: tuple[str, ...] = ()  # For `warpwise run`.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    checksum: str
+    report: Mapping[str, Any]
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+
+
+class Lab:
+    def __init__(self, warpwise: Path, programs: Path, jobs: int) -> None:
+        self._warpwise = warpwise
+        self._programs = programs
+        self._jobs = jobs
+        version = harness.run([warpwise, "nvcc", "--version"], must_pass=False).output
+        # The passes are part of warpwise, so a new build of it compiles everything again.
+        libraries = (warpwise.resolve().parent.parent / "lib").glob("*.so")
+        files = [warpwise, *sorted(libraries), *sorted((ROOT / "include").rglob("*.cuh"))]
+        self._compiler = _digest([version.encode(), *(file.read_bytes() for file in files)])
+
+    def simulate(self, runs: Iterable[Run]) -> dict[Run, Outcome]:
+        """Start the runs in the order given. The first that fails raises a BenchError."""
+        distinct = list(dict.fromkeys(runs))
+        self._programs.mkdir(parents=True, exist_ok=True)
+        builds = list(dict.fromkeys(run.build for run in distinct))
+        programs = self._in_parallel("compiled", self._compile, builds)
+        return self._in_parallel("simulated", lambda r: self._run(programs[r.build], r), distinct)
+
+    def _in_parallel(
+        self, verb: str, work: Callable[[Job], Done], jobs: Sequence[Job]
+    ) -> dict[Job, Done]:
+        done: dict[Job, Done] = {}
+        with ThreadPoolExecutor(self._jobs) as pool:
+            try:
+                futures = {pool.submit(work, job): job for job in jobs}
+                for future in as_completed(futures):
+                    done[futures[future]] = future.result()
+                    _show_progress(f"{verb} {len(done)} of {len(jobs)}")
+            finally:
+                pool.shutdown(cancel_futures=True)
+                _show_progress("")
+        return done
+
+    def _compile(self, build: Build) -> Path:
+        program = self._programs / f"{build.source.stem}-{_digest([repr(build).encode()])}"
+        sources = [build.source, *sorted(build.source.parent.glob("*.cuh"))]
+        inputs = f"{self._compiler} {COMMON_FLAGS} {_digest(s.read_bytes() for s in sources)}"
+        stamp = program.with_suffix(".inputs")
+        if not (program.exists() and stamp.exists() and stamp.read_bytes() == inputs.encode()):
+            stamp.unlink(missing_ok=True)
+            command = [self._warpwise, "nvcc", *build.flags, *COMMON_FLAGS, build.source]
+            harness.run([*command, "-o", program], must_pass=False)
+            write_text(stamp, inputs)
+        return program
+
+    def _run(self, program: Path, run: Run) -> Outcome:
+        with tempfile.TemporaryDirectory() as scratch:
+            report = Path(scratch, "report.json")
+            options = ["--gpu", run.gpu, "--json", report, *run.options]
+            warpwise = harness.Warpwise(str(self._warpwise), threads=1)
+            output = warpwise.run("timing", *options, program, *run.arguments).output
+            checksum = re.search(r"\bchecksum ([0-9a-f]+)", output)
+            if not checksum:
+                raise BenchError(f"{run.build.source} printed no checksum")
+            return Outcome(checksum[1], json.loads(report.read_text(encoding="utf-8")))
+
+
+def _show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
