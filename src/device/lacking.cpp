@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "lower/call_graph.h"
+#include "ptx/call_graph.h"
 
 namespace warpwise::device {
 namespace {
@@ -32,7 +32,7 @@ std::string lacking_instructions(const ptx::Module& module, const ptx::Function&
   std::vector<ptx::Instruction> unseen = patterns_in(gpu.compute.lacks);
   std::string found;
   if (unseen.empty()) return found;
-  const lower::CallGraph graph(module, kernel);
+  const ptx::CallGraph graph(module, kernel);
   for (const ptx::Function* function : graph.functions()) {
     for (const ptx::Statement& statement : function->body) {
       const auto* instruction = std::get_if<ptx::Instruction>(&statement);

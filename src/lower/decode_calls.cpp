@@ -75,7 +75,7 @@ Symbol argument_value(Builder& builder, const ptx::Operand& operand, const ptx::
   return {.first = builder.source(operand, formal.type), .count = 1};
 }
 
-Signature signature_of(Builder& builder, const CallSite& site) {
+Signature signature_of(Builder& builder, const ptx::CallSite& site) {
   std::string_view name = site.callee;
   if (!site.prototype.empty()) {
     if (const std::optional<Symbol> symbol = builder.scopes.find(site.prototype)) {
@@ -113,7 +113,7 @@ Instr service_call(Builder& builder, std::string_view name) {
   throw Unsupported{text("call to '{}', which no module defines", name)};
 }
 
-Instr call_by_address(Builder& builder, const CallSite& site) {
+Instr call_by_address(Builder& builder, const ptx::CallSite& site) {
   KernelContext& context = builder.context;
   std::vector<Target> table;
   for (const ptx::Function* function : context.calls.candidates(site)) {
@@ -219,7 +219,7 @@ void decode_return(Builder& builder, Modifiers& modifiers) {
 void decode_call(Builder& builder, Modifiers& modifiers) {
   modifiers.take("uni");
   modifiers.require_none_left();
-  const std::optional<CallSite> site = CallSite::of(builder.instruction());
+  const std::optional<ptx::CallSite> site = ptx::CallSite::of(builder.instruction());
   if (!site) builder.malformed("it needs (results), a function and (arguments)");
   const Signature signature = signature_of(builder, *site);
   if (site->arguments.size() > signature.parameters->size() ||

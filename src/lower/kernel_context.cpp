@@ -5,21 +5,13 @@
 
 #include "base/error.h"
 #include "lower/modifiers.h"
+#include "ptx/line_information.h"
 
 namespace warpwise::lower {
 namespace {
 
 constexpr uint64_t kMaxParameterBytes = 32764;
 constexpr uint64_t kMaxSharedBytes = uint64_t{16} << 20;
-
-/// nvcc reaches its own headers through its bin folder.
-bool is_library_header(std::string_view path) {
-  const auto contains = [&](std::string_view part) {
-    return path.find(part) != std::string_view::npos;
-  };
-  return contains("/bin/../") || contains("-linux/include/") || path.starts_with("/usr/include/") ||
-         path.starts_with("/usr/lib/") || path.starts_with("/usr/local/cuda");
-}
 
 /// The shared variables that these functions declare or name, in order of declaration.
 std::vector<const ptx::Variable*> shared_variables(
@@ -60,7 +52,7 @@ KernelContext::KernelContext(const ptx::Module& source, const ptx::Function& ker
   program.target = settings.target;
   for (const auto& [number, path] : module.files) {
     file_origins_[number] = {.file = static_cast<uint32_t>(program.files.size()),
-                             .in_library = is_library_header(path)};
+                             .in_library = ptx::is_library_header(path)};
     program.files.push_back(path);
   }
   lay_out_parameters(kernel);

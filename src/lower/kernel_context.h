@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "lower/call_graph.h"
 #include "lower/instr_factory.h"
 #include "lower/lower.h"
 #include "lower/symbols.h"
+#include "ptx/call_graph.h"
 
 namespace warpwise::lower {
 
@@ -27,7 +27,7 @@ class KernelContext {
 
   const ptx::Module& module;
   const Options& options;
-  CallGraph calls;
+  ptx::CallGraph calls;
   InstrFactory factory;
   Program program;
   uint32_t argument_words = 0;  // The most that any call passes or returns.

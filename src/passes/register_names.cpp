@@ -12,15 +12,22 @@ void RegisterNames::declare(const ptx::Variable& variable) {
   }
 }
 
+size_t RegisterNames::depth_of(std::string_view name) const {
+  name = name.substr(0, name.find('.'));
+  size_t depth = scopes_.size() - 1;
+  while (depth > 0 && !scopes_[depth].numbers.contains(name) &&
+         !scopes_[depth].has_in_range(name)) {
+    --depth;
+  }
+  return depth;
+}
+
 size_t RegisterNames::number_of(std::string_view name) {
   name = name.substr(0, name.find('.'));
-  for (size_t depth = scopes_.size(); depth-- > 0;) {
-    Scope& scope = scopes_[depth];
-    const auto known = scope.numbers.find(name);
-    if (known != scope.numbers.end()) return known->second;
-    if (scope.has_in_range(name)) return add(scope, name, true);
-  }
-  return add(scopes_.front(), name, false);
+  const size_t depth = depth_of(name);
+  const auto known = scopes_[depth].numbers.find(name);
+  return known != scopes_[depth].numbers.end() ? known->second
+                                               : add(scopes_[depth], name, depth > 0);
 }
 
 bool RegisterNames::Scope::has_in_range(std::string_view name) const {

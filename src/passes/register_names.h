@@ -17,6 +17,11 @@ class RegisterNames {
   void open_scope() { scopes_.emplace_back(); }
   void close_scope() { scopes_.pop_back(); }
   void declare(const ptx::Variable& variable);
+  /// A label, or whatever else hides names as a register does.
+  void declare(std::string_view name) { add(scopes_.back(), name, true); }
+
+  /// Of the scope that declares `name`: 1 for the body, and 0 if none does.
+  size_t depth_of(std::string_view name) const;
 
   /// An element of a vector, such as "%v.x", has the vector's number.
   size_t number_of(std::string_view name);

@@ -55,6 +55,16 @@ std::string moved_reference(std::string_view reference, size_t module_index) {
 
 }  // namespace
 
+bool is_library_header(std::string_view path) {
+  const auto contains = [&](std::string_view part) {
+    return path.find(part) != std::string_view::npos;
+  };
+  // nvcc reaches its own headers through its bin folder.
+  return contains("/bin/../") || contains("-linux/include/") || contains("/include/warpwise/") ||
+         path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
+         path.starts_with("/usr/local/cuda");
+}
+
 void merge_line_information(Module& module, size_t module_index, Module& linked) {
   std::map<uint32_t, uint32_t> numbers = merge_files(module, linked);
   merge_strings(module, module_index, linked);
