@@ -1,7 +1,7 @@
 // Hints for speculative reconvergence, and loops that give each thread many tasks.
 //
+//   WARPWISE_PREDICT(step, 24);  // Threads that pass here are likely to reach `step`, many times.
 //   for (auto task : warpwise::tasks(count)) {
-//     WARPWISE_PREDICT(step, 24);  // Threads that pass here are likely to reach `step`.
 //     while (!done(task)) {
 //       WARPWISE_RECONVERGE(step);  // They wait here until 24 lanes of the warp have come.
 //       expensive(task);

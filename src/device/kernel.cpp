@@ -1,10 +1,6 @@
 #include "device/kernel.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 
 #include "base/bits.h"
 #include "device/status.h"
@@ -78,17 +74,6 @@ void check_resources(const Kernel& kernel, const LaunchShape& shape, const spec:
   }
 }
 
-/// With -rdc, nvcc renames a static kernel "__nv_static_<length>_<file's id>_<name>".
-std::string_view without_file_id(std::string_view name) {
-  constexpr std::string_view kPrefix = "__nv_static_";
-  if (!name.starts_with(kPrefix)) return name;
-  size_t length = 0;
-  const char* digits_end =
-      std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), length).ptr;
-  const size_t start = static_cast<size_t>(digits_end - name.data()) + length + 2;
-  return start < name.size() ? name.substr(start) : name;
-}
-
 }  // namespace
 
 uint32_t registers_for(const Kernel& kernel, uint32_t threads, const spec::Gpu& gpu) {
@@ -133,17 +118,6 @@ void check_launch(const Kernel& kernel, const LaunchShape& shape, const spec::Gp
   }
   check_dimensions(kernel, shape, gpu);
   check_resources(kernel, shape, gpu);
-}
-
-std::string demangle(std::string_view name) {
-  std::string result(without_file_id(name));
-  // Any other name, such as "f", would be read as a type.
-  if (!result.starts_with("_Z")) return result;
-  if (char* demangled = abi::__cxa_demangle(result.c_str(), nullptr, nullptr, nullptr)) {
-    result = demangled;
-    std::free(demangled);
-  }
-  return result;
 }
 
 }  // namespace warpwise::device

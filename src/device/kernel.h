@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/dim3.h"
+#include "ptx/names.h"
 #include "spec/gpu.h"
 
 namespace warpwise::lower {
@@ -63,6 +64,6 @@ uint32_t blocks_per_sm(const Kernel& kernel, uint32_t threads, uint64_t dynamic_
 /// Throws the Refusal that CUDA would give, with the numbers that are wrong.
 void check_launch(const Kernel& kernel, const LaunchShape& shape, const spec::Gpu& gpu);
 
-std::string demangle(std::string_view name);
+using ptx::demangle;
 
 }  // namespace warpwise::device

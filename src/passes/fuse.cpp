@@ -157,6 +157,10 @@ void fuse_multiply_add(ptx::Function& function) {
   pin_rounding(function);
 }
 
+void pin_function(ptx::Function& function, const ptx::Module& module) {
+  module.is_debug() ? pin_rounding(function) : fuse_multiply_add(function);
+}
+
 void pin_rounding(ptx::Function& function) {
   for (ptx::Statement& statement : function.body) {
     auto* instruction = std::get_if<Instruction>(&statement);

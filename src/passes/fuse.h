@@ -17,4 +17,7 @@ void fuse_multiply_add(ptx::Function& function);
 /// Only the second half: ptxas fuses nothing in a debug build (Module::is_debug).
 void pin_rounding(ptx::Function& function);
 
+/// Whichever of the two suits the function's module.
+void pin_function(ptx::Function& function, const ptx::Module& module);
+
 }  // namespace warpwise::passes

@@ -5,14 +5,12 @@
 namespace warpwise::ptx {
 namespace {
 
-class Renamer {
+class NameWalk {
  public:
-  explicit Renamer(const Renames& renames) : renames_(renames) {}
+  explicit NameWalk(const NameVisitor& visit) : visit_(visit) {}
 
   void operator()(std::string& name) const {
-    const size_t dot = name.find('.');  // "v.x" follows "v".
-    const auto found = renames_.find(name.substr(0, dot));
-    if (found != renames_.end()) name.replace(0, dot, found->second);
+    if (!name.empty()) visit_(name);
   }
 
   template <typename Item>
@@ -57,14 +55,24 @@ class Renamer {
   }
 
  private:
-  const Renames& renames_;
+  const NameVisitor& visit_;
 };
 
 }  // namespace
 
+void for_each_name(Statement& statement, const NameVisitor& visit) {
+  const NameWalk walk(visit);
+  walk(statement);
+}
+
 void rename(Module& module, const Renames& renames) {
   if (renames.empty()) return;
-  const Renamer apply(renames);
+  const NameVisitor replace = [&](std::string& name) {
+    const size_t dot = name.find('.');  // "v.x" follows "v".
+    const auto found = renames.find(name.substr(0, dot));
+    if (found != renames.end()) name.replace(0, dot, found->second);
+  };
+  const NameWalk apply(replace);
   apply(module.variables);
   apply(module.functions);
   for (auto& [old_name, function] : std::exchange(module.aliases, {})) {

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 
 #include "ptx/ast.h"
 
 namespace warpwise::ptx {
+
+using NameVisitor = std::function<void(std::string&)>;
+
+/// Visits each name that a statement declares or uses, but not the stem of a range of registers.
+void for_each_name(Statement& statement, const NameVisitor& visit);
 
 using Renames = std::unordered_map<std::string, std::string>;
 

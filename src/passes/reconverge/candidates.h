@@ -19,9 +19,8 @@ using DivergenceProfile = std::map<uint32_t, Issued>;
 
 struct Candidate {
   Prediction prediction;  // With no threshold, unless a hint gives one.
-  Pattern pattern = Pattern::kLoopMerge;
   /// The share of the launch's instructions that full warps at the point would save, from 0 to 1.
-  /// It leaves out all costs, so it is a ceiling.
+  /// It leaves out all costs, so it is a ceiling. A hint has 1.
   double saving = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "passes/place.h"
 #include "ptx/ast.h"
 
 namespace warpwise::passes {
@@ -35,20 +36,15 @@ enum class Steering : uint8_t {
   kBarriers,  // The paper's convergence barriers. ptxas ignores them, and the simulator obeys.
 };
 
-enum class Pattern : uint8_t { kLoopMerge, kIterationDelay, kCommonCall };
+enum class Pattern : uint8_t {
+  kLoopMerge,       // Every trip of an inner loop passes the point.
+  kIterationDelay,  // Only some trips of its loop do.
+  kCommonCall,      // It is the entry of a function.
+  kCommonCode,      // It is in no loop, and several branches lead to it.
+};
 
 /// "loop merge"
 std::string_view name_of(Pattern pattern);
-
-struct Place {
-  std::string file;  // Empty without line information, and `line` is then the PTX's.
-  uint32_t line = 0;
-
-  bool operator==(const Place&) const = default;
-};
-
-/// "walk.cu:12", or "PTX line 80".
-std::string to_text(const Place& place);
 
 /// What became of a prediction.
 struct Remark {
@@ -61,7 +57,8 @@ struct Remark {
   std::string refusal;
 };
 
-/// Every hint in the module.
+/// Every hint in a function, or in the module.
+std::vector<Prediction> hints_in(const ptx::Function& function);
 std::vector<Prediction> hinted_predictions(const ptx::Module& module);
 
 /// Applies the predictions in order. Each gives a remark, or a hint that was inlined in several

@@ -1,0 +1,53 @@
+#include "ptx/names.h"
+
+#include <cxxabi.h>
+
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+
+namespace warpwise::ptx {
+namespace {
+
+/// With -rdc, nvcc renames a static kernel "__nv_static_<length>_<file's id>_<name>".
+std::string_view without_file_id(std::string_view name) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!name.starts_with(kPrefix)) return name;
+  size_t length = 0;
+  const char* digits_end =
+      std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), length).ptr;
+  const size_t start = static_cast<size_t>(digits_end - name.data()) + length + 2;
+  return start < name.size() ? name.substr(start) : name;
+}
+
+}  // namespace
+
+std::string demangle(std::string_view name) {
+  std::string result(without_file_id(name));
+  // Any other name, such as "f", would be read as a type.
+  if (!result.starts_with("_Z")) return result;
+  if (char* demangled = abi::__cxa_demangle(result.c_str(), nullptr, nullptr, nullptr)) {
+    result = demangled;
+    std::free(demangled);
+  }
+  return result;
+}
+
+std::string plain_name(std::string_view name) {
+  const std::string demangled = demangle(name);
+  std::string plain;
+  int depth = 0;
+  bool in_word = false;
+  for (const char letter : demangled.substr(0, demangled.rfind(')'))) {
+    if (letter == '<' || letter == '(' || letter == '[') ++depth;
+    if (letter == '>' || letter == ')' || letter == ']') --depth;
+    const bool belongs =
+        depth == 0 && (std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_');
+    if (belongs && !in_word) plain.clear();
+    if (belongs) plain += letter;
+    in_word = belongs;
+  }
+  return plain;
+}
+
+}  // namespace warpwise::ptx
