@@ -24,7 +24,8 @@ void members(auto& archive, MaybeConst<exec::LineProfile> auto& profile) {
 }
 
 void members(auto& archive, MaybeConst<exec::LaunchResult> auto& result) {
-  auto& [outcome, message, file, line, counts, timing, lines] = result;
+  // The PTX lines are for the process that asked for them.
+  auto& [outcome, message, file, line, counts, timing, lines, ptx_lines] = result;
   archive(outcome, message, file, line, counts, timing, lines);
 }
 

@@ -90,7 +90,8 @@ std::string two_calls() {
 
 ptx::Module module_with(std::string_view body, std::string_view functions = "") {
   const std::string stored = text(
-      "{}\n.loc 1 90 1\nmul.wide.u32 %rd0, %t, 4; add.u64 %rd0, %rd0, %a0; st.global.u32 [%rd0], %r0;",
+      "{}\n.loc 1 90 1\nmul.wide.u32 %rd0, %t, 4; add.u64 %rd0, %rd0, %a0; st.global.u32 [%rd0], "
+      "%r0;",
       body);
   return ptx::parse(kernel_module(stored, text(".file 1 \"/src/a.cu\"\n{}", functions)), "a.ptx");
 }
@@ -241,8 +242,9 @@ TEST_CASE("what needs the warp together is refused, with its line") {
     bar.sync 0; ret; }
     .func outer() { .loc 1 80 1
     call.uni inner; ret; })";
-  check_contains(refused("call.uni outer;", deep),
-                 "a.cu:33: in the call of outer, a.cu:80: in the call of inner, a.cu:70: 'bar.sync'");
+  check_contains(
+      refused("call.uni outer;", deep),
+      "a.cu:33: in the call of outer, a.cu:80: in the call of inner, a.cu:70: 'bar.sync'");
   check_contains(refused("call.uni far;", ".extern .func far();"), "far is in another file");
   check_contains(refused("call.uni spin;", R"(.global .u32 flag; .func spin() {
     .reg .b32 %x; .reg .pred %q;
@@ -260,8 +262,10 @@ TEST_CASE("barriers before and after the loops are left where they are") {
 }
 
 TEST_CASE("a hint that cannot help says why") {
-  check_contains(refusal_of(module_with(kPredict)), "a.cu:10: no WARPWISE_RECONVERGE(here) follows");
-  check_contains(refusal_of(module_with(text("{}{}", kPoint, kPredict))), "no thread gets from here");
+  check_contains(refusal_of(module_with(kPredict)),
+                 "a.cu:10: no WARPWISE_RECONVERGE(here) follows");
+  check_contains(refusal_of(module_with(text("{}{}", kPoint, kPredict))),
+                 "no thread gets from here");
   check_contains(refusal_of(module_with(text("{}trip: {} sub.u32 %t, %t, 1; setp.gt.s32 %p0, %t, 0;"
                                              "@%p0 bra trip;",
                                              kPredict, kPoint))),
@@ -273,7 +277,10 @@ TEST_CASE("a hint that cannot help says why") {
 /// The best candidate in code whose hints are taken out, and what it makes of the common line.
 std::pair<Remark, uint64_t> automatic(std::string body, std::string_view functions = "") {
   for (const std::string_view hint : {kPredict, kPoint}) {
-    if (const size_t at = body.find(hint); at != std::string::npos) body.erase(at, hint.size());
+    if (const size_t at = body.find(hint); at != std::string::npos) {
+      const size_t marker = hint.find('{');
+      body.erase(at + marker, hint.size() - marker);
+    }
   }
   const std::string code = ptx::print(module_with(body, functions));
   ptx::Module module = ptx::parse(code, "a.ptx");

@@ -16,6 +16,14 @@ bool declares(const ptx::Variable& variable, std::string_view name) {
          name.find_first_not_of("0123456789", variable.name.size()) == std::string_view::npos;
 }
 
+std::optional<ptx::Loc> first_line_of(const FlowBlock& block) {
+  for (const ptx::Statement& statement : block.code) {
+    const auto* loc = std::get_if<ptx::Loc>(&statement);
+    if (loc != nullptr && loc->location.line != 0) return *loc;
+  }
+  return block.loc;
+}
+
 }  // namespace
 
 Graph FlowGraph::successors() const {
@@ -28,7 +36,8 @@ Graph FlowGraph::successors() const {
 }
 
 uint32_t FlowGraph::add_block(uint32_t like, uint32_t next) {
-  blocks.push_back({.next = next, .loc = blocks[like].loc, .position = blocks[like].position});
+  blocks.push_back(
+      {.next = next, .loc = first_line_of(blocks[like]), .position = blocks[like].position});
   return order.emplace_back(size() - 1);
 }
 

@@ -57,7 +57,7 @@ class FlowGraph {
   uint32_t size() const { return static_cast<uint32_t>(blocks.size()); }
   Graph successors() const;
 
-  /// An empty block that counts towards the line where `like` begins.
+  /// An empty block that counts towards the first line of `like`.
   uint32_t add_block(uint32_t like, uint32_t next = kNoNode);
   uint32_t add_steering(uint32_t like, uint32_t next = kNoNode);
   /// Moves the code from `index` on, and the branch, to a new block that follows.
