@@ -46,7 +46,7 @@ std::vector<device::Kernel> lower_kernels(const device::ModuleSource& source,
   Words names;
   for (const ptx::Function& function : code.ptx.functions) {
     if (!function.is_kernel || !function.has_body) continue;
-    if (selector.times_next(device::demangle(function.name))) names.push_back(function.name);
+    if (selector.selects_next(device::demangle(function.name))) names.push_back(function.name);
   }
   if (names.empty()) {
     fail("{} has no kernel{}", source.origin,

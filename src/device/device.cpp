@@ -33,12 +33,8 @@ std::optional<uint32_t> checked_carveout(std::optional<uint32_t> percent) {
 
 bool exceeds_waves(const Launch& launch, const Options& options) {
   if (options.max_waves == 0) return false;
-  const exec::Launch& grid = launch.grid;
-  const auto threads = static_cast<uint32_t>(grid.block.count());
-  const uint64_t wave = uint64_t{options.gpu.sm.count} *
-                        blocks_per_sm(*launch.kernel, threads, grid.dynamic_shared_bytes,
-                                      grid.carveout_percent, options.gpu);
-  return wave != 0 && divide_up(grid.grid.count(), wave) > options.max_waves;
+  const uint64_t wave = wave_blocks(*launch.kernel, launch.grid, options.gpu);
+  return wave != 0 && divide_up(launch.grid.grid.count(), wave) > options.max_waves;
 }
 
 std::vector<std::byte> pack(const Kernel& kernel, const void* const* arguments) {
@@ -194,7 +190,7 @@ Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
     warn(text("{} uses {}, which the {} does not have. It runs, but its time is a guess",
               found.name, lacking, gpu().name));
   }
-  Launch launch{std::make_shared<const Kernel>(found)};
+  Launch launch{std::make_shared<const Kernel>(found), symbol.module};
   exec::Launch& grid = launch.grid;
   grid.program = found.program;
   grid.grid = shape.grid;
@@ -212,7 +208,8 @@ void Device::submit(Launch launch, StreamId stream) {
   const State::StreamEntry& entry = state_->stream(stream);
   launch.stream = entry.serial;
   launch.number = state_->launches++;
-  launch.timed = state_->selector.times_next(launch.kernel->name);
+  launch.selected = state_->selector.selects_next(launch.kernel->name);
+  launch.timed = launch.selected && state_->options.mode == Mode::kTiming;
   launch.sampled = launch.timed && exceeds_waves(launch, state_->options);
   launch.grid.priority = launch.priority.value_or(entry.options.priority);
   state_->queue.submit(lock, std::move(launch), entry.stream);

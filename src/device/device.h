@@ -21,8 +21,7 @@ namespace warpwise::device {
 struct Launch;
 class Snapshot;
 
-// No handle is given out twice, so a stale one is always refused.
-enum class ModuleId : uint64_t {};
+// No handle is given out twice, so a stale one is always refused. That goes for ModuleId too.
 enum class EventId : uint64_t {};
 enum class StreamId : uint64_t { kLegacy = 1, kPerThread = 2 };
 

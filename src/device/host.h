@@ -3,17 +3,21 @@
 #include <chrono>
 #include <cstdio>
 #include <functional>
+#include <memory>
 #include <string_view>
 
 #include "device/register_counts.h"
 
 namespace warpwise::device {
 
+class Tuner;
+
 /// What a device uses of the process around it.
 struct Host {
   std::FILE* output = stdout;  // For printf in kernels.
   std::FILE* errors = stderr;  // For their failed asserts.
   Ptxas ptxas;
+  std::shared_ptr<Tuner> tuner;  // With none, every launch runs as it is.
 
   /// How long work waits for a call that runs it, if the host could be waiting without one.
   std::chrono::milliseconds watchdog_delay{1000};

@@ -16,6 +16,8 @@ struct Program;
 
 namespace warpwise::device {
 
+enum class ModuleId : uint64_t {};
+
 /// A kernel that is ready to launch.
 struct Kernel {
   std::string name;  // Demangled.

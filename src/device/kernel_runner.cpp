@@ -17,19 +17,8 @@ uint64_t cycles_in(double ns, const spec::Gpu& gpu) {
   return cycles < 0x1p63 ? static_cast<uint64_t>(cycles) : UINT64_MAX;
 }
 
-/// With no clock: the longer of issuing every instruction and moving every sector through DRAM.
-uint64_t estimate_cycles(const exec::Launch& launch, const exec::Counts& counts,
-                         const spec::Gpu& gpu) {
-  const uint64_t schedulers = std::min<uint64_t>(launch.grid.count(), gpu.sm.count) *
-                              std::min<uint64_t>(divide_up(launch.block.count(), kWarpSize) *
-                                                     divide_up(launch.grid.count(), gpu.sm.count),
-                                                 gpu.sm.subcores);
-  const double bytes = static_cast<double>(counts.global_sectors) * spec::kSectorBytes;
-  return gpu.launch.block_latency + std::max(divide_up(counts.warp_instructions, schedulers),
-                                             cycles_in(dram_ns(bytes, gpu), gpu));
-}
-
-LaunchRecord describe(const Launch& launch, const spec::Gpu& gpu) {
+LaunchRecord describe(const KernelRunner::Job& job, const spec::Gpu& gpu) {
+  const Launch& launch = job.launch;
   const exec::Launch& grid = launch.grid;
   LaunchRecord record;
   record.name = launch.kernel->name;
@@ -45,27 +34,39 @@ LaunchRecord describe(const Launch& launch, const spec::Gpu& gpu) {
   record.theoretical_occupancy =
       static_cast<double>(fit.blocks_per_sm * divide_up(threads, kWarpSize)) / gpu.sm.max_warps;
   record.occupancy_limiter = fit.limiter;
+  record.tuning = job.tuning;
   return record;
 }
 
 }  // namespace
 
+uint64_t estimate_cycles(const exec::Launch& launch, const exec::Counts& counts,
+                         const spec::Gpu& gpu) {
+  const uint64_t schedulers = std::min<uint64_t>(launch.grid.count(), gpu.sm.count) *
+                              std::min<uint64_t>(divide_up(launch.block.count(), kWarpSize) *
+                                                     divide_up(launch.grid.count(), gpu.sm.count),
+                                                 gpu.sm.subcores);
+  const double bytes = static_cast<double>(counts.global_sectors) * spec::kSectorBytes;
+  return gpu.launch.block_latency + std::max(divide_up(counts.warp_instructions, schedulers),
+                                             cycles_in(dram_ns(bytes, gpu), gpu));
+}
+
 exec::Environment KernelRunner::environment_of(const Job& job) const {
   return {memory_, *job.services, cycles_in(job.start_ns, options_.gpu), options_.max_cycles,
-          job.launch->timed ? options_.max_waves : 0};
+          job.launch.timed ? options_.max_waves : 0};
 }
 
 KernelRunner::Ended KernelRunner::run_untimed(Job job) {
   const spec::Gpu& gpu = options_.gpu;
-  const exec::Launch& grid = job.launch->grid;
+  const exec::Launch& grid = job.launch.grid;
   const CpuTimer timer;
-  LaunchRecord record = describe(*job.launch, gpu);
+  LaunchRecord record = describe(job, gpu);
   record.result = exec::run_functional(gpu, grid, environment_of(job));
   record.start_ns = job.start_ns;
   record.end_ns = job.start_ns + gpu.cycles_to_ns(estimate_cycles(grid, record.result.counts, gpu));
   record.cpu_seconds = timer.seconds();
   job.services.reset();
-  return {job.launch->number, job.ticket, std::move(record)};
+  return {job.launch.number, job.ticket, std::move(record)};
 }
 
 void KernelRunner::start_timed(Job job) {
@@ -75,7 +76,7 @@ void KernelRunner::start_timed(Job job) {
     trail_.clear();
     engine_->flush_l2();
   }
-  const timing::Engine::LaunchId id = engine_->start(job.launch->grid, environment_of(job));
+  const timing::Engine::LaunchId id = engine_->start(job.launch.grid, environment_of(job));
   resident_.emplace(id, std::move(job));
   engine_seconds_ += timer.seconds();
 }
@@ -109,7 +110,7 @@ std::vector<KernelRunner::Ended> KernelRunner::abort() {
 KernelRunner::Ended KernelRunner::retire(timing::Engine::Ended ended) {
   const spec::Gpu& gpu = options_.gpu;
   const Job job = std::move(resident_.extract(ended.id).mapped());
-  LaunchRecord record = describe(*job.launch, gpu);
+  LaunchRecord record = describe(job, gpu);
   record.result = std::move(ended.result);
   const uint64_t cycles = record.result.timing ? record.result.timing->cycles : 0;
   // It may have had to wait for room.
@@ -117,7 +118,7 @@ KernelRunner::Ended KernelRunner::retire(timing::Engine::Ended ended) {
   record.start_ns =
       job.start_ns + gpu.cycles_to_ns(std::max(ended.end_cycle, earliest_end) - earliest_end);
   record.end_ns = record.start_ns + gpu.cycles_to_ns(cycles);
-  return {job.launch->number, job.ticket, std::move(record)};
+  return {job.launch.number, job.ticket, std::move(record)};
 }
 
 }  // namespace warpwise::device

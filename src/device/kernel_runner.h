@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "device/l2_trail.h"
@@ -13,14 +14,19 @@
 
 namespace warpwise::device {
 
+/// With no clock: the longer of issuing every instruction and moving every sector through DRAM.
+uint64_t estimate_cycles(const exec::Launch& launch, const exec::Counts& counts,
+                         const spec::Gpu& gpu);
+
 /// Runs launches, and describes them. Those with a clock are resident together in one engine.
 class KernelRunner {
  public:
   struct Job {
-    const Launch* launch = nullptr;  // Must last until it has ended.
+    Launch launch;
     uint64_t ticket = 0;
     double start_ns = 0;
     std::unique_ptr<exec::Services> services;
+    std::optional<TuningRecord> tuning;
   };
 
   struct Ended {

@@ -12,15 +12,24 @@ namespace warpwise::device {
 /// A launch that has been checked, with its arguments. It can be submitted any number of times.
 struct Launch {
   std::shared_ptr<const Kernel> kernel;
+  ModuleId module{};
   exec::Launch grid;
   std::optional<int> priority;  // In place of its stream's.
 
   // Set as it is submitted.
-  uint64_t number = 0;  // From 0, in the order of the calls.
-  uint64_t stream = 0;  // The serial number.
+  uint64_t number = 0;    // From 0, in the order of the calls.
+  uint64_t stream = 0;    // The serial number.
+  bool selected = false;  // By Options::kernel_pattern, skip and count.
   bool timed = false;
   /// --max-waves will skip some of its blocks. The engine is then free before the GPU would be.
   bool sampled = false;
 };
+
+/// How many blocks of `grid` the GPU holds at once if they run `kernel`. 0 if none fits.
+inline uint64_t wave_blocks(const Kernel& kernel, const exec::Launch& grid, const spec::Gpu& gpu) {
+  return uint64_t{gpu.sm.count} * blocks_per_sm(kernel, static_cast<uint32_t>(grid.block.count()),
+                                                grid.dynamic_shared_bytes, grid.carveout_percent,
+                                                gpu);
+}
 
 }  // namespace warpwise::device

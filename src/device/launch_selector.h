@@ -10,7 +10,7 @@
 
 namespace warpwise::device {
 
-/// Decides which launches are timed.
+/// Decides which launches are timed and tuned.
 class LaunchSelector {
  public:
   /// Throws an Error if the pattern is not an extended regular expression, as for `grep -E`.
@@ -20,12 +20,12 @@ class LaunchSelector {
   LaunchSelector& operator=(const LaunchSelector&) = delete;
 
   /// Call it once for each launch, in order.
-  bool times_next(const std::string& kernel_name);
+  bool selects_next(const std::string& kernel_name);
 
  private:
   regex_t pattern_{};
   uint64_t to_skip_;
-  std::optional<uint64_t> to_time_;
+  std::optional<uint64_t> to_select_;
 };
 
 }  // namespace warpwise::device

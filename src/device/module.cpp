@@ -7,6 +7,7 @@
 #include "device/status.h"
 #include "lower/lower.h"
 #include "passes/fuse.h"
+#include "ptx/printer.h"
 
 namespace warpwise::device {
 namespace {
@@ -47,6 +48,14 @@ std::string_view machine_target(const ptx::Module& module) {
     if (target.starts_with("sm_")) return target;
   }
   return {};
+}
+
+/// So that ptxas spends no time on them. Debug data refers to their labels, and keeps them.
+void empty_other_kernels(ptx::Module& module, std::string_view kept) {
+  if (module.is_debug()) return;
+  for (ptx::Function& function : module.functions) {
+    if (function.is_kernel && function.name != kept) function.body.clear();
+  }
 }
 
 }  // namespace
@@ -143,29 +152,57 @@ std::optional<uint64_t> Module::address_of(std::string_view name) const {
 
 Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   fuse(function);
+  Kernel kernel;
+  kernel.name = demangle(function.name);
+  kernel.architecture = architecture_of(machine_target(code_.ptx));
+  kernel.constant_bytes = constant_bytes_;
+  if (const auto bounds = dimensions(function, "maxntid")) kernel.max_threads = bounds->count();
+  kernel.required_block = dimensions(function, "reqntid");
+  kernel.needs_cluster = needs_cluster(function);
+  lower_into(kernel, code_.ptx, function, find_resources(kernel, function, ptxas));
+  kernel.lacking = lacking_instructions(code_.ptx, function, gpu_);
+  return kernel;
+}
+
+Kernel Module::build_variant(const Kernel& original, ptx::Module changed,
+                             const Ptxas& ptxas) const {
+  const std::string& name = original.program->name;
+  empty_other_kernels(changed, name);
+  const ptx::Function* function = changed.find_function(name);
+  if (function == nullptr) fail("the changed code has no kernel named {}", original.name);
+
+  Kernel kernel = original;
+  std::optional<lower::Resources> resources;
+  if (original.registers_from != kOwnAllocator) {
+    const RegisterCounts counts = ptxas.count_registers(ptx::print(changed), ptxas_target());
+    const auto count = counts.find(name);
+    if (count == counts.end()) fail("ptxas is missing, or cannot assemble the changed code");
+    resources = count->second;
+    kernel.registers_from = "ptxas";
+  }
+  lower_into(kernel, changed, *function, resources);
+  return kernel;
+}
+
+void Module::lower_into(Kernel& kernel, const ptx::Module& code, const ptx::Function& function,
+                        std::optional<lower::Resources> from_ptxas) const {
   lower::Options options;
   options.address_of = [this](std::string_view name) { return address_of(name); };
   options.reserved_shared_bytes = gpu_.shared.reserved_bytes_per_block;
   options.architecture = architecture_of(gpu_.compute.target);
   options.max_registers = gpu_.sm.max_registers_per_thread;
-
-  Kernel kernel;
-  kernel.name = demangle(function.name);
-  options.from_ptxas = find_resources(kernel, function, ptxas);
+  options.from_ptxas = from_ptxas;
   kernel.program =
-      std::make_shared<const lower::Program>(lower::lower_kernel(code_.ptx, function, options));
-  kernel.architecture = architecture_of(machine_target(code_.ptx));
-  kernel.lacking = lacking_instructions(code_.ptx, function, gpu_);
-  kernel.constant_bytes = constant_bytes_;
-  if (const auto bounds = dimensions(function, "maxntid")) kernel.max_threads = bounds->count();
-  kernel.required_block = dimensions(function, "reqntid");
-  kernel.needs_cluster = needs_cluster(function);
-  if (options.from_ptxas) {
-    kernel.registers = std::min(options.from_ptxas->registers, options.max_registers);
+      std::make_shared<const lower::Program>(lower::lower_kernel(code, function, options));
+  if (from_ptxas) {
+    kernel.registers = std::min(from_ptxas->registers, options.max_registers);
   } else {
     estimate_registers(kernel, function);
   }
-  return kernel;
+}
+
+std::string Module::ptxas_target() const {
+  return text("sm_{}{}", capability_of(gpu_), machine_target(code_.ptx).ends_with('a') ? "a" : "");
 }
 
 void Module::fuse(const ptx::Function& kernel) {
@@ -191,9 +228,7 @@ std::optional<lower::Resources> Module::find_resources(Kernel& kernel,
   };
   if (take_from(code_.cubin_registers, "cubin")) return found;
   if (!ptxas_registers_ && !code_.text_for_ptxas.empty()) {
-    const bool specific = machine_target(code_.ptx).ends_with('a');
-    ptxas_registers_ = ptxas.count_registers(
-        code_.text_for_ptxas, text("sm_{}{}", capability_of(gpu_), specific ? "a" : ""));
+    ptxas_registers_ = ptxas.count_registers(code_.text_for_ptxas, ptxas_target());
   }
   if (ptxas_registers_) take_from(*ptxas_registers_, "ptxas");
   return found;

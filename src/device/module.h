@@ -23,6 +23,12 @@ class Module {
   Kernel& kernel(std::string_view name, const Ptxas& ptxas);
   const Allocation& variable(std::string_view name) const;
 
+  const ptx::Module& code() const { return code_.ptx; }
+  /// `original` as it is in `changed`, a copy of `code()` that uses this module's variables. Throws
+  /// an Error if it is malformed, or if ptxas counted the original's registers and cannot count
+  /// its.
+  Kernel build_variant(const Kernel& original, ptx::Module changed, const Ptxas& ptxas) const;
+
   /// Gives variables their initial values, and forgets the attributes set on kernels.
   void reset();
 
@@ -34,6 +40,10 @@ class Module {
   void initialise(const ptx::Variable& variable, const Allocation& allocation) const;
   std::optional<uint64_t> address_of(std::string_view name) const;
   Kernel build_kernel(const ptx::Function& function, const Ptxas& ptxas);
+  /// Sets the program and the count of registers.
+  void lower_into(Kernel& kernel, const ptx::Module& code, const ptx::Function& function,
+                  std::optional<lower::Resources> from_ptxas) const;
+  std::string ptxas_target() const;
   void fuse(const ptx::Function& kernel);
   /// Also notes in `kernel` where they came from.
   std::optional<lower::Resources> find_resources(Kernel& kernel, const ptx::Function& function,

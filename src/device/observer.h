@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/dim3.h"
+#include "device/tuning_record.h"
 #include "exec/launch_result.h"
 
 namespace warpwise::device {
@@ -24,6 +26,7 @@ struct LaunchRecord {
   exec::LaunchResult result;
   double cpu_seconds =
       0;  // Of all host threads, lowering included. Launches that overlap share it unevenly.
+  std::optional<TuningRecord> tuning;  // If a tuner was asked.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {
@@ -36,6 +39,7 @@ struct Progress {
   uint64_t blocks_done = 0;
   uint64_t blocks = 0;
   uint64_t warp_instructions = 0;
+  uint64_t trial = 0;  // From 1, for the trials that come before a launch.
 };
 
 /// Hears what a device does. The calls come from one thread at a time.

@@ -18,8 +18,8 @@ struct Options {
   Mode mode = Mode::kTiming;
   unsigned threads = 1;
 
-  // Which launches are timed; the others run functionally. Skip and count apply to the launches
-  // whose demangled name contains a match of the regular expression.
+  // Which launches are timed and tuned; the others run functionally, as they are. Skip and count
+  // apply to the launches whose demangled name contains a match of the regular expression.
   std::string kernel_pattern;
   uint64_t launch_skip = 0;
   std::optional<uint64_t> launch_count;
@@ -27,6 +27,8 @@ struct Options {
   uint64_t max_cycles = 0;  // 0 for no limit.
   uint64_t max_waves = 0;   // Of a timed launch's blocks; the rest never run. 0 for no limit.
   CacheControl cache_control = CacheControl::kNone;
+
+  bool reconverge = false;  // --apply reconverge: whoever makes the device gives it that Tuner.
 };
 
 }  // namespace warpwise::device

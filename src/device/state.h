@@ -81,6 +81,7 @@ class Device::State final : public WorkQueue::Client {
 
  private:
   class KernelServices;
+  class LaunchTrials;
 
   std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns) override;
   std::vector<WorkQueue::Ending> advance(double until_ns) override;
@@ -89,6 +90,8 @@ class Device::State final : public WorkQueue::Client {
   void lost_determinism(std::string_view reason) override { observer.lost_determinism(reason); }
 
   std::optional<double> begin_launch(const Launch& launch, uint64_t ticket, double start_ns);
+  /// Gives the launch the code that the host's tuner chooses.
+  TuningRecord tune(Launch& launch);
   /// Reports them. Throws an Error if one could not be simulated.
   std::vector<WorkQueue::Ending> conclude(std::vector<KernelRunner::Ended> ended);
 };

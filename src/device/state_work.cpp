@@ -99,7 +99,8 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
     return start_ns;
   }
   const alu::FloatModeGuard float_mode;
-  KernelRunner::Job job{&launch, ticket, start_ns, std::make_unique<KernelServices>(*this, launch)};
+  KernelRunner::Job job{launch, ticket, start_ns, std::make_unique<KernelServices>(*this, launch)};
+  if (host.tuner && launch.selected) job.tuning = tune(job.launch);
   if (launch.timed) {
     runner.start_timed(std::move(job));
     return std::nullopt;

@@ -1,154 +1,19 @@
 #include "link/records.h"
 
-#include <concepts>
-#include <cstring>
-#include <optional>
-#include <type_traits>
-#include <vector>
-
-#include "base/error.h"
-#include "spec/load.h"
+#include "device/archive.h"
 
 namespace warpwise::link {
-namespace {
 
-template <typename T, typename Record>
-concept MaybeConst = std::same_as<std::remove_const_t<T>, Record>;
-
-// Each record lists its members once, for both directions. The bindings stop compiling when a
-// record gains a member, so none can be forgotten.
-
-void members(auto& archive, MaybeConst<exec::LineProfile> auto& profile) {
-  auto& [file, line, counts, stalls] = profile;
-  archive(file, line, counts, stalls);
-}
-
-void members(auto& archive, MaybeConst<exec::LaunchResult> auto& result) {
-  // The PTX lines are for the process that asked for them.
-  auto& [outcome, message, file, line, counts, timing, lines, ptx_lines] = result;
-  archive(outcome, message, file, line, counts, timing, lines);
-}
-
-void members(auto& archive, MaybeConst<device::LaunchRecord> auto& record) {
-  auto& [name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-         result, cpu] = record;
-  archive(name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-          result, cpu);
-}
-
-void members(auto& archive, MaybeConst<device::Options> auto& options) {
-  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control] = options;
-  archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control);
-}
-
-class Writer {
- public:
-  void operator()(const auto&... values) { (write(values), ...); }
-  std::string take() { return std::move(bytes_); }
-
- private:
-  void write(std::string_view value) {
-    write(value.size());
-    bytes_ += value;
-  }
-  void write(const std::string& value) { write(std::string_view(value)); }
-  void write(const spec::Gpu& gpu) { write(spec::to_toml(gpu)); }
-
-  template <typename T>
-  void write(const std::optional<T>& value) {
-    write(static_cast<uint8_t>(value.has_value()));
-    if (value) write(*value);
-  }
-
-  template <typename T>
-  void write(const std::vector<T>& values) {
-    write(values.size());
-    for (const T& value : values) write(value);
-  }
-
-  template <typename T>
-  void write(const T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      bytes_.append(reinterpret_cast<const char*>(&value), sizeof(value));
-    } else {
-      members(*this, value);
-    }
-  }
-
-  std::string bytes_;
-};
-
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
-
-  void operator()(auto&... values) { (read(values), ...); }
-  void expect_end() const {
-    if (!bytes_.empty()) fail("a record has {} bytes too many", bytes_.size());
-  }
-
- private:
-  std::string_view take(size_t count) {
-    if (count > bytes_.size()) fail("a record is cut short");
-    const std::string_view taken = bytes_.substr(0, count);
-    bytes_.remove_prefix(count);
-    return taken;
-  }
-
-  template <typename T>
-  T next() {
-    T value{};
-    read(value);
-    return value;
-  }
-
-  void read(std::string_view& value) { value = take(next<size_t>()); }
-  void read(std::string& value) { value = next<std::string_view>(); }
-  void read(spec::Gpu& gpu) { gpu = spec::parse_gpu(next<std::string_view>(), "the run's GPU"); }
-
-  template <typename T>
-  void read(std::optional<T>& value) {
-    if (next<uint8_t>() != 0) value = next<T>();
-  }
-
-  template <typename T>
-  void read(std::vector<T>& values) {
-    for (auto left = next<size_t>(); left > 0; --left) values.push_back(next<T>());
-  }
-
-  template <typename T>
-  void read(T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      std::memcpy(&value, take(sizeof(value)).data(), sizeof(value));
-    } else {
-      members(*this, value);
-    }
-  }
-
-  std::string_view bytes_;
-};
-
-std::string encode_all(const auto&... values) {
-  Writer writer;
-  writer(values...);
-  return writer.take();
-}
-
-void decode_all(std::string_view payload, auto&... values) {
-  Reader reader(payload);
-  reader(values...);
-  reader.expect_end();
-}
-
-}  // namespace
+using device::decode_all;
+using device::encode_all;
 
 std::string encode(const device::Options& options) { return encode_all(options); }
 
 std::string encode(const device::LaunchRecord& record) { return encode_all(record); }
 
 std::string encode(const device::Progress& progress) {
-  const auto& [kernel, blocks_done, blocks, instructions] = progress;
-  return encode_all(kernel, blocks_done, blocks, instructions);
+  const auto& [kernel, blocks_done, blocks, instructions, trial] = progress;
+  return encode_all(kernel, blocks_done, blocks, instructions, trial);
 }
 
 device::Options decode_options(std::string_view payload) {
@@ -165,8 +30,8 @@ device::LaunchRecord decode_launch(std::string_view payload) {
 
 device::Progress decode_progress(std::string_view payload) {
   device::Progress progress;
-  auto& [kernel, blocks_done, blocks, instructions] = progress;
-  decode_all(payload, kernel, blocks_done, blocks, instructions);
+  auto& [kernel, blocks_done, blocks, instructions, trial] = progress;
+  decode_all(payload, kernel, blocks_done, blocks, instructions, trial);
   return progress;
 }
 

@@ -1,0 +1,206 @@
+#pragma once
+
+#include <concepts>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "base/error.h"
+#include "device/observer.h"
+#include "device/options.h"
+#include "spec/load.h"
+
+// A device's records as bytes, for another process of the same build on the same host.
+
+namespace warpwise::device {
+
+template <typename T, typename Record>
+concept MaybeConst = std::same_as<std::remove_const_t<T>, Record>;
+
+// Each record lists its members once, for both directions. The bindings stop compiling when a
+// record gains a member, so none can be forgotten.
+
+void members(auto& archive, MaybeConst<exec::LineProfile> auto& profile) {
+  auto& [file, line, counts, stalls] = profile;
+  archive(file, line, counts, stalls);
+}
+
+void members(auto& archive, MaybeConst<exec::LaunchResult> auto& result) {
+  auto& [outcome, message, file, line, counts, timing, lines, ptx_lines] = result;
+  archive(outcome, message, file, line, counts, timing, lines, ptx_lines);
+}
+
+void members(auto& archive, MaybeConst<passes::BlockName> auto& name) {
+  auto& [function, block] = name;
+  archive(function, block);
+}
+
+void members(auto& archive, MaybeConst<passes::Prediction> auto& prediction) {
+  auto& [start, point, hint, threshold] = prediction;
+  archive(start, point, hint, threshold);
+}
+
+void members(auto& archive, MaybeConst<passes::Place> auto& place) {
+  auto& [file, line] = place;
+  archive(file, line);
+}
+
+void members(auto& archive, MaybeConst<passes::Remark> auto& remark) {
+  auto& [pattern, start, point, callee, threshold, refusal] = remark;
+  archive(pattern, start, point, callee, threshold, refusal);
+}
+
+void members(auto& archive, MaybeConst<passes::FunctionPrint> auto& print) {
+  auto& [function, fingerprint] = print;
+  archive(function, fingerprint);
+}
+
+void members(auto& archive, MaybeConst<passes::PlanEntry> auto& entry) {
+  auto& [kernel, target, file, code, reconverge, changes, speedup] = entry;
+  archive(kernel, target, file, code, reconverge, changes, speedup);
+}
+
+void members(auto& archive, MaybeConst<Attempt> auto& attempt) {
+  auto& [prediction, remark, name, before, after, thresholds, rejection] = attempt;
+  archive(prediction, remark, name, before, after, thresholds, rejection);
+}
+
+void members(auto& archive, MaybeConst<Reconvergence> auto& reconvergence) {
+  auto& [chosen, rejected, left_alone, plan] = reconvergence;
+  archive(chosen, rejected, left_alone, plan);
+}
+
+void members(auto& archive, MaybeConst<TuningRecord> auto& record) {
+  auto& [reconvergence, reused, trials, trial_cycles] = record;
+  archive(reconvergence, reused, trials, trial_cycles);
+}
+
+void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
+  auto& [name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
+         result, cpu, tuning] = record;
+  archive(name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
+          result, cpu, tuning);
+}
+
+void members(auto& archive, MaybeConst<Options> auto& options) {
+  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
+         reconverge] = options;
+  archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
+          reconverge);
+}
+
+class Writer {
+ public:
+  void operator()(const auto&... values) { (write(values), ...); }
+  std::string take() { return std::move(bytes_); }
+
+ private:
+  void write(std::string_view value) {
+    write(value.size());
+    bytes_ += value;
+  }
+  void write(const std::string& value) { write(std::string_view(value)); }
+  void write(const spec::Gpu& gpu) { write(spec::to_toml(gpu)); }
+
+  template <typename T>
+  void write(const std::optional<T>& value) {
+    write(static_cast<uint8_t>(value.has_value()));
+    if (value) write(*value);
+  }
+
+  template <typename T>
+  void write(const std::vector<T>& values) {
+    write(values.size());
+    for (const T& value : values) write(value);
+  }
+
+  template <typename Key, typename T>
+  void write(const std::map<Key, T>& values) {
+    write(values.size());
+    for (const auto& [key, value] : values) (*this)(key, value);
+  }
+
+  template <typename T>
+  void write(const T& value) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      bytes_.append(reinterpret_cast<const char*>(&value), sizeof(value));
+    } else {
+      members(*this, value);
+    }
+  }
+
+  std::string bytes_;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
+
+  void operator()(auto&... values) { (read(values), ...); }
+  void expect_end() const {
+    if (!bytes_.empty()) fail("a record has {} bytes too many", bytes_.size());
+  }
+
+ private:
+  std::string_view take(size_t count) {
+    if (count > bytes_.size()) fail("a record is cut short");
+    const std::string_view taken = bytes_.substr(0, count);
+    bytes_.remove_prefix(count);
+    return taken;
+  }
+
+  template <typename T>
+  T next() {
+    T value{};
+    read(value);
+    return value;
+  }
+
+  void read(std::string_view& value) { value = take(next<size_t>()); }
+  void read(std::string& value) { value = next<std::string_view>(); }
+  void read(spec::Gpu& gpu) { gpu = spec::parse_gpu(next<std::string_view>(), "the run's GPU"); }
+
+  template <typename T>
+  void read(std::optional<T>& value) {
+    if (next<uint8_t>() != 0) value = next<T>();
+  }
+
+  template <typename T>
+  void read(std::vector<T>& values) {
+    for (auto left = next<size_t>(); left > 0; --left) values.push_back(next<T>());
+  }
+
+  template <typename Key, typename T>
+  void read(std::map<Key, T>& values) {
+    for (auto left = next<size_t>(); left > 0; --left) read(values[next<Key>()]);
+  }
+
+  template <typename T>
+  void read(T& value) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      std::memcpy(&value, take(sizeof(value)).data(), sizeof(value));
+    } else {
+      members(*this, value);
+    }
+  }
+
+  std::string_view bytes_;
+};
+
+std::string encode_all(const auto&... values) {
+  Writer writer;
+  writer(values...);
+  return writer.take();
+}
+
+void decode_all(std::string_view payload, auto&... values) {
+  Reader reader(payload);
+  reader(values...);
+  reader.expect_end();
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,87 @@
+// What a tuner can do with a launch whose turn has come.
+
+#include <utility>
+
+#include "device/cpu_timer.h"
+#include "device/state.h"
+#include "device/trial.h"
+
+namespace warpwise::device {
+namespace {
+
+/// What the program has set, and what it can ask about, stay those of its own kernel.
+exec::Launch with_code_of(const Kernel& kernel, exec::Launch grid, const spec::Gpu& gpu) {
+  grid.program = kernel.program;
+  grid.registers = registers_for(kernel, static_cast<uint32_t>(grid.block.count()), gpu);
+  return grid;
+}
+
+}  // namespace
+
+class Device::State::LaunchTrials final : public Trials {
+ public:
+  LaunchTrials(State& state, const Launch& launch) : state_(state), launch_(launch) {}
+
+  const Launch& launch() const override { return launch_; }
+
+  ptx::Module code() const override {
+    const Lock lock = state_.queue.lock();
+    return state_.module(launch_.module).code();
+  }
+
+  std::shared_ptr<const Kernel> build(ptx::Module code) override {
+    const Lock lock = state_.queue.lock();
+    return std::make_shared<const Kernel>(
+        state_.module(launch_.module)
+            .build_variant(*launch_.kernel, std::move(code), state_.host.ptxas));
+  }
+
+  uint64_t wave_blocks(const Kernel& kernel) const override {
+    const spec::Gpu& gpu = state_.options.gpu;
+    Kernel as_launched = kernel;
+    as_launched.max_dynamic_shared_bytes = launch_.kernel->max_dynamic_shared_bytes;
+    return device::wave_blocks(as_launched, launch_.grid, gpu);
+  }
+
+  Trial run(const Kernel& kernel, const TrialOptions& options) override {
+    const exec::Launch grid = with_code_of(kernel, launch_.grid, state_.options.gpu);
+    const auto show = [&, number = ++count](const TrialProgress& now) {
+      state_.observer.progress({launch_.kernel->name, now.blocks_done, grid.grid.count(),
+                                now.warp_instructions, number});
+    };
+    show({});
+    Lock lock = state_.queue.lock();
+    const TrialDevice device{state_.options, state_.memory, state_.heap,
+                             state_.limit(Limit::kHeapBytes)};
+    EndedTrial ended = run_trial(std::move(lock), device, grid, options, show);
+    cycles += ended.trial.spent_cycles;
+    cpu_seconds += ended.cpu_seconds;
+    return std::move(ended.trial);
+  }
+
+  // Of the trials so far.
+  uint64_t count = 0;
+  uint64_t cycles = 0;
+  double cpu_seconds = 0;
+
+ private:
+  State& state_;
+  const Launch& launch_;
+};
+
+TuningRecord Device::State::tune(Launch& launch) {
+  const CpuTimer timer;
+  LaunchTrials trials(*this, launch);
+  Tuning tuning = host.tuner->tune(trials);
+  tuning.record.trials = trials.count;
+  tuning.record.trial_cycles = trials.cycles;
+  if (tuning.variant) {
+    launch.grid = with_code_of(*tuning.variant, std::move(launch.grid), options.gpu);
+    launch.kernel = std::move(tuning.variant);
+  }
+  const Lock lock = queue.lock();
+  loading_seconds += timer.seconds() + trials.cpu_seconds;
+  return std::move(tuning.record);
+}
+
+}  // namespace warpwise::device

@@ -1,0 +1,190 @@
+#include "device/trial.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "base/bits.h"
+#include "device/archive.h"
+#include "device/forked.h"
+#include "device/kernel_runner.h"
+#include "exec/functional.h"
+#include "timing/engine.h"
+
+namespace warpwise::device {
+namespace {
+
+// A kernel that works on until the host says stop gives no sign of waiting. So a trial ends when no
+// block has ended in this many operations. The first is for a single block that may poll a flag.
+constexpr uint64_t kPatienceWithFlags = uint64_t{1} << 25;
+constexpr uint64_t kPatience = uint64_t{1} << 31;
+
+uint64_t patience_for(const lower::Program& program, const TrialOptions& options) {
+  const bool reads_flags = std::ranges::any_of(program.ops, [](const lower::Op& op) {
+    return op.kind == lower::OpKind::kLoad && op.polls() && op.access.space != ptx::Space::kShared;
+  });
+  return reads_flags && !options.timed ? kPatienceWithFlags : kPatience;
+}
+
+uint64_t digest_of(uint64_t seed, std::string_view bytes) {
+  return mix_bits(mix_bits(seed) + std::hash<std::string_view>()(bytes));
+}
+
+/// A sum over pages, so that those which a launch leaves alone drop out of a difference. Pages
+/// also cover what is to be freed later in a stream, and the overruns of small allocations.
+uint64_t digest_of(Memory& memory) {
+  uint64_t sum = 0;
+  const auto add = [&](uint64_t address, uint64_t bytes) {
+    sum += digest_of(address, {reinterpret_cast<const char*>(exec::host_pointer(address)), bytes});
+  };
+  const exec::GlobalMemory& global = memory.global();
+  constexpr uint64_t kPage = exec::GlobalMemory::kPageBytes;
+  for (uint64_t page = global.base(); page < global.base() + global.size(); page += kPage) {
+    if (global.is_mapped(page)) add(page, kPage);
+  }
+  for (const auto& [address, allocation] : memory.allocations()) {
+    if (allocation.kind == MemoryKind::kRegistered) add(address, allocation.bytes);
+  }
+  return sum;
+}
+
+/// A kernel's inputs have mostly just been copied or computed, so L2 holds what fits of them.
+void warm_l2(timing::Engine& engine, Memory& memory, uint64_t room) {
+  std::vector<Allocation> allocations;
+  for (const auto& [address, allocation] : memory.allocations()) {
+    if (!allocation.on_host()) allocations.push_back(allocation);
+  }
+  std::ranges::stable_sort(allocations, {}, &Allocation::bytes);
+  for (const Allocation& allocation : allocations) {
+    const uint64_t bytes = std::min(allocation.bytes, room);
+    if (bytes == 0) break;
+    engine.pass_through_l2(memory.global().simulated_address(allocation.address), bytes, false);
+    room -= bytes;
+  }
+}
+
+/// Lives in the copy, where no other thread does, and so takes no locks.
+class TrialRun final : public exec::Services {
+ public:
+  TrialRun(const TrialDevice& device, const exec::Launch& launch, const TrialOptions& options,
+           const ParentPipe& parent)
+      : device_(device),
+        launch_(launch),
+        options_(options),
+        parent_(parent),
+        patience_(patience_for(*launch.program, options)) {}
+
+  [[noreturn]] void run() {
+    for (const auto& [address, allocation] : device_.memory.allocations()) {
+      if (allocation.kind != MemoryKind::kRegistered) continue;
+      if (!unshare_memory(address, allocation.end())) {
+        stop(exec::Outcome::kAborted, "registered host memory could not be copied for a trial");
+      }
+    }
+    const uint64_t before = options_.digest ? digest_of(device_.memory) : 0;
+    try {
+      options_.timed ? run_timed() : run_untimed();
+    } catch (const std::exception& error) {
+      stop(exec::Outcome::kAborted, error.what());
+    }
+    if (options_.digest) trial_.effects.memory = digest_of(device_.memory) - before;
+    answer();
+  }
+
+  void print(std::string_view output) override {
+    trial_.effects.output = digest_of(trial_.effects.output, output);
+  }
+  void print_assertion(std::string_view /*message*/) override {}
+  uint64_t allocate(uint64_t bytes) override {
+    return device_.heap.allocate(bytes, device_.memory, device_.heap_bytes);
+  }
+  bool release(uint64_t address) override { return device_.heap.release(address); }
+  bool host_can_write() override { return false; }
+
+  /// Every warning is of a launch that may be stuck.
+  void warn(std::string_view message) override { stop(exec::Outcome::kDeadlock, message); }
+
+  void progress(uint64_t blocks_done, uint64_t warp_instructions) override {
+    const TrialProgress now{blocks_done, warp_instructions};
+    parent_.note(encode_all(now));
+    if (blocks_done != last_ending_.blocks_done) last_ending_ = now;
+    if (warp_instructions - last_ending_.warp_instructions > patience_) {
+      stop(exec::Outcome::kDeadlock, text("no block ended in {} instructions", patience_));
+    }
+    if (options_.max_instructions != 0 && warp_instructions > options_.max_instructions) {
+      stop(exec::Outcome::kCycleLimit,
+           text("it had not ended after {} instructions", options_.max_instructions));
+    }
+  }
+
+ private:
+  exec::Environment environment() {
+    return {
+        .memory = device_.memory.global(),
+        .services = *this,
+        .max_cycles = options_.max_cycles != 0 ? options_.max_cycles : device_.options.max_cycles,
+        .max_waves = options_.max_waves,
+        .profile_ptx_lines = options_.profile};
+  }
+
+  void run_timed() {
+    const Options& options = device_.options;
+    timing::Engine engine(options.gpu, options.threads);
+    if (options.cache_control == CacheControl::kNone) {
+      warm_l2(engine, device_.memory, options.gpu.l2.bytes);
+    }
+    trial_.result = engine.run(launch_, environment());
+    const exec::Timing timing = trial_.result.timing.value_or(exec::Timing());
+    const double share = timing.sampled_blocks == 0 ? 1
+                                                    : static_cast<double>(timing.sampled_blocks) /
+                                                          static_cast<double>(launch_.grid.count());
+    trial_.spent_cycles = static_cast<uint64_t>(static_cast<double>(timing.cycles) * share);
+  }
+
+  void run_untimed() {
+    trial_.result = exec::run_functional(device_.options.gpu, launch_, environment());
+    trial_.spent_cycles = estimate_cycles(launch_, trial_.result.counts, device_.options.gpu);
+  }
+
+  [[noreturn]] void stop(exec::Outcome outcome, std::string_view message) {
+    trial_.result = {.outcome = outcome, .message = std::string(message)};
+    answer();
+  }
+
+  [[noreturn]] void answer() const {
+    parent_.answer(encode_all(trial_.result, trial_.effects, trial_.spent_cycles));
+  }
+
+  const TrialDevice& device_;
+  const exec::Launch& launch_;
+  const TrialOptions& options_;
+  const ParentPipe& parent_;
+  const uint64_t patience_;
+  TrialProgress last_ending_;
+  Trial trial_;
+};
+
+}  // namespace
+
+EndedTrial run_trial(std::unique_lock<std::mutex> lock, const TrialDevice& device,
+                     const exec::Launch& launch, const TrialOptions& options,
+                     const std::function<void(const TrialProgress&)>& progress) {
+  const ForkedAnswer answer = run_forked(
+      std::move(lock),
+      [&](const ParentPipe& parent) { TrialRun(device, launch, options, parent).run(); },
+      [&](std::string_view note) {
+        TrialProgress now;
+        decode_all(note, now);
+        progress(now);
+      });
+  Trial trial;
+  if (answer.message) {
+    decode_all(*answer.message, trial.result, trial.effects, trial.spent_cycles);
+  } else {
+    trial.result = {.outcome = exec::Outcome::kAborted,
+                    .message = "the host could not keep a second process running for the trial"};
+  }
+  return {std::move(trial), answer.cpu_seconds};
+}
+
+}  // namespace warpwise::device

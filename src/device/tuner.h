@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "device/launch.h"
+#include "device/tuning_record.h"
+#include "exec/launch_result.h"
+#include "ptx/ast.h"
+
+namespace warpwise::device {
+
+struct TrialOptions {
+  bool timed = true;
+  bool profile = false;  // Fills LaunchResult::ptx_lines.
+  bool digest = false;   // Fills Trial::effects, at the cost of reading all memory twice.
+  // Each is 0 for no limit.
+  uint64_t max_waves = 0;
+  uint64_t max_cycles = 0;
+  uint64_t max_instructions = 0;
+};
+
+/// Digests of what a launch did. Launches that did the same have the same.
+struct Effects {
+  uint64_t memory = 0;
+  uint64_t output = 0;
+
+  bool operator==(const Effects&) const = default;
+};
+
+struct Trial {
+  /// A trial that seems stuck ends as kDeadlock, and one that is lost to the host as kAborted.
+  exec::LaunchResult result;
+  Effects effects;
+  uint64_t spent_cycles = 0;  // Of the blocks that ran. An estimate if there was no clock.
+};
+
+/// Experiments on a launch that is about to run. None leaves a trace in the device or the program.
+///
+/// Each trial has the GPU to itself. It begins with memory as it is now, and with the same L2.
+class Trials {
+ public:
+  virtual ~Trials() = default;
+
+  virtual const Launch& launch() const = 0;
+  /// A copy of the module that holds the launch's kernel.
+  virtual ptx::Module code() const = 0;
+  /// The launch's kernel as it is in a changed copy, with the registers that ptxas gives that.
+  /// Throws an Error if it cannot be built.
+  virtual std::shared_ptr<const Kernel> build(ptx::Module code) = 0;
+  /// How many of the launch's blocks the GPU holds at once. 0 if it cannot launch `kernel` so.
+  virtual uint64_t wave_blocks(const Kernel& kernel) const = 0;
+  /// Runs the launch with `kernel`, which is its own or one that was built for it.
+  virtual Trial run(const Kernel& kernel, const TrialOptions& options) = 0;
+};
+
+struct Tuning {
+  std::shared_ptr<const Kernel> variant;  // Runs in place of the launch's kernel, unless null.
+  TuningRecord record;
+};
+
+/// Chooses the code that each selected launch runs. The calls come from one thread at a time.
+class Tuner {
+ public:
+  virtual ~Tuner() = default;
+
+  virtual Tuning tune(Trials& trials) = 0;
+};
+
+}  // namespace warpwise::device
