@@ -10,7 +10,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Components.cmake)
 
 # A component includes only components above it in this list.
-foreach(component base spec ptx passes alu lower exec timing device link cuda report calibrate cli)
+foreach(component base spec ptx passes alu lower exec timing device tune link cuda report calibrate cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
     add_subdirectory(src/${component})
   endif()

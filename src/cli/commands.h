@@ -13,6 +13,7 @@ namespace warpwise::cli {
 struct RunRequest {
   device::Options options;
   std::optional<std::string> json_path;
+  std::optional<std::string> plan_path;
   Words nvcc_flags;
   bool quiet = false;
   Words program;  // With its arguments.

@@ -101,6 +101,8 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--cache-control", "none|all", run.cache_control,
                "With all, empty L2 before each timed launch (default: none)");
   parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
+  parser.values("--apply", "reconverge", run.apply, "Apply this to the kernels that it speeds up");
+  parser.value("--save-plan", "FILE", run.save_plan, "Save those changes for `nvcc --plan`");
   parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
   parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");
   parser.flag("--quiet", run.quiet, "No summary and no progress bar");
@@ -117,7 +119,7 @@ int run(const Words& words) {
   auto word = words.begin();
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
     const std::string name = word->substr(0, word->find('='));
-    if (is_one_of(name, {"--apply", "--firmware", "--csv", "--html", "--trace"})) {
+    if (is_one_of(name, {"--firmware", "--csv", "--html", "--trace"})) {
       not_in_this_version(name);
     }
     if (!parser.takes_value(name)) continue;

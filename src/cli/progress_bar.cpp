@@ -43,6 +43,7 @@ void ProgressBar::launch_running(const device::Progress& progress) {
   heard_ = Clock::now();
   kernel_ = progress.kernel;
   launch_number_ = ended_launches_ + 1;
+  trial_ = progress.trial;
   blocks_done_ = std::min(progress.blocks_done, progress.blocks);
   blocks_ = progress.blocks;
   instructions_ = progress.warp_instructions;
@@ -59,10 +60,11 @@ std::string ProgressBar::line(size_t columns) const {
   const double done = report::ratio(blocks_done_, blocks_);
   const auto seconds = (Clock::now() - started_) / 1s;
   const std::string whole =
-      text("{}:{:02} [{:.<{}}] {:3}% of launch {}, {:.1f}M instructions: {}", seconds / 60,
+      text("{}:{:02} [{:.<{}}] {:3}% of {}launch {}, {:.1f}M instructions: {}", seconds / 60,
            seconds % 60, std::string(static_cast<size_t>(done * kWidth), '#'), kWidth,
-           static_cast<int>(done * 100), report::with_commas(launch_number_),
-           static_cast<double>(instructions_) / 1e6, report::printable(kernel_));
+           static_cast<int>(done * 100), trial_ != 0 ? text("trial {} for ", trial_) : "",
+           report::with_commas(launch_number_), static_cast<double>(instructions_) / 1e6,
+           report::printable(kernel_));
   return report::shorten(whole, columns - 1);
 }
 

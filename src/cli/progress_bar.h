@@ -42,6 +42,7 @@ class ProgressBar {
 
   std::string kernel_;
   uint64_t launch_number_ = 0;
+  uint64_t trial_ = 0;
   uint64_t ended_launches_ = 0;
   uint64_t blocks_done_ = 0;
   uint64_t blocks_ = 0;

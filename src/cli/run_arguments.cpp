@@ -48,6 +48,18 @@ std::string scheduler_override(const std::string& name) {
   fail("--scheduler is lrr or gto, not '{}'", name);
 }
 
+void choose_techniques(const Words& lists, device::Options& options) {
+  for (const std::string& list : lists) {
+    Words names = split(list, ',');
+    if (names.empty()) names.push_back(list);
+    for (const std::string& name : names) {
+      if (name == "placement") not_in_this_version("--apply placement");
+      if (name != "reconverge") fail("--apply takes reconverge, not '{}'", name);
+      options.reconverge = true;
+    }
+  }
+}
+
 /// The same dialect as device::LaunchSelector, so that a mistake shows before the program starts.
 std::string checked_pattern(const std::string& pattern) {
   // The C library compiles a pattern by recursion.
@@ -71,8 +83,10 @@ spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overri
 }
 
 RunRequest to_request(const RunArguments& arguments) {
-  RunRequest request{
-      .json_path = arguments.json, .quiet = arguments.quiet, .program = arguments.program};
+  RunRequest request{.json_path = arguments.json,
+                     .plan_path = arguments.save_plan,
+                     .quiet = arguments.quiet,
+                     .program = arguments.program};
   device::Options& options = request.options;
   options.mode = mode(arguments.mode);
   const auto threads = number("--threads", arguments.threads, 1, link::kMaxThreads);
@@ -86,6 +100,10 @@ RunRequest to_request(const RunArguments& arguments) {
     fail("--max-waves applies to timed launches, and --mode functional has none. Drop one of them");
   }
   options.cache_control = cache_control(arguments.cache_control);
+  choose_techniques(arguments.apply, options);
+  if (request.plan_path && !options.reconverge) {
+    fail("--save-plan saves what --apply chooses. Add --apply reconverge");
+  }
 
   Words overrides = arguments.overrides;
   if (arguments.scheduler) overrides.push_back(scheduler_override(*arguments.scheduler));

@@ -22,6 +22,8 @@ struct RunArguments {
   std::optional<std::string> max_waves;
   std::optional<std::string> cache_control;
   std::optional<std::string> max_cycles;
+  Words apply;  // Lists, with commas.
+  std::optional<std::string> save_plan;
   std::optional<std::string> json;
   Words nvcc_flags;
   bool quiet = false;

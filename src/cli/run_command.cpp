@@ -28,16 +28,18 @@ void reserve_standard_streams() {
   }
 }
 
-std::optional<OutputFile> open_report(const RunRequest& request) {
-  if (!request.json_path) return std::nullopt;
-  std::string path = *request.json_path;
+std::optional<OutputFile> open_output(std::string_view option,
+                                      const std::optional<std::string>& typed,
+                                      const RunRequest& request) {
+  if (!typed) return std::nullopt;
+  std::string path = *typed;
   for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;) {
     path.replace(at, 2, text("{}", getpid()));
   }
   // As in `--json kernel.cu kernel.cu`, or `--json kernel.cu 1024` with the name forgotten.
   if (path.ends_with(".cu") ||
       (real_path(path) && real_path(path) == real_path(request.program[0]))) {
-    fail("--json {} would overwrite a program. Give the report a name of its own", path);
+    fail("{} {} would overwrite a program. Give the file a name of its own", option, path);
   }
   return OutputFile(path);
 }
@@ -91,11 +93,15 @@ int follow(Child& program, link::Listener& listener, ProgressBar& bar, Signals& 
 
 int simulate(const RunRequest& request) {
   reserve_standard_streams();
-  std::optional<OutputFile> json_file = open_report(request);
+  if (request.json_path && request.json_path == request.plan_path) {
+    fail("--json and --save-plan both name {}. Give each a file of its own", *request.json_path);
+  }
+  RunFiles files{open_output("--json", request.json_path, request),
+                 open_output("--save-plan", request.plan_path, request)};
   Signals signals;
   Command command = prepare_program(request, signals);
 
-  RunLog log(request.options, std::move(json_file), request.quiet);
+  RunLog log(request.options, std::move(files), request.quiet);
   link::Listener listener(request.options, log);
   command.environment = simulation_environment(listener.address());
 

@@ -27,13 +27,13 @@ std::string shown_name(std::string_view kernel) {
 
 }  // namespace
 
-RunLog::RunLog(const device::Options& options, std::optional<OutputFile> json_file, bool quiet)
+RunLog::RunLog(const device::Options& options, RunFiles files, bool quiet)
     : quiet_(quiet),
       progress_bar_(!quiet),
       summary_(options),
       json_(options),
-      json_file_(std::move(json_file)) {
-  if (json_file_) json_file_->append(json_.opening());
+      files_(std::move(files)) {
+  if (files_.json) files_.json->append(json_.opening());
 }
 
 void RunLog::launch_ended(const device::LaunchRecord& record) {
@@ -42,7 +42,8 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   result_.kernel_cpu_seconds += record.cpu_seconds;
   progress_bar_.launch_ended(record);
   if (!quiet_) summary_.add(record);
-  if (json_file_) json_file_->append(json_.launch(record));
+  if (files_.json) files_.json->append(json_.launch(record));
+  if (files_.plan && record.tuning) choices_.add(*record.tuning);
 
   const exec::LaunchResult& launch = record.result;
   if (!record.failed()) return;
@@ -53,8 +54,8 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
 
 void RunLog::progress(const device::Progress& progress) {
   progress_bar_.launch_running(progress);
-  unfinished_ = text("{} had finished {} of {}", shown_name(progress.kernel),
-                     report::with_commas(progress.blocks_done),
+  unfinished_ = text("{}{} had finished {} of {}", progress.trial != 0 ? "a trial of " : "",
+                     shown_name(progress.kernel), report::with_commas(progress.blocks_done),
                      report::counted(progress.blocks, "block", "blocks"));
 }
 
@@ -142,6 +143,20 @@ void RunLog::explain_ending(const Exit& exit, int interruption) {
   }
 }
 
+/// What a broken run has learnt must not replace a good plan.
+void RunLog::save_plan(OutputFile& file) {
+  if (result_.status != report::RunStatus::kExited) {
+    return say("no plan was saved, because the program did not run to its end");
+  }
+  if (!choices_.saw_launches()) return say("no plan was saved, because no launch was tried");
+  const passes::Plan plan = choices_.plan();
+  file.append(passes::to_text(plan));
+  file.commit();
+  if (quiet_) return;
+  say(text("saved a plan that changes {}. `warpwise nvcc --plan FILE` builds it in",
+           report::counted(plan.entries.size(), "kernel", "kernels")));
+}
+
 int RunLog::finish(const Exit& exit, int interruption, double seconds) {
   progress_bar_.hide();
   judge_refused_libraries();
@@ -157,10 +172,11 @@ int RunLog::finish(const Exit& exit, int interruption, double seconds) {
     const std::optional<TerminalSize> terminal = terminal_size();
     write_stderr(summary_.render(result_, terminal ? terminal->columns : kColumnsWithoutTerminal));
   }
-  if (json_file_) {
-    json_file_->append(json_.closing(result_));
-    json_file_->commit();
+  if (files_.json) {
+    files_.json->append(json_.closing(result_));
+    files_.json->commit();
   }
+  if (files_.plan) save_plan(*files_.plan);
   return result_.exit_status;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/output_file.h"
+#include "cli/plan_collector.h"
 #include "cli/process.h"
 #include "cli/progress_bar.h"
 #include "link/listener.h"
@@ -13,11 +14,16 @@
 
 namespace warpwise::cli {
 
+struct RunFiles {
+  std::optional<OutputFile> json;
+  std::optional<OutputFile> plan;
+};
+
 /// Turns what the simulated processes say into messages, the summary, the JSON report and the exit
 /// status.
 class RunLog final : public link::RunObserver {
  public:
-  RunLog(const device::Options& options, std::optional<OutputFile> json_file, bool quiet);
+  RunLog(const device::Options& options, RunFiles files, bool quiet);
 
   ProgressBar& progress_bar() { return progress_bar_; }
 
@@ -40,12 +46,14 @@ class RunLog final : public link::RunObserver {
   void add_finding(report::Finding finding);
   void judge_refused_libraries();
   void explain_ending(const Exit& exit, int interruption);
+  void save_plan(OutputFile& file);
 
   bool quiet_;
   ProgressBar progress_bar_;
   report::Summary summary_;
   report::JsonReport json_;
-  std::optional<OutputFile> json_file_;
+  PlanCollector choices_;
+  RunFiles files_;
 
   report::RunResult result_;
   std::set<std::string, std::less<>> said_;

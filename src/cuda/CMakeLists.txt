@@ -14,7 +14,7 @@ endfunction()
 warpwise_shared_library(warpwise_core core)
 # As objects, because the linker would drop the calls that only the fronts make.
 target_sources(warpwise_core PRIVATE $<TARGET_OBJECTS:warpwise_device>)
-target_link_libraries(warpwise_core PRIVATE warpwise_device warpwise_link)
+target_link_libraries(warpwise_core PRIVATE warpwise_device warpwise_tune warpwise_link)
 target_link_options(warpwise_core PRIVATE LINKER:--wrap=__cxa_atexit)
 target_compile_definitions(warpwise_core PRIVATE WARPWISE_CUDA_BIN_DIR="${WARPWISE_CUDA_ROOT}/bin")
 

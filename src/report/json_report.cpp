@@ -33,6 +33,9 @@ Json to_json(const Dim3& size) { return Json::array({size.x, size.y, size.z}); }
 void add_instructions(Json& json, const exec::Counts& counts) {
   json["warp_instructions"] = counts.warp_instructions;
   json["thread_instructions"] = counts.thread_instructions;
+  if (counts.steering_warp_instructions == 0) return;
+  json["steering_instructions"] = counts.steering_warp_instructions;
+  json["steering_thread_instructions"] = counts.steering_thread_instructions;
 }
 
 /// Lines are most of a report, and most of their counts are zero, so those are left out.
@@ -83,6 +86,56 @@ void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timi
   for (size_t i = 0; i < exec::kStallCount; ++i) stalls[exec::kStallNames[i]] = timing.stalls[i];
 }
 
+Json to_json(const passes::Place& place) {
+  Json json;
+  json["file"] = file_name(place.file);
+  json["line"] = place.line;
+  json["path"] = place.file;
+  return json;
+}
+
+void add_measurement(Json& json, const device::Measurement& measured) {
+  json["cycles"] = measured.cycles;
+  json["simt_efficiency"] = measured.simt_efficiency;
+}
+
+Json to_json(const device::Attempt& attempt) {
+  const passes::Remark& remark = attempt.remark;
+  Json json;
+  json["pattern"] = name_of(remark.pattern);
+  json["name"] = attempt.name;
+  json["hinted"] = !attempt.prediction.hint.empty();
+  json["start"] = to_json(remark.start);
+  json["point"] = to_json(remark.point);
+  if (!attempt.rejection.empty()) json["reason"] = attempt.rejection;
+  if (attempt.after.cycles != 0) {
+    json["threshold"] = remark.threshold;
+    add_measurement(json["before"], attempt.before);
+    add_measurement(json["after"], attempt.after);
+  }
+  Json& thresholds = json["thresholds"] = Json::array();
+  for (const device::ThresholdTrial& trial : attempt.thresholds) {
+    Json& entry = thresholds.emplace_back();
+    entry["threshold"] = trial.threshold;
+    if (trial.measured) add_measurement(entry, *trial.measured);
+  }
+  return json;
+}
+
+Json to_json(const device::TuningRecord& record) {
+  const device::Reconvergence& decision = record.reconvergence;
+  Json json;
+  json["reused"] = record.reused;
+  json["trials"] = record.trials;
+  json["trial_cycles"] = record.trial_cycles;
+  if (decision.chosen.empty()) json["left_alone"] = decision.left_alone;
+  json["predictions"] = Json::array();
+  json["rejected"] = Json::array();
+  for (const device::Attempt& each : decision.chosen) json["predictions"].push_back(to_json(each));
+  for (const device::Attempt& each : decision.rejected) json["rejected"].push_back(to_json(each));
+  return json;
+}
+
 Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   const exec::LaunchResult& result = record.result;
   Json json;
@@ -97,10 +150,14 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   json["theoretical_occupancy"] = record.theoretical_occupancy;
   json["occupancy_limiter"] = record.occupancy_limiter;
   add_instructions(json, result.counts);
-  json["simt_efficiency"] = simt_efficiency(result.counts);
+  json["simt_efficiency"] = result.counts.simt_efficiency();
   if (result.timing) add_timing(json, record, *result.timing, gpu);
   json["memory"] = memory_json(result);
   json["applied"] = Json::array();
+  if (record.tuning) {
+    if (!record.tuning->reconvergence.chosen.empty()) json["applied"].push_back("reconverge");
+    json["reconvergence"] = to_json(*record.tuning);
+  }
   Json& lines = json["lines"] = Json::array();
   for (const exec::LineProfile& line : result.lines) {
     lines.push_back(to_json(line, result.timing.has_value()));

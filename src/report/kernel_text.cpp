@@ -75,9 +75,13 @@ std::string time_text(const KernelTotals& kernel, const spec::Gpu& gpu) {
 std::string work_text(const KernelTotals& kernel, const spec::Gpu& gpu) {
   std::string list =
       counted(kernel.counts.warp_instructions, "warp instruction", "warp instructions");
+  if (const uint64_t steering = kernel.counts.steering_warp_instructions; steering != 0) {
+    list +=
+        text(" ({} steering)", format_percent(ratio(steering, kernel.counts.warp_instructions)));
+  }
   if (kernel.timed)
     add_item(list, text("IPC {:.2f} per SM", ipc(kernel.counts, kernel.timing, gpu)));
-  add_item(list, "SIMT efficiency " + format_percent(simt_efficiency(kernel.counts)));
+  add_item(list, "SIMT efficiency " + format_percent(kernel.counts.simt_efficiency()));
   return list;
 }
 
@@ -198,6 +202,10 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_memory_rows(section, kernel, gpu);
   add_row(section, "stalls", stalls_text(kernel.timing.stalls));
   add_hot_lines(section, kernel, columns);
+  std::string_view label = "reconverge";
+  for (const std::string& row : tuning_rows(kernel.tuning)) {
+    add_row(section, std::exchange(label, ""), row);
+  }
   return section;
 }
 

@@ -40,6 +40,8 @@ void KernelTotals::add(const device::LaunchRecord& record) {
     blocks_of_extrapolated += record.grid.count();
   }
 
+  if (record.tuning) tuning.add(*record.tuning);
+
   const uint64_t cost_before = cost();
   counts += result.counts;
   if (result.timing) add_to(timing, *result.timing);
@@ -56,6 +58,7 @@ void KernelTotals::add(const device::LaunchRecord& record) {
     most_cost = launch_cost;
     costliest = record;
     costliest.result = {};
+    costliest.tuning.reset();
   }
 }
 

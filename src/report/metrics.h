@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/bits.h"
 #include "exec/launch_result.h"
 #include "spec/gpu.h"
 
@@ -29,10 +28,6 @@ constexpr std::array<MemoryCounter, 6> kMemoryCounters = {{
 /// 0 if there is no whole.
 inline double ratio(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-inline double simt_efficiency(const exec::Counts& counts) {
-  return ratio(counts.thread_instructions, counts.warp_instructions * kWarpSize);
 }
 
 /// Warp instructions per cycle and SM, idle SMs included.

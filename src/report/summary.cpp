@@ -74,13 +74,14 @@ std::string overview(Kernels kernels, const RunTotals& run, const spec::Gpu& gpu
   return table;
 }
 
-/// The costliest kernels, and any that did not finish. Once some launches are timed, the others are
-/// those that the user chose to pass over.
+/// The costliest kernels, and any that did not finish or were changed. Once some launches are
+/// timed, the others are those that the user chose to pass over.
 std::vector<const KernelTotals*> worth_a_section(Kernels kernels) {
   std::vector<const KernelTotals*> chosen;
   for (const KernelTotals* kernel : kernels) {
     const bool leading = chosen.size() < kMaxSections && kernel->timed == kernels[0]->timed;
-    if (leading || !kernel->unfinished.empty()) chosen.push_back(kernel);
+    if (leading || !kernel->unfinished.empty() || kernel->tuning.changed_launches != 0)
+      chosen.push_back(kernel);
   }
   return chosen;
 }

@@ -59,6 +59,28 @@ TEST_CASE("extrapolated figures are marked") {
   CHECK(summary == Contains("the program's output is invalid"));
 }
 
+TEST_CASE("a changed kernel shows its gain and the hints to write") {
+  device::LaunchRecord changed = test::sample_launch();
+  changed.result.counts.steering_warp_instructions = 2500;
+  changed.result.counts.steering_thread_instructions = 80000;
+  device::Attempt attempt{.name = "scale", .before = {3000, 0.25}, .after = {2000, 0.5}};
+  attempt.remark = {
+      .start = {"/no/such/scale.cu", 12}, .point = {"/no/such/scale.cu", 15}, .threshold = 24};
+  changed.tuning = {{.chosen = {attempt}}, false, 9, 20000};
+  CHECK(summary_of({changed}) ==
+        Contains("(25.0% steering), IPC 0.50 per SM, SIMT efficiency 66.7%"));
+
+  device::LaunchRecord alone = test::sample_launch();
+  alone.tuning = {{.left_alone = "why"}, false, 1, 500};
+  CHECK(summary_of({alone}) == Contains("reconverge left alone: why\n"));
+  CHECK(summary_of({alone, changed}) == Contains(R"(
+  reconverge loop merge at scale.cu:15, threshold 24: 1.50x in trials, SIMT efficiency 25.0% to 50.0%
+               scale.cu:12  WARPWISE_PREDICT(scale, 24);  before the outer loop
+               scale.cu:15  WARPWISE_RECONVERGE(scale);  first in the inner loop's body
+             10 trials, 20,500 cycles; applied to 1 of 2 launches
+)"));
+}
+
 TEST_CASE("the heading names code that is newer than the GPU") {
   device::Options options = test::sample_options();
   options.gpu.compute = {.major = 7, .minor = 0, .target = "sm_75", .clock_mhz = 1000};

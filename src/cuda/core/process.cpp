@@ -7,6 +7,7 @@
 #include <string>
 
 #include "link/command_link.h"
+#include "tune/reconverger.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -38,6 +39,7 @@ device::Device* make_device() {
   link::CommandLink& link = link::CommandLink::instance();
   device::Host host;
   host.ptxas = {find_ptxas(), cache_folder()};
+  if (link.options().reconverge) host.tuner = std::make_shared<tune::Reconverger>();
   host.on_failure = [&link](std::string_view message) { link.abort_run(message); };
   return new device::Device(link.options(), link, std::move(host));
 }

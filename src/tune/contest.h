@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "device/tuner.h"
+
+namespace warpwise::tune {
+
+/// Thrown when a trial shows that the kernel must run as it is.
+struct LeaveAlone {
+  std::string reason;
+};
+
+/// Measures variants of a launch's kernel against the original, under the same conditions. Every
+/// member throws a LeaveAlone if a trial faults, seems stuck, or gives other results.
+class Contest {
+ public:
+  /// Runs the original once, for its profile.
+  explicit Contest(device::Trials& trials);
+
+  const exec::LaunchResult& profile() const { return profile_; }
+
+  device::Measurement time_original();
+  /// Nothing if it takes far longer than the original.
+  std::optional<device::Measurement> time(const device::Kernel& variant);
+
+  /// Runs both whole, and compares memory and printed text. Under --max-waves no run is whole, and
+  /// the program's output is invalid anyway.
+  void check_results(const device::Kernel& variant);
+
+ private:
+  device::TrialOptions timed_options(const device::Kernel& kernel) const;
+  const device::Trial& original_timed();
+
+  device::Trials& trials_;
+  const device::Kernel& original_;
+  exec::LaunchResult profile_;
+  std::optional<device::Trial> original_timed_;
+};
+
+}  // namespace warpwise::tune

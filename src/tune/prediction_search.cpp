@@ -1,0 +1,229 @@
+#include "tune/prediction_search.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "passes/reconverge/candidates.h"
+#include "tune/naming.h"
+#include "tune/threshold_search.h"
+
+namespace warpwise::tune {
+namespace {
+
+using device::Attempt;
+
+/// Candidates without a hint must promise this share of the instructions.
+constexpr double kLeastSaving = 0.03;
+/// Of those, so many are timed, and so many are looked at. The rest of them would be refusals.
+constexpr size_t kMostTimed = 3;
+constexpr size_t kMostConsidered = 8;
+/// A change must be this much faster, since the real launch meets another L2.
+constexpr double kMargin = 1.02;
+
+bool beats(uint64_t cycles, uint64_t other) {
+  return static_cast<double>(cycles) * kMargin <= static_cast<double>(other);
+}
+
+bool is_hinted(const passes::Prediction& prediction) { return !prediction.hint.empty(); }
+
+std::string shortfall(const Attempt& attempt) {
+  const double speed =
+      static_cast<double>(attempt.before.cycles) / static_cast<double>(attempt.after.cycles);
+  return text("its best speed is {:.2f}x, and {:.2f}x is needed", speed, kMargin);
+}
+
+passes::DivergenceProfile divergence_of(const exec::LaunchResult& result) {
+  passes::DivergenceProfile profile;
+  for (const auto& [line, issued] : result.ptx_lines) {
+    profile[line] = {issued.warp_instructions, issued.thread_instructions};
+  }
+  return profile;
+}
+
+/// A candidate, on top of those that are chosen.
+struct Entry {
+  Attempt attempt;
+  std::shared_ptr<const device::Kernel> variant;  // At the best threshold, if a trial completed.
+  size_t remarks = 0;                             // Of all its predictions.
+
+  /// A hint wins a near tie.
+  double rank() const {
+    return static_cast<double>(attempt.after.cycles) /
+           (is_hinted(attempt.prediction) ? kMargin : 1);
+  }
+};
+
+class PredictionSearch {
+ public:
+  PredictionSearch(device::Trials& trials, Contest& contest)
+      : trials_(trials),
+        contest_(contest),
+        code_(trials.code()),
+        kernel_(*code_.find_function(trials.launch().grid.program->name)) {}
+
+  Choice run() {
+    try {
+      try_each_alone();
+      combine();
+      if (chosen_.empty()) throw LeaveAlone{why_none()};
+      contest_.check_results(*chosen_.back().variant);
+    } catch (const LeaveAlone& verdict) {
+      return conclude(verdict.reason);
+    }
+    return conclude("");
+  }
+
+ private:
+  void try_each_alone() {
+    size_t considered = 0;
+    size_t timed = 0;
+    for (const passes::Candidate& candidate :
+         passes::find_candidates(code_, kernel_, divergence_of(contest_.profile()))) {
+      const bool hinted = is_hinted(candidate.prediction);
+      if (!hinted && (candidate.saving < kLeastSaving || timed == kMostTimed ||
+                      ++considered > kMostConsidered)) {
+        break;
+      }
+      Entry& entry = others_.emplace_back(Entry{{candidate.prediction}});
+      measure(entry);
+      if (!hinted && !entry.attempt.thresholds.empty()) ++timed;
+    }
+  }
+
+  /// Takes the fastest, then each of the others that adds to it at its own best threshold.
+  void combine() {
+    std::ranges::stable_sort(others_, {}, [](const Entry& entry) {
+      return std::pair(entry.variant == nullptr, entry.rank());
+    });
+    for (auto next = others_.begin(); next != others_.end() && next->variant;) {
+      std::optional<Entry> taken = admit(*next);
+      if (taken) chosen_.push_back(std::move(*taken));
+      next = taken ? others_.erase(next) : next + 1;
+    }
+  }
+
+  std::optional<Entry> admit(Entry& alone) {
+    Attempt& attempt = alone.attempt;
+    if (chosen_.empty() && beats(attempt.after.cycles, attempt.before.cycles)) return alone;
+    attempt.rejection = shortfall(attempt);
+    if (chosen_.empty() || attempt.after.cycles >= attempt.before.cycles) return std::nullopt;
+
+    attempt.rejection = "it adds too little to what was chosen";
+    const auto same_point = [&](const Entry& other) {
+      return other.attempt.remark.point == attempt.remark.point &&
+             other.attempt.prediction.point == attempt.prediction.point;
+    };
+    if (std::ranges::any_of(chosen_, same_point)) return std::nullopt;
+    Entry added{{attempt.prediction}};
+    measure(added);
+    if (!added.variant || !beats(added.attempt.after.cycles, added.attempt.before.cycles)) {
+      return std::nullopt;
+    }
+    added.attempt.thresholds = attempt.thresholds;
+    return added;
+  }
+
+  /// Searches for a threshold, unless the prediction has one.
+  void measure(Entry& entry) try {
+    Attempt& attempt = entry.attempt;
+    std::map<uint32_t, std::shared_ptr<const device::Kernel>> variants;
+    const auto variant_at = [&](uint32_t threshold) -> const device::Kernel& {
+      if (!variants.contains(threshold)) variants[threshold] = build(entry, threshold);
+      return *variants[threshold];
+    };
+    const auto cycles_at = [&](uint32_t threshold) {
+      const auto measured = contest_.time(variant_at(threshold));
+      attempt.thresholds.push_back({threshold, measured});
+      return measured ? measured->cycles : kTooSlow;
+    };
+
+    uint32_t best = attempt.prediction.threshold;
+    // A refusal shows before the original is timed, and so costs no trial.
+    variant_at(best != 0 ? best : kFirstThreshold);
+    attempt.before = chosen_.empty() ? contest_.time_original() : chosen_.back().attempt.after;
+    if (best != 0) {
+      cycles_at(best);
+    } else {
+      best = search_threshold(cycles_at, std::min(fastest_, attempt.before.cycles));
+    }
+    attempt.prediction.threshold = attempt.remark.threshold = best;
+    const auto measured =
+        std::ranges::find(attempt.thresholds, best, &device::ThresholdTrial::threshold)->measured;
+    if (!measured) fail("it takes far longer than the original");
+    attempt.after = *measured;
+    entry.variant = variants[best];
+    fastest_ = std::min(fastest_, measured->cycles);
+  } catch (const Error& error) {
+    entry.attempt.rejection = error.what();
+  }
+
+  /// Throws an Error with the reason if there is no such variant.
+  std::shared_ptr<const device::Kernel> build(Entry& entry, uint32_t threshold) {
+    std::vector<passes::Prediction> predictions;
+    predictions.reserve(chosen_.size() + 1);
+    for (const Entry& chosen : chosen_) predictions.push_back(chosen.attempt.prediction);
+    predictions.emplace_back(entry.attempt.prediction).threshold = threshold;
+
+    ptx::Module changed = code_;
+    const std::vector<passes::Remark> remarks =
+        passes::reconverge(changed, predictions, passes::Steering::kVotes);
+    const auto own = std::span(remarks).subspan(chosen_.empty() ? 0 : chosen_.back().remarks);
+    if (own.empty()) fail("the hint is in no code that this kernel runs");
+    // A hint that was inlined in several places may be refused in only some.
+    const auto applied = std::ranges::find(own, "", &passes::Remark::refusal);
+    entry.attempt.remark = applied != own.end() ? *applied : own.front();
+    entry.remarks = remarks.size();
+    if (applied == own.end()) throw Error(own.front().refusal);
+
+    std::shared_ptr<const device::Kernel> variant = trials_.build(std::move(changed));
+    if (trials_.wave_blocks(*variant) == 0) {
+      fail("it needs {} registers, too many for this block", variant->registers);
+    }
+    return variant;
+  }
+
+  std::string why_none() const {
+    if (others_.empty()) {
+      return text("no loop or call could save {:.0f}% of its instructions", 100 * kLeastSaving);
+    }
+    return others_.front().attempt.rejection;
+  }
+
+  Choice conclude(const std::string& left_alone) {
+    Choice choice{.account = {.left_alone = left_alone}};
+    const auto reject = [&](Attempt& attempt) {
+      if (attempt.rejection.empty()) attempt.rejection = left_alone;
+      choice.account.rejected.push_back(std::move(attempt));
+    };
+    for (Entry& entry : chosen_) {
+      if (left_alone.empty()) {
+        choice.account.chosen.push_back(std::move(entry.attempt));
+        choice.variant = entry.variant;
+      } else {
+        reject(entry.attempt);
+      }
+    }
+    for (Entry& entry : others_) reject(entry.attempt);
+    name_and_plan(choice.account, code_, kernel_);
+    return choice;
+  }
+
+  device::Trials& trials_;
+  Contest& contest_;
+  const ptx::Module code_;
+  const ptx::Function& kernel_;
+  std::vector<Entry> chosen_;  // Each variant holds those before it too.
+  std::vector<Entry> others_;
+  uint64_t fastest_ = kTooSlow;
+};
+
+}  // namespace
+
+Choice choose_predictions(device::Trials& trials, Contest& contest) {
+  return PredictionSearch(trials, contest).run();
+}
+
+}  // namespace warpwise::tune

@@ -1,0 +1,1 @@
+warpwise_test(tune warpwise_tune)
