@@ -46,6 +46,15 @@ void add_chosen(std::vector<std::string>& rows, const device::Attempt& attempt) 
   }
 }
 
+std::string dropped_hint(const device::Attempt& attempt, const device::Reconvergence& decision) {
+  std::string where = place_text(attempt.remark.start);
+  if (attempt.rejection != decision.left_alone) {
+    const std::string why = printable(attempt.rejection);
+    where = why.starts_with(where + ":") ? why : text("{}: {}", where, why);
+  }
+  return text("dropped the hint {} at {}", printable(attempt.name), where);
+}
+
 }  // namespace
 
 void TuningTotals::add(const device::TuningRecord& record) {
@@ -66,12 +75,7 @@ std::vector<std::string> tuning_rows(const TuningTotals& totals) {
   if (decision.chosen.empty()) rows.push_back("left alone: " + printable(decision.left_alone));
   for (const device::Attempt& attempt : decision.chosen) add_chosen(rows, attempt);
   for (const device::Attempt& attempt : decision.rejected) {
-    // The user asked for these.
-    if (attempt.prediction.hint.empty()) continue;
-    const bool said = attempt.rejection == decision.left_alone;
-    rows.push_back(text("dropped the hint {} at {}{}", printable(attempt.name),
-                        place_text(attempt.remark.start),
-                        said ? "" : ": " + printable(attempt.rejection)));
+    if (!attempt.prediction.hint.empty()) rows.push_back(dropped_hint(attempt, decision));
   }
   std::string cost = text("{}, {}", counted(totals.trials, "trial", "trials"),
                           counted(totals.trial_cycles, "cycle", "cycles"));

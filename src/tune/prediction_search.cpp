@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "passes/reconverge/candidates.h"
+#include "ptx/marker.h"
 #include "tune/naming.h"
 #include "tune/threshold_search.h"
 
@@ -28,6 +29,17 @@ bool beats(uint64_t cycles, uint64_t other) {
 }
 
 bool is_hinted(const passes::Prediction& prediction) { return !prediction.hint.empty(); }
+
+/// 0 if its hint has none.
+uint32_t hinted_threshold(const ptx::Module& code, const passes::Prediction& prediction) {
+  for (const ptx::Statement& statement : code.find_function(prediction.start.function)->body) {
+    const std::optional<ptx::Marker> marker = ptx::marker_in(statement);
+    if (marker && marker->kind == ptx::Marker::Kind::kPredict && marker->name == prediction.hint) {
+      return marker->threshold;
+    }
+  }
+  return 0;
+}
 
 std::string shortfall(const Attempt& attempt) {
   const double speed =
@@ -88,6 +100,8 @@ class PredictionSearch {
         break;
       }
       Entry& entry = others_.emplace_back(Entry{{candidate.prediction}});
+      if (hinted)
+        entry.attempt.prediction.threshold = hinted_threshold(code_, candidate.prediction);
       measure(entry);
       if (!hinted && !entry.attempt.thresholds.empty()) ++timed;
     }
