@@ -28,3 +28,7 @@ endforeach()
 # The headers for users' programs, beside bin and lib.
 configure_file(${PROJECT_SOURCE_DIR}/include/warpwise/reconverge.cuh
   ${PROJECT_BINARY_DIR}/include/warpwise/reconverge.cuh COPYONLY)
+
+# For --apply and --plan, nvcc runs this in place of its own cicc.
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nvcc)
+file(CREATE_LINK ../../bin/warpwise-nvcc ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nvcc/cicc SYMBOLIC)

@@ -163,16 +163,7 @@ void compile(const std::string& nvcc, Words arguments, const std::string& output
              Signals& signals) {
   append(arguments, {"-o", output});
   Child compiler(simulable_nvcc(nvcc, arguments), STDERR_FILENO);
-  int interruption = 0;
-  while (!compiler.poll()) {
-    const Signal signal = signals.wait();
-    if (signal.number == SIGTSTP) Signals::suspend();
-    if (!signal.asks_to_end()) continue;
-    compiler.send_signal(interruption == 0 ? signal.number : SIGKILL);
-    interruption = signal.number;
-  }
-  if (interruption != 0) throw Interrupted{interruption};
-  if (compiler.wait().status != 0) fail("nvcc could not compile {}", arguments[0]);
+  if (wait_for(compiler, signals).status != 0) fail("nvcc could not compile {}", arguments[0]);
   if (!is_executable_file(output)) {
     fail("nvcc made no program of {}. Leave options such as -c out of --nvcc-flags", arguments[0]);
   }

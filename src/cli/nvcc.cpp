@@ -49,6 +49,29 @@ Words shared_runtime_options(const std::string& toolkit, const Words& arguments)
   return options;
 }
 
+void add_setting(const std::string& name, const std::string& value, NvccPlan& plan) {
+  if (name == "TOP") plan.toolkit = value;
+  if (name == "CICC_PATH") plan.cicc_folder = value;
+  std::erase_if(plan.profile, [&](const std::string& old) { return old.starts_with(name + "="); });
+  plan.profile.push_back(text("{}={}", name, value));
+}
+
+void add_step(const std::string& step, std::string_view dry_run, NvccPlan& plan) {
+  const Words words = split(step, ' ');
+  if (words.empty()) return;
+  const bool is_cicc = words[0] == "cicc" || words[0].ends_with("/cicc\"");
+  plan.runs_cicc |= is_cicc;
+  if ((is_cicc || words[0] == "nvlink") && has_option(words, {"-lto", "-olto", "-dlto"})) {
+    plan.skips_ptx_by = "link-time optimisation (-dlto)";
+  }
+  if (is_cicc && has_option(words, {"--emit-optix-ir"})) plan.skips_ptx_by = "--optix-ir";
+  if (const size_t end = step.find(".ptx\" "); words[0] == "ptxas" && end != std::string::npos) {
+    const size_t start = step.rfind(" \"", end) + 1;
+    const std::string made_by_a_step = text("-o {}.ptx\"", step.substr(start, end - start));
+    plan.assembles_given_ptx |= dry_run.find(made_by_a_step) == std::string_view::npos;
+  }
+}
+
 }  // namespace
 
 std::string find_nvcc() {
@@ -87,10 +110,17 @@ Words header_options() {
 }
 
 NvccPlan parse_nvcc_plan(std::string_view dry_run) {
-  constexpr std::string_view kToolkit = "#$ TOP=";
+  constexpr std::string_view kLineStart = "#$ ";
   NvccPlan plan;
   for (const std::string& line : split(dry_run, '\n')) {
-    if (line.starts_with(kToolkit)) plan.toolkit = line.substr(kToolkit.size());
+    if (!line.starts_with(kLineStart)) continue;
+    const std::string rest = line.substr(kLineStart.size());
+    const size_t name_end = rest.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    if (name_end != std::string::npos && rest[name_end] == '=') {
+      add_setting(rest.substr(0, name_end), rest.substr(name_end + 1), plan);
+    } else {
+      add_step(rest, dry_run, plan);
+    }
   }
   const Words versions = words_after("-D__CUDACC_VER_MAJOR__=", dry_run);
   if (!versions.empty()) plan.cuda_major = versions[0];
@@ -106,13 +136,16 @@ NvccPlan parse_nvcc_plan(std::string_view dry_run) {
   return plan;
 }
 
-Command simulable_nvcc(const std::string& nvcc, const Words& arguments) {
+NvccPlan ask_nvcc(const std::string& nvcc, const Words& arguments) {
   Words dry_run = {"--dryrun"};
   append(dry_run, arguments);
   const Captured answer = run_and_capture(plain_nvcc(nvcc, dry_run));
-  const NvccPlan plan = parse_nvcc_plan(answer.output);
+  return answer.status == 0 ? parse_nvcc_plan(answer.output) : NvccPlan{};
+}
+
+Command simulable_nvcc(const std::string& nvcc, const Words& arguments, const NvccPlan& plan) {
   // nvcc's own words are best for --version, --help and mistakes.
-  if (answer.status != 0 || plan.toolkit.empty()) return plain_nvcc(nvcc, arguments);
+  if (plan.toolkit.empty()) return plain_nvcc(nvcc, arguments);
   if (!plan.cuda_major.empty() && plan.cuda_major != link::kCudaMajor) {
     fail("{} belongs to CUDA {}, but warpwise stands in for CUDA {}. Set WARPWISE_NVCC to its nvcc",
          nvcc, plan.cuda_major, link::kCudaMajor);
@@ -127,11 +160,8 @@ Command simulable_nvcc(const std::string& nvcc, const Words& arguments) {
   return plain_nvcc(nvcc, all);
 }
 
-void nvcc_command(const Words& arguments) {
-  if (has_option(arguments, {"--apply", "--plan"})) {
-    fail("this version of warpwise does not have --apply or --plan");
-  }
-  become(simulable_nvcc(find_nvcc(), arguments));
+Command simulable_nvcc(const std::string& nvcc, const Words& arguments) {
+  return simulable_nvcc(nvcc, arguments, ask_nvcc(nvcc, arguments));
 }
 
 }  // namespace warpwise::cli

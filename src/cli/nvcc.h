@@ -28,11 +28,23 @@ struct NvccPlan {
   std::string toolkit;     // Its folder. Empty if nvcc would not compile or link.
   std::string cuda_major;  // Empty if unknown.
   Words missing_ptx;       // Architectures, such as "90a", that would be embedded without PTX.
+
+  Words profile;            // The settings of nvcc.profile, as NAME=VALUE.
+  std::string cicc_folder;  // One of them.
+  bool runs_cicc = false;
+  bool assembles_given_ptx = false;  // An input is PTX already.
+  std::string skips_ptx_by;          // What makes it take another way to machine code, if anything.
 };
 
 NvccPlan parse_nvcc_plan(std::string_view dry_run);
 
-/// `warpwise nvcc`: turns this process into nvcc.
+/// Empty if nvcc rejects the arguments.
+NvccPlan ask_nvcc(const std::string& nvcc, const Words& arguments);
+
+/// As above, for a caller that has asked.
+Command simulable_nvcc(const std::string& nvcc, const Words& arguments, const NvccPlan& plan);
+
+/// `warpwise nvcc`: ends this process with nvcc's status, or with 125 if a rewrite is refused.
 [[noreturn]] void nvcc_command(const Words& arguments);
 
 }  // namespace warpwise::cli

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/output_file.h"
+#include "cli/remarks.h"
 #include "passes/passes.h"
 #include "ptx/parser.h"
 #include "ptx/printer.h"
@@ -14,13 +14,12 @@ void opt_command(const std::string& input, const std::string& output, const Word
   if (!source) fail("cannot read {}: {}", input, last_error());
 
   ptx::Module module = ptx::parse(*source, piped ? "<stdin>" : input);
-  for (const std::string& pass : passes) passes::run_pass(pass, module);
-  const std::string printed = ptx::print(module);
-
-  if (output == "-") return write_stdout(printed);
-  OutputFile file(output);
-  file.append(printed);
-  file.commit();
+  for (const std::string& pass : passes) {
+    const std::vector<passes::Remark> remarks = passes::run_pass(pass, module);
+    say_remarks(module.origin, remarks);
+    if (remarks.empty() && passes::works_from_hints(pass)) say_no_hints(module.origin);
+  }
+  write_output(output, ptx::print(module));
 }
 
 }  // namespace warpwise::cli

@@ -8,6 +8,7 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "cli/console.h"
 
 namespace warpwise::cli {
 namespace {
@@ -86,6 +87,13 @@ bool OutputFile::copy_contents_to(const Descriptor& destination) const {
 
 void OutputFile::cannot_write(std::string_view reason) const {
   fail("cannot write {}: {}", path_, reason);
+}
+
+void write_output(const std::string& path, std::string_view bytes) {
+  if (path == "-") return write_stdout(bytes);
+  OutputFile file(path);
+  file.append(bytes);
+  file.commit();
 }
 
 }  // namespace warpwise::cli

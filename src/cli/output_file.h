@@ -30,4 +30,7 @@ class OutputFile {
   std::string append_error_;
 };
 
+/// Writes a whole OutputFile, or to standard output if the path is "-".
+void write_output(const std::string& path, std::string_view bytes);
+
 }  // namespace warpwise::cli

@@ -54,4 +54,17 @@ void Signals::suspend() {
   sigprocmask(SIG_BLOCK, &stop, nullptr);
 }
 
+Exit wait_for(Child& child, Signals& signals) {
+  int interruption = 0;
+  while (!child.poll()) {
+    const Signal signal = signals.wait();
+    if (signal.number == SIGTSTP) Signals::suspend();
+    if (!signal.asks_to_end()) continue;
+    child.send_signal(interruption == 0 ? signal.number : SIGKILL);
+    interruption = signal.number;
+  }
+  if (interruption != 0) throw Interrupted{interruption};
+  return child.wait();
+}
+
 }  // namespace warpwise::cli

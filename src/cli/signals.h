@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cli/files.h"
+#include "cli/process.h"
 
 namespace warpwise::cli {
 
@@ -39,5 +40,11 @@ class Signals {
 struct Interrupted {
   int signal = 0;
 };
+
+/// As a shell gives it.
+inline int status_after(Interrupted interrupted) { return 128 + interrupted.signal; }
+
+/// Passes on a request to end, kills the child at the second, and then throws Interrupted.
+Exit wait_for(Child& child, Signals& signals);
 
 }  // namespace warpwise::cli

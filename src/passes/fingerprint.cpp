@@ -9,6 +9,7 @@
 #include "passes/fuse.h"
 #include "passes/register_names.h"
 #include "ptx/marker.h"
+#include "ptx/names.h"
 
 namespace warpwise::passes {
 namespace {
@@ -151,15 +152,7 @@ class CodeHasher {
 
 std::string stable_name(std::string_view name) {
   name = name.substr(0, name.rfind("$module"));  // See ptx::renamed_symbol.
-  // With -rdc, a static name follows __nv_static_LENGTH_ID_.
-  if (constexpr std::string_view kStatic = "__nv_static_"; name.starts_with(kStatic)) {
-    size_t length = 0;
-    const char* end = name.data() + name.size();
-    const char* id = std::from_chars(name.data() + kStatic.size(), end, length).ptr;
-    const std::string_view rest(id, end);
-    if (length < rest.size() && rest.size() - length > 2) name = rest.substr(length + 2);
-  }
-  std::string stable(name);
+  std::string stable(ptx::without_file_id(name));
   replace_name_parts(stable, "_INTERNAL_", "9_INTERNAL");
   replace_name_parts(stable, "_GLOBAL__N_", "12_GLOBAL__N_1");
   return stable;
@@ -167,7 +160,7 @@ std::string stable_name(std::string_view name) {
 
 std::string fingerprint(const ptx::Module& module, const ptx::Function& function) {
   ptx::Function fused = function;
-  (module.is_debug() ? pin_rounding : fuse_multiply_add)(fused);
+  pin_function(fused, module);
   return text("{:016x}", CodeHasher(module, fused).value());
 }
 

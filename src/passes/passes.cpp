@@ -8,29 +8,56 @@
 namespace warpwise::passes {
 namespace {
 
-void fuse(ptx::Module& module) {
-  const auto pass = module.is_debug() ? pin_rounding : fuse_multiply_add;
-  for (ptx::Function& function : module.functions) pass(function);
+std::vector<Remark> fuse(ptx::Module& module) {
+  for (ptx::Function& function : module.functions) pin_function(function, module);
+  return {};
+}
+
+template <Steering kSteering>
+std::vector<Remark> reconverge_at_hints(ptx::Module& module) {
+  return reconverge_or_fail(module, hinted_predictions(module), kSteering);
 }
 
 struct Pass {
   std::string_view name;
-  void (*run)(ptx::Module&);
+  std::vector<Remark> (*run)(ptx::Module&);
+  bool from_hints = false;
 };
 
 constexpr auto kPasses = std::to_array<Pass>({
     {"fuse", fuse},
+    {"reconverge", reconverge_at_hints<Steering::kVotes>, true},
+    {"reconverge-barriers", reconverge_at_hints<Steering::kBarriers>, true},
 });
 
-}  // namespace
-
-void run_pass(std::string_view name, ptx::Module& module) {
+const Pass& pass_named(std::string_view name) {
   std::string known;
   for (const Pass& pass : kPasses) {
-    if (pass.name == name) return pass.run(module);
+    if (pass.name == name) return pass;
     known += text("{}{}", known.empty() ? "" : ", ", pass.name);
   }
   fail("unknown pass '{}'; the passes are: {}", name, known);
+}
+
+}  // namespace
+
+std::vector<Remark> run_pass(std::string_view name, ptx::Module& module) {
+  return pass_named(name).run(module);
+}
+
+bool works_from_hints(std::string_view name) { return pass_named(name).from_hints; }
+
+std::vector<Remark> reconverge_or_fail(ptx::Module& module, std::span<const Prediction> predictions,
+                                       Steering steering) {
+  std::vector<Remark> remarks = reconverge(module, predictions, steering);
+  std::string refusals;
+  for (const Remark& remark : remarks) {
+    if (remark.refusal.empty()) continue;
+    refusals += text("{}the prediction at {} is refused: {}", refusals.empty() ? "" : "\n",
+                     to_text(remark.start), remark.refusal);
+  }
+  if (!refusals.empty()) throw Error(refusals);
+  return remarks;
 }
 
 std::vector<std::string_view> pass_names() {

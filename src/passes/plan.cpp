@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "passes/fingerprint.h"
@@ -157,6 +158,17 @@ PlanEntry make_plan_entry(const ptx::Module& module, const ptx::Function& kernel
 
 PlanMatch match_plan(const Plan& plan, const ptx::Module& module) {
   return PlanMatcher(plan, module).match();
+}
+
+bool may_concern(const Plan& plan, const ptx::Module& module) {
+  std::set<std::string_view> names;
+  for (const PlanEntry& entry : plan.entries) {
+    names.insert(entry.code.at(0).function);
+    for (const Prediction& prediction : entry.reconverge) names.insert(prediction.start.function);
+  }
+  return std::ranges::any_of(module.functions, [&names](const ptx::Function& function) {
+    return function.has_body && names.contains(stable_name(function.name));
+  });
 }
 
 std::string target_of(const ptx::Module& module) {

@@ -68,6 +68,9 @@ struct PlanMatch {
 /// target, different code is only a warning, and the kernel is left alone.
 PlanMatch match_plan(const Plan& plan, const ptx::Module& module);
 
+/// Whether the module defines a function by a name that the plan would change.
+bool may_concern(const Plan& plan, const ptx::Module& module);
+
 /// "sm_90"
 std::string target_of(const ptx::Module& module);
 

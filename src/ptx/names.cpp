@@ -7,9 +7,7 @@
 #include <cstdlib>
 
 namespace warpwise::ptx {
-namespace {
 
-/// With -rdc, nvcc renames a static kernel "__nv_static_<length>_<file's id>_<name>".
 std::string_view without_file_id(std::string_view name) {
   constexpr std::string_view kPrefix = "__nv_static_";
   if (!name.starts_with(kPrefix)) return name;
@@ -19,8 +17,6 @@ std::string_view without_file_id(std::string_view name) {
   const size_t start = static_cast<size_t>(digits_end - name.data()) + length + 2;
   return start < name.size() ? name.substr(start) : name;
 }
-
-}  // namespace
 
 std::string demangle(std::string_view name) {
   std::string result(without_file_id(name));

@@ -5,6 +5,9 @@
 
 namespace warpwise::ptx {
 
+/// With -rdc, nvcc renames a static kernel "__nv_static_<length>_<file's id>_<name>".
+std::string_view without_file_id(std::string_view name);
+
 /// The name as C++ writes it. One that is not mangled stays as it is.
 std::string demangle(std::string_view name);
 

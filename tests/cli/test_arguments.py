@@ -72,7 +72,7 @@ def test_mistakes_are_explained(warpwise, words, message):
         *[f"run {option} x true" for option in ["--html", "--csv", "--trace"]],
         *["run --firmware a.elf true", "run --apply placement true", "run --mode sampled true"],
         *[f"run --scheduler {name} true" for name in ["two-level", "wpsas", "mine.so"]],
-        *["nvcc --apply reconverge a.cu", "nvcc --plan plan a.cu"],
+        "nvcc --apply placement a.cu",
     ],
 )
 def test_later_work_is_refused(warpwise, words):

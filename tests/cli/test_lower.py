@@ -86,3 +86,9 @@ def test_mistakes_are_named(warpwise, words, message):
 @pytest.mark.parametrize("mode", ["timing", "functional"])
 def test_constant_operands_follow_copies_between_launches(warpwise, compile_cuda, mode):
     assert warpwise.run("--mode", mode, compile_cuda(WEIGHTED)).stdout == "123\n"
+
+
+def test_json_to_a_dash_is_standard_output(warpwise, tmp_path):
+    (tmp_path / "dash.ptx").write_text(PTX)
+    assert json.loads(warpwise("lower", "--json", "-", "dash.ptx").stdout)["schema"] == 1
+    assert not (tmp_path / "-").exists()

@@ -1,0 +1,179 @@
+// `warpwise nvcc`. To get between cicc and ptxas, it has nvcc skip its profile, which is what sets
+// CICC_PATH, and gives it the profile's settings as environment variables, with that one changed.
+// So nvcc still drives every step itself, and all its options keep their meaning.
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "cli/cicc.h"
+#include "cli/console.h"
+#include "cli/installation.h"
+#include "cli/nvcc.h"
+#include "cli/remarks.h"
+#include "cli/run_arguments.h"
+#include "cli/signals.h"
+#include "link/socket.h"
+#include "passes/plan.h"
+
+namespace warpwise::cli {
+namespace {
+
+struct NvccRequest {
+  Words arguments;                           // nvcc's.
+  std::optional<passes::Steering> steering;  // --apply
+  std::optional<std::string> plan_path;      // --plan
+};
+
+void add_techniques(const std::string& list, NvccRequest& request) {
+  const Words names = split(list, ',');
+  if (names.empty()) fail("--apply needs a value");
+  for (const std::string& name : names) {
+    if (name == "placement") not_in_this_version("--apply placement");
+    if (!is_one_of(name, {"reconverge", "reconverge-barriers"})) {
+      fail("--apply is reconverge or reconverge-barriers, not '{}'", name);
+    }
+    const auto steering =
+        name == "reconverge" ? passes::Steering::kVotes : passes::Steering::kBarriers;
+    if (request.steering.value_or(steering) != steering) {
+      fail("--apply takes reconverge or reconverge-barriers, but not both");
+    }
+    request.steering = steering;
+  }
+}
+
+NvccRequest parse_nvcc_request(const Words& words) {
+  NvccRequest request;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string name = words[i].substr(0, words[i].find('='));
+    if (!is_one_of(name, {"--apply", "--plan"})) {
+      request.arguments.push_back(words[i]);
+      continue;
+    }
+    std::string value = words[i].substr(std::min(name.size() + 1, words[i].size()));
+    if (words[i] == name && i + 1 < words.size()) value = words[++i];
+    if (value.empty()) fail("{} needs a value", name);
+    if (name == "--apply") {
+      add_techniques(value, request);
+    } else if (request.plan_path.value_or(value) != value) {
+      fail("--plan takes one plan, but has both {} and {}", *request.plan_path, value);
+    } else {
+      request.plan_path = value;
+    }
+  }
+  if (request.steering && request.plan_path) {
+    fail("give --apply to build from hints, or --plan to build from a plan, but not both");
+  }
+  return request;
+}
+
+/// The stand-ins read a copy, since the plan may be a pipe, or be saved again meanwhile.
+passes::Plan read_and_copy_plan(const std::string& path, TemporaryFile& copy) {
+  const std::optional<std::string> source = read_file(path);
+  if (!source) fail("cannot read the plan {}: {}", path, last_error());
+  passes::Plan plan = passes::parse_plan(*source, path);
+  if (!write_all(copy.take_descriptor().get(), *source)) {
+    fail("cannot write {}: {}", copy.path(), last_error());
+  }
+  return plan;
+}
+
+bool may_name_architecture(Words arguments) {
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    append(arguments, split(environment_variable(name), ' '));
+  }
+  return has_option(arguments, {"-arch", "--gpu-architecture", "-gencode", "--generate-code",
+                                "-code", "--gpu-code", "-optf", "--options-file"});
+}
+
+/// Returns false if nvcc would not run cicc.
+bool check_steps(const NvccPlan& steps, std::string_view option) {
+  if (!steps.skips_ptx_by.empty()) {
+    fail("{} rewrites PTX, but with {} the machine code is not made from that PTX. Leave it out",
+         option, steps.skips_ptx_by);
+  }
+  if (steps.assembles_given_ptx) {
+    say(text("warning: {} does not change PTX files. Pass them through `warpwise opt` first",
+             option));
+  }
+  if (steps.runs_cicc && steps.cicc_folder.empty()) {
+    fail("{} needs nvcc's profile to set CICC_PATH. Leave out --dont-use-profile", option);
+  }
+  return steps.runs_cicc;
+}
+
+Command with_our_cicc(Command command, const NvccPlan& steps, const CiccOrders& orders) {
+  // CMake, for one, reads the settings in what these options print.
+  const bool verbose = has_option(command.arguments, {"-v", "--verbose", "-dryrun", "--dryrun"});
+  for (const std::string& setting : steps.profile) {
+    if (verbose) write_stderr(text("#$ {}\n", setting));
+    if (!setting.starts_with("CICC_PATH=")) command.environment.push_back(setting);
+  }
+  command.environment.push_back("CICC_PATH=" + folder_of(installed_file("lib/nvcc/cicc")));
+  append(command.environment, environment_for(orders));
+  command.arguments.insert(command.arguments.begin() + 1, "--dont-use-profile");
+  return command;
+}
+
+/// In a project of many files this is normal. But if every file says it, the plan did nothing.
+void say_missing_kernels(const passes::Plan& plan, const CiccJournal& journal) {
+  constexpr size_t kMaxNamed = 3;
+  size_t missing = 0;
+  std::string names;
+  for (size_t i = 0; i < plan.entries.size(); ++i) {
+    if (journal.entries.contains(i) || ++missing > kMaxNamed) continue;
+    names += text("{}{}", names.empty() ? "" : "; ", plan.entries[i].kernel);
+  }
+  if (missing > kMaxNamed) names += text("; and {} more", missing - kMaxNamed);
+  if (plan.entries.empty()) {
+    say("note: the plan has no kernels, so nothing was changed");
+  } else if (missing == plan.entries.size()) {
+    say(text("note: nothing was changed, as no kernel of the plan is in this code: {}", names));
+  } else if (missing != 0) {
+    say(text("note: some kernels of the plan are not in this code: {}", names));
+  }
+}
+
+int compile_and_rewrite(NvccRequest request) try {
+  TemporaryFile plan_copy(temporary_folder());
+  std::optional<passes::Plan> plan;
+  if (request.plan_path) plan = read_and_copy_plan(*request.plan_path, plan_copy);
+  if (plan && !plan->entries.empty() && !may_name_architecture(request.arguments)) {
+    request.arguments.insert(request.arguments.begin(), "-arch=" + plan->entries[0].target);
+  }
+
+  Signals signals;
+  const std::string nvcc = find_nvcc();
+  const NvccPlan steps = ask_nvcc(nvcc, request.arguments);
+  const TemporaryFile journal_file(temporary_folder());
+  Command command = simulable_nvcc(nvcc, request.arguments, steps);
+  if (check_steps(steps, plan ? "--plan" : "--apply")) {
+    command = with_our_cicc(std::move(command), steps,
+                            {.real_cicc = steps.cicc_folder + "/cicc",
+                             .journal = journal_file.path(),
+                             .plan = plan ? plan_copy.path() : "",
+                             .steering = request.steering.value_or(passes::Steering::kVotes)});
+  }
+  Child compiler(command);
+  const int status = wait_for(compiler, signals).status;
+
+  // With --threads, nvcc does not pass on the status of a step.
+  const CiccJournal journal = read_journal(journal_file.path());
+  if (journal.failed) return link::kCannotRun;
+  if (status != 0 || !journal.compiled) return status;
+  if (plan) say_missing_kernels(*plan, journal);
+  if (!plan && !journal.found_hints) say_no_hints("this code");
+  return 0;
+} catch (const Interrupted& interrupted) {
+  return status_after(interrupted);
+}
+
+}  // namespace
+
+void nvcc_command(const Words& arguments) {
+  NvccRequest request = parse_nvcc_request(arguments);
+  if (request.steering || request.plan_path) std::exit(compile_and_rewrite(std::move(request)));
+  become(simulable_nvcc(find_nvcc(), arguments));
+}
+
+}  // namespace warpwise::cli
