@@ -14,8 +14,7 @@ constexpr uint64_t kSampleWaves = 2;
 /// A sample would save little on such a grid, and miss its last, partial wave.
 constexpr uint64_t kMostWavesRunWhole = 3;
 
-// When a variant's trial is stopped, as multiples of the original's.
-constexpr uint64_t kMostCycles = 2;
+/// A variant's run with no clock is stopped at this multiple of the original's.
 constexpr uint64_t kMostInstructions = 16;
 
 constexpr std::string_view kAsItIs = "as it is";
@@ -74,12 +73,13 @@ const device::Trial& Contest::original_timed() {
 
 device::Measurement Contest::time_original() { return measurement_of(original_timed().result); }
 
-std::optional<device::Measurement> Contest::time(const device::Kernel& variant) {
+std::optional<device::Measurement> Contest::time(const device::Kernel& variant,
+                                                 uint64_t most_cycles) {
   device::TrialOptions options = timed_options(variant);
   const uint64_t sample = options.max_waves * trials_.wave_blocks(variant);
   const uint64_t blocks = trials_.launch().grid.grid.count();
   const uint64_t samples_in_grid = sample == 0 ? 1 : std::max<uint64_t>(blocks / sample, 1);
-  options.max_cycles = divide_up(time_original().cycles, samples_in_grid) * kMostCycles;
+  options.max_cycles = divide_up(most_cycles, samples_in_grid);
   device::Trial trial = trials_.run(variant, options);
   if (trial.result.outcome == exec::Outcome::kCycleLimit) return std::nullopt;
   trial = completed(std::move(trial), kChanged);

@@ -23,8 +23,8 @@ class Contest {
   const exec::LaunchResult& profile() const { return profile_; }
 
   device::Measurement time_original();
-  /// Nothing if it takes far longer than the original.
-  std::optional<device::Measurement> time(const device::Kernel& variant);
+  /// Nothing if it would take more than about `most_cycles`.
+  std::optional<device::Measurement> time(const device::Kernel& variant, uint64_t most_cycles);
 
   /// Runs both whole, and compares memory and printed text. Under --max-waves no run is whole, and
   /// the program's output is invalid anyway.

@@ -24,11 +24,18 @@ constexpr size_t kMostConsidered = 8;
 /// A change must be this much faster, since the real launch meets another L2.
 constexpr double kMargin = 1.02;
 
+/// A trial is stopped once it has taken this much longer than what it competes with.
+constexpr double kPatienceFactor = 1.3;
+
 bool beats(uint64_t cycles, uint64_t other) {
   return static_cast<double>(cycles) * kMargin <= static_cast<double>(other);
 }
 
 bool is_hinted(const passes::Prediction& prediction) { return !prediction.hint.empty(); }
+
+bool same_point(const Attempt& one, const Attempt& other) {
+  return one.remark.point == other.remark.point && one.prediction.point == other.prediction.point;
+}
 
 /// 0 if its hint has none.
 uint32_t hinted_threshold(const ptx::Module& code, const passes::Prediction& prediction) {
@@ -122,15 +129,12 @@ class PredictionSearch {
   std::optional<Entry> admit(Entry& alone) {
     Attempt& attempt = alone.attempt;
     if (chosen_.empty() && beats(attempt.after.cycles, attempt.before.cycles)) return alone;
-    attempt.rejection = shortfall(attempt);
+    attempt.rejection =
+        chosen_.empty() ? shortfall(attempt) : "it adds too little to what was chosen";
     if (chosen_.empty() || attempt.after.cycles >= attempt.before.cycles) return std::nullopt;
 
-    attempt.rejection = "it adds too little to what was chosen";
-    const auto same_point = [&](const Entry& other) {
-      return other.attempt.remark.point == attempt.remark.point &&
-             other.attempt.prediction.point == attempt.prediction.point;
-    };
-    if (std::ranges::any_of(chosen_, same_point)) return std::nullopt;
+    const auto is_rival = [&](const Entry& other) { return same_point(other.attempt, attempt); };
+    if (std::ranges::any_of(chosen_, is_rival)) return std::nullopt;
     Entry added{{attempt.prediction}};
     measure(added);
     if (!added.variant || !beats(added.attempt.after.cycles, added.attempt.before.cycles)) {
@@ -149,7 +153,7 @@ class PredictionSearch {
       return *variants[threshold];
     };
     const auto cycles_at = [&](uint32_t threshold) {
-      const auto measured = contest_.time(variant_at(threshold));
+      const auto measured = contest_.time(variant_at(threshold), cycle_limit(attempt));
       attempt.thresholds.push_back({threshold, measured});
       return measured ? measured->cycles : kTooSlow;
     };
@@ -166,12 +170,24 @@ class PredictionSearch {
     attempt.prediction.threshold = attempt.remark.threshold = best;
     const auto measured =
         std::ranges::find(attempt.thresholds, best, &device::ThresholdTrial::threshold)->measured;
-    if (!measured) fail("it takes far longer than the original");
+    if (!measured) fail("its trials were stopped for being too slow");
     attempt.after = *measured;
     entry.variant = variants[best];
     fastest_ = std::min(fastest_, measured->cycles);
   } catch (const Error& error) {
     entry.attempt.rejection = error.what();
+  }
+
+  /// Its rivals are the code without it, and every trial so far that waits at the same point.
+  uint64_t cycle_limit(const Attempt& attempt) const {
+    uint64_t least = attempt.before.cycles;
+    for (const Entry& rival : others_) {
+      if (!same_point(rival.attempt, attempt)) continue;
+      for (const device::ThresholdTrial& trial : rival.attempt.thresholds) {
+        if (trial.measured) least = std::min(least, trial.measured->cycles);
+      }
+    }
+    return static_cast<uint64_t>(kPatienceFactor * static_cast<double>(least));
   }
 
   /// Throws an Error with the reason if there is no such variant.

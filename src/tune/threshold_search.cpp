@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kCoarseStep = 8;
 /// Finer steps seldom gain this much.
-constexpr double kHopeless = 1.15;
+constexpr double kHopeless = 1.1;
 /// A valley whose sides rise less than this has little left to give between them.
 constexpr double kFlat = 1.04;
 
@@ -20,6 +20,10 @@ class Descent {
 
   uint32_t best() const { return static_cast<uint32_t>(best_); }
   double least() { return at(best_); }
+
+  void consider(int threshold) {
+    if (least() > at(threshold)) best_ = threshold;
+  }
 
   /// Moves downhill until both neighbours are slower, and gives the cycles of the slower one. At
   /// an end of the range, the next but one stands in for the neighbour that is missing.
@@ -52,6 +56,8 @@ class Descent {
 uint32_t search_threshold(const CyclesAt& cycles_at, uint64_t to_beat) {
   Descent descent(cycles_at);
   descent.settle(kCoarseStep);
+  // Waiting for all lanes keeps them in step, which can beat a valley elsewhere.
+  descent.consider(int{kWarpSize});
   if (descent.least() > kHopeless * static_cast<double>(to_beat)) return descent.best();
   for (int step = kCoarseStep / 2; step >= 1; step /= 2) {
     const double side = descent.settle(step);

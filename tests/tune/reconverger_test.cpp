@@ -12,37 +12,43 @@ using device::Mode;
 using device::TuningRecord;
 using testing::check_contains;
 
-/// Each thread has 16 tasks. One in eight takes as many more steps as the first word says, and the
-/// others take one. `ending` follows each task. The thread's result goes after the first four
-/// words.
-std::string walk_text(std::string_view ending = "") {
+/// 16 tasks. One in eight takes %extra more steps, and the others take one. `ending` follows each.
+std::string nest_text(int number, std::string_view ending) {
   std::string step;
   for (int round = 0; round < 24; ++round) {
     step += "mad.lo.u32 %sum, %sum, %sum, %left; xor.b32 %sum, %sum, %seed;\n";
   }
-  return device::kernel_text("walk", text(R"(
+  return text(R"(
+    mov.u32 %task, 0;
+  TASK{0}:
+    mad.lo.u32 %seed, %seed, 1664525, 1013904223;
+    setp.lt.u32 %q, %seed, 0x20000000;
+    selp.u32 %left, %extra, 0, %q;
+  STEP{0}:
+    .pragma "nounroll";
+    {1}
+    sub.s32 %left, %left, 1;
+    setp.ge.s32 %q, %left, 0;
+    @%q bra STEP{0};
+    {2}
+    add.u32 %task, %task, 1;
+    setp.lt.u32 %q, %task, 16;
+    @%q bra TASK{0};)",
+              number, step, ending);
+}
+
+/// %extra is the first word of memory. The threads' results follow the first four.
+std::string walk_text(std::string_view ending = "", int nests = 1) {
+  std::string body = R"(
     .reg .b32 %id, %seed, %task, %left, %sum, %extra;
     mov.u32 %r0, %ctaid.x; mov.u32 %r1, %ntid.x; mov.u32 %r2, %tid.x;
     mad.lo.u32 %id, %r0, %r1, %r2;
     ld.global.u32 %extra, [%p];
-    mul.lo.u32 %seed, %id, 2654435761; mov.u32 %task, 0; mov.u32 %sum, 1;
-  TASK:
-    mad.lo.u32 %seed, %seed, 1664525, 1013904223;
-    setp.lt.u32 %q, %seed, 0x20000000;
-    selp.u32 %left, %extra, 0, %q;
-  STEP:
-    .pragma "nounroll";
-    {}
-    sub.s32 %left, %left, 1;
-    setp.ge.s32 %q, %left, 0;
-    @%q bra STEP;
-    {}
-    add.u32 %task, %task, 1;
-    setp.lt.u32 %q, %task, 16;
-    @%q bra TASK;
+    mul.lo.u32 %seed, %id, 2654435761; mov.u32 %sum, 1;)";
+  for (int nest = 0; nest < nests; ++nest) body += nest_text(nest, ending);
+  return device::kernel_text("walk", body + R"(
     mad.wide.u32 %d0, %id, 4, %p;
-    st.global.u32 [%d0+16], %sum;)",
-                                          step, ending));
+    st.global.u32 [%d0+16], %sum;)");
 }
 
 constexpr uint32_t kUneven = 20;
@@ -95,6 +101,17 @@ TEST_CASE("uneven loops are merged, to the same results in less time") {
     if (trial.measured) CHECK(trial.measured->cycles >= chosen.after.cycles);
   }
   CHECK(record.reconvergence.plan.reconverge.at(0).threshold == chosen.remark.threshold);
+}
+
+TEST_CASE("predictions in different loops add up") {
+  Walk walk(walk_text("", 2));
+  const auto [words, cycles] = plain_outcome(walk_text("", 2), kUneven);
+  const std::vector<device::Attempt> chosen = walk.launch(kUneven).reconvergence.chosen;
+  REQUIRE(chosen.size() == 2);
+  CHECK(walk.words() == words);
+  CHECK(walk.cycles() < cycles * 2 / 3);
+  CHECK(chosen[1].before.cycles == chosen[0].after.cycles);
+  CHECK(chosen[0].name != chosen[1].name);
 }
 
 TEST_CASE("the decision is the same in both modes, and on any number of threads") {

@@ -55,7 +55,7 @@ def test_a_divergent_kernel_gains_with_no_hint(compare, name):
     [chosen] = details["predictions"]
     assert (chosen["pattern"], chosen["point"]["file"]) == ("loop merge", "kernels.cu")
     assert {"threshold": chosen["threshold"], **chosen["after"]} in chosen["thresholds"]
-    assert details["trial_cycles"] > sum(trial["cycles"] for trial in chosen["thresholds"])
+    assert details["trial_cycles"] > sum(trial.get("cycles", 0) for trial in chosen["thresholds"])
     assert f"WARPWISE_PREDICT({name}, {chosen['threshold']});" in summary
     assert f"kernels.cu:{chosen['point']['line']}  WARPWISE_RECONVERGE({name});" in summary
 

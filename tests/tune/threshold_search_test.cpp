@@ -35,18 +35,23 @@ TEST_CASE("the search comes within two percent of any valley, in few trials") {
         const Searched searched = search(curve);
         INFO(power, " ", steepness, " ", bottom);
         CHECK(curve(searched.best) <= 1'020'000);
-        CHECK(searched.tried.size() <= 11);
+        CHECK(searched.tried.size() <= 12);
       }
     }
   }
 }
 
 TEST_CASE("a flat curve is not searched finely") {
-  CHECK(search([](uint32_t) { return 1000; }).tried == std::set<uint32_t>{8, 12, 16, 20, 24});
+  CHECK(search([](uint32_t) { return 1000; }).tried == std::set<uint32_t>{8, 12, 16, 20, 24, 32});
 }
 
 TEST_CASE("a candidate that is far behind gets only the coarse trials") {
-  CHECK(search([](uint32_t threshold) { return 2000 + threshold; }, 1000).tried.size() == 3);
+  CHECK(search([](uint32_t threshold) { return 2000 + threshold; }, 1000).tried.size() == 4);
+}
+
+TEST_CASE("a full warp is tried even if the valley is elsewhere") {
+  CHECK(search([](uint32_t threshold) { return threshold == 32 ? 500 : 1000 + threshold; }).best ==
+        32);
 }
 
 TEST_CASE("trials that were stopped count as slow") {
