@@ -1,6 +1,5 @@
 #include "lower/control_flow.h"
 
-#include <ranges>
 #include <utility>
 
 namespace warpwise::lower {
@@ -47,26 +46,10 @@ void ControlFlow::find_meetings(const Routine& routine) {
   }
 }
 
-// The iteration of Cooper, Harvey and Kennedy. Layout puts a predecessor before every block.
+// Layout puts a block's dominators before it.
 void ControlFlow::find_dominators() {
   const auto count = static_cast<uint32_t>(predecessors.size());
-  std::vector<uint32_t> parent(count, kNoBlock);
-  parent[0] = 0;
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (uint32_t block = 1; block < count; ++block) {
-      uint32_t common = kNoBlock;
-      for (uint32_t other : std::views::reverse(predecessors[block])) {
-        if (parent[other] == kNoBlock) continue;
-        if (common == kNoBlock) common = other;
-        while (common != other) {
-          uint32_t& later = common > other ? common : other;
-          later = parent[later];
-        }
-      }
-      changed |= std::exchange(parent[block], common) != common;
-    }
-  }
-
+  const std::vector<uint32_t> parent = immediate_dominators(reversed(predecessors));
   for (uint32_t block = count; block-- > 1;) dominated_[parent[block]] += dominated_[block];
   std::vector<uint32_t> ranked(count, 1);
   for (uint32_t block = 1; block < count; ++block) {

@@ -122,9 +122,7 @@ class HintRewriter {
     } else if (!region.repeats) {
       remark_.pattern = Pattern::kCommonCode;
     } else {
-      const Graph successors = graph_.successors();
-      const bool merges =
-          is_on_every_trip(successors, loop_around_point(successors, region), region.point);
+      const bool merges = is_merged_loop(graph_.successors(), region);
       remark_.pattern = merges ? Pattern::kLoopMerge : Pattern::kIterationDelay;
     }
   }

@@ -24,6 +24,10 @@ Loop loop_around_point(const Graph& graph, const Region& region) {
   }
 }
 
+bool is_merged_loop(const Graph& graph, const Region& region) {
+  return is_on_every_trip(graph, loop_around_point(graph, region), region.point);
+}
+
 BlockList parking_for_threshold(const Graph& graph, const Region& region) {
   const Loop loop = loop_around_point(graph, region);
   if (!is_on_every_trip(graph, loop, region.point)) return {loop.header()};

@@ -9,6 +9,9 @@ namespace warpwise::passes {
 /// The innermost of the region's loops around its point, which must repeat.
 Loop loop_around_point(const Graph& graph, const Region& region);
 
+/// Whether every trip of that loop passes the point.
+bool is_merged_loop(const Graph& graph, const Region& region);
+
 /// With a threshold, the lanes at the point go on without the others. Those must stop somewhere, in
 /// place of the ordinary meeting point that the prediction conflicts with: after the inner loop in
 /// a loop merge, and before the next trip in an iteration delay.

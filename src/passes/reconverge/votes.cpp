@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/bits.h"
 #include "passes/reconverge/parking.h"
@@ -14,6 +15,14 @@ using ptx::Type;
 
 /// If lanes may wait for each other through memory, all of them run once in so many rounds.
 constexpr uint32_t kFairRoundPeriod = 64;
+
+/// How a round's lanes are picked. Each makes its most frequent kind of round the cheapest.
+enum class Poll : uint8_t {
+  kAllWait,     // No lane is ever parked.
+  kEnoughWait,  // Most rounds are of the common code.
+  kEnoughRun,   // Most rounds are of the cheap code.
+  kFair,        // As kEnoughWait, but no lane can starve.
+};
 
 /// What the two forms below share. A lane's state says where it was going: 0 for the point, above
 /// for another block of the region, and below for an exit.
@@ -43,24 +52,26 @@ class Rounds {
     }
   }
 
-  void loop(const BlockList& parking, uint32_t threshold, bool fair) {
+  void loop(const BlockList& parking, uint32_t threshold, Poll poll) {
     waits_ = graph_.new_register(Type::kPred, "waits");
     runs_ = graph_.new_register(Type::kPred, "runs");
-    if (fair) round_ = graph_.new_register(Type::kB32, "round");
+    if (poll == Poll::kFair) round_ = graph_.new_register(Type::kB32, "round");
+    if (poll == Poll::kEnoughRun) spare_ = graph_.new_register(Type::kB32, "spare");
     for (const uint32_t block : parking) cut_[block] = resume_state(block);
     for (const uint32_t entry : region_.entries) {
       if (entry != region_.point) resume_state(entry);
     }
 
     const uint32_t vote = add_steering(kNoNode);
-    const uint32_t top = add_top(vote);
+    const uint32_t top = add_top(vote, poll);
     // Without exits, a loop ends only as its threads do.
     const uint32_t out = exits_.empty() ? top : graph_.add_dispatch(state_, exits_);
-    graph_.emit(vote, "setp.eq.s32", {waits_, state_, integer(0)});
-    if (parking.empty() && !fair) {
+    if (poll == Poll::kAllWait) {
       vote_until_all_leave(vote, top, out);
+    } else if (poll == Poll::kEnoughRun) {
+      count_running(vote, top, out, threshold);
     } else {
-      vote_with_threshold(vote, top, out, threshold);
+      count_waiting(vote, top, out, threshold);
     }
     for (const uint32_t block : region_.blocks) cut_edges(block, vote);
     for (const uint32_t entry : region_.entries) begin_rounds(entry, top);
@@ -82,29 +93,62 @@ class Rounds {
   }
 
   /// A round begins here. Lanes with `waits_` go to the point, those with `runs_` to where they
-  /// stopped, and the rest sit it out.
-  uint32_t add_top(uint32_t vote) {
+  /// stopped, and the rest sit it out. The usual vote sets only the first of the two that is
+  /// tested.
+  uint32_t add_top(uint32_t vote, Poll poll) {
+    using Group = std::pair<Operand, uint32_t>;
+    Group usual{waits_, region_.point};
     const uint32_t top = add_steering(vote);
     graph_.blocks[top].code.emplace_back(ptx::Pragma{{"nounroll"}});
-    graph_.branch(top, waits_, region_.point);
-    if (resumes_.empty()) return top;
-    const uint32_t resume = add_steering(graph_.add_dispatch(state_, resumes_));
-    graph_.emit(resume, "mov.pred", {runs_, integer(0)});
-    const uint32_t others = add_steering(resume);
-    graph_.branch(others, negation_of(runs_), vote);
-    graph_.blocks[top].next = others;
+    if (!resumes_.empty()) {
+      Group rare{runs_, graph_.add_dispatch(state_, resumes_)};
+      if (poll == Poll::kEnoughRun) std::swap(usual, rare);
+      const uint32_t clearing = add_steering(rare.second);
+      graph_.emit(clearing, "mov.pred", {rare.first, integer(0)});
+      const uint32_t others = add_steering(clearing);
+      graph_.branch(others, negation_of(rare.first), vote);
+      graph_.blocks[top].next = others;
+    }
+    graph_.branch(top, usual.first, usual.second);
     return top;
   }
 
   /// With no parking, every lane that is still in the region is at the point.
   void vote_until_all_leave(uint32_t vote, uint32_t top, uint32_t out) {
+    graph_.emit(vote, "setp.eq.s32", {waits_, state_, integer(0)});
     graph_.branch(vote, compute(vote, "vote.sync.any.pred", Type::kPred, {waits_, members_}), top);
     graph_.blocks[vote].next = out;
   }
 
-  void vote_with_threshold(uint32_t vote, uint32_t top, uint32_t out, uint32_t threshold) {
-    const Operand waiting = compute(vote, "vote.sync.ballot.b32", Type::kB32, {waits_, members_});
-    const Operand count = compute(vote, "popc.b32", Type::kB32, {waiting});
+  Operand count_lanes(uint32_t block, const Operand& predicate) {
+    const Operand lanes = compute(block, "vote.sync.ballot.b32", Type::kB32, {predicate, members_});
+    return compute(block, "popc.b32", Type::kB32, {lanes});
+  }
+
+  /// While more lanes run than the threshold can spare, too few wait.
+  void count_running(uint32_t vote, uint32_t top, uint32_t out, uint32_t threshold) {
+    const Operand spare = spare_.value_or(Operand{});
+    graph_.emit(vote, "setp.gt.s32", {runs_, state_, integer(0)});
+    const Operand running = count_lanes(vote, runs_);
+    graph_.branch(vote, compute(vote, "setp.gt.s32", Type::kPred, {running, spare}), top);
+
+    // Some lanes may have left instead.
+    const uint32_t release = add_steering(out);
+    graph_.blocks[vote].next = release;
+    graph_.emit(release, "setp.eq.s32", {waits_, state_, integer(0)});
+    const Operand staying =
+        compute(release, "add.s32", Type::kB32, {running, count_lanes(release, waits_)});
+    const Operand beyond = compute(release, "sub.s32", Type::kB32, {staying, integer(threshold)});
+    graph_.emit(release, "max.s32", {spare, beyond, integer(0)});
+    graph_.emit(release, "setp.le.and.s32", {waits_, running, spare, waits_});
+    graph_.emit(release, "setp.gt.and.s32", {runs_, running, spare, runs_});
+    graph_.branch(release, compute(release, "setp.ne.s32", Type::kPred, {staying, integer(0)}),
+                  top);
+  }
+
+  void count_waiting(uint32_t vote, uint32_t top, uint32_t out, uint32_t threshold) {
+    graph_.emit(vote, "setp.eq.s32", {waits_, state_, integer(0)});
+    const Operand count = count_lanes(vote, waits_);
     std::optional<Operand> is_usual;
     if (round_) {
       graph_.emit(vote, "add.s32", {*round_, *round_, integer(1)});
@@ -129,7 +173,7 @@ class Rounds {
     graph_.emit(refill, "setp.eq.and.s32", {waits_, state_, integer(0), negation_of(held)});
     if (!is_usual) {
       graph_.branch(refill,
-                    compute(refill, "setp.ne.or.b32", Type::kPred, {waiting, integer(0), some_run}),
+                    compute(refill, "setp.ne.or.b32", Type::kPred, {count, integer(0), some_run}),
                     top);
       return;
     }
@@ -156,6 +200,7 @@ class Rounds {
     graph_.emit(entrance, "mov.pred", {waits_, integer(at_point ? 1 : 0)});
     graph_.emit(entrance, "mov.pred", {runs_, integer(at_point ? 0 : 1)});
     if (round_) graph_.emit(entrance, "mov.s32", {*round_, integer(0)});
+    if (spare_) graph_.emit(entrance, "mov.s32", {*spare_, integer(kWarpSize)});
   }
 
   /// Sends the cut edges of a block to the vote. The state is set before the branch, since a lane
@@ -203,6 +248,7 @@ class Rounds {
   Operand waits_;
   Operand runs_;
   std::optional<Operand> round_;
+  std::optional<Operand> spare_;
 };
 
 }  // namespace
@@ -215,9 +261,14 @@ void steer_with_votes(FlowGraph& graph, Region region, uint32_t threshold, const
   if (!region.repeats && parking.empty()) return Rounds(graph, region).meet_once();
 
   region.include_point(successors);
-  const bool polls = std::ranges::any_of(
-      region.blocks, [&](uint32_t block) { return hazards.polls(graph.blocks[block]); });
-  Rounds(graph, region).loop(parking, threshold, polls);
+  Poll poll = parking.empty() ? Poll::kAllWait : Poll::kEnoughWait;
+  if (std::ranges::any_of(region.blocks,
+                          [&](uint32_t block) { return hazards.polls(graph.blocks[block]); })) {
+    poll = Poll::kFair;
+  } else if (!parking.empty() && !is_merged_loop(successors, region)) {
+    poll = Poll::kEnoughRun;
+  }
+  Rounds(graph, region).loop(parking, threshold, poll);
 }
 
 }  // namespace warpwise::passes
