@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/bits.h"
 #include "device/archive.h"
+#include "device/digest.h"
 #include "device/forked.h"
 #include "device/kernel_runner.h"
 #include "exec/functional.h"
@@ -24,28 +24,6 @@ uint64_t patience_for(const lower::Program& program, const TrialOptions& options
     return op.kind == lower::OpKind::kLoad && op.polls() && op.access.space != ptx::Space::kShared;
   });
   return reads_flags && !options.timed ? kPatienceWithFlags : kPatience;
-}
-
-uint64_t digest_of(uint64_t seed, std::string_view bytes) {
-  return mix_bits(mix_bits(seed) + std::hash<std::string_view>()(bytes));
-}
-
-/// A sum over pages, so that those which a launch leaves alone drop out of a difference. Pages
-/// also cover what is to be freed later in a stream, and the overruns of small allocations.
-uint64_t digest_of(Memory& memory) {
-  uint64_t sum = 0;
-  const auto add = [&](uint64_t address, uint64_t bytes) {
-    sum += digest_of(address, {reinterpret_cast<const char*>(exec::host_pointer(address)), bytes});
-  };
-  const exec::GlobalMemory& global = memory.global();
-  constexpr uint64_t kPage = exec::GlobalMemory::kPageBytes;
-  for (uint64_t page = global.base(); page < global.base() + global.size(); page += kPage) {
-    if (global.is_mapped(page)) add(page, kPage);
-  }
-  for (const auto& [address, allocation] : memory.allocations()) {
-    if (allocation.kind == MemoryKind::kRegistered) add(address, allocation.bytes);
-  }
-  return sum;
 }
 
 /// A kernel's inputs have mostly just been copied or computed, so L2 holds what fits of them.

@@ -13,7 +13,7 @@ namespace warpwise::device {
 struct TrialOptions {
   bool timed = true;
   bool profile = false;  // Fills LaunchResult::ptx_lines.
-  bool digest = false;   // Fills Trial::effects, at the cost of reading all memory twice.
+  bool digest = false;   // Fills Trial::effects, at the cost of reading memory twice.
   // Each is 0 for no limit.
   uint64_t max_waves = 0;
   uint64_t max_cycles = 0;

@@ -110,6 +110,17 @@ TEST_CASE("a variant runs in place of the launch, and digests tell variants apar
   CHECK(rig.device.kernel({rig.module, "increment"}).program == program);
 }
 
+TEST_CASE("a digest sees a write to a page that was never touched, and not a read of one") {
+  std::vector<Trial> ended;
+  Rig rig(increment_text() + kernel_text("read", "ld.volatile.global.u32 %r0, [%p];"), small_gpu(),
+          trying_host(ended, {.digest = true}));
+  const uint64_t data = rig.device.allocate(uint64_t{512} << 20);
+  rig.run("read", data + (uint64_t{100} << 20));
+  CHECK(ended.back().effects.memory == 0);
+  rig.run("increment", data + (uint64_t{300} << 20) + 12'340);
+  CHECK(ended.back().effects.memory != 0);
+}
+
 TEST_CASE("a trial that waits for another stream ends by itself, and the launch completes") {
   const std::string wait = kernel_text("wait",
                                        "AGAIN: ld.volatile.global.u32 %r0, [%p];"
