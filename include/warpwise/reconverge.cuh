@@ -32,9 +32,10 @@
 #define WARPWISE_PREDICT_SOME_(name, threshold) \
   WARPWISE_HINT_("predict", name, threshold, ::warpwise::detail::is_threshold(threshold))
 
-#define WARPWISE_CHECK_HINT_(name, threshold_is_valid)                                    \
-  static_assert(sizeof(::warpwise::detail::Hint<::warpwise::detail::is_plain_name(#name), \
-                                                threshold_is_valid>) != 0)
+#define WARPWISE_IS_HINT_(name, threshold_is_valid)                                               \
+  (sizeof(                                                                                        \
+       ::warpwise::detail::Hint<::warpwise::detail::is_plain_name(#name), threshold_is_valid>) != \
+   0)
 
 #if defined(__WARPWISE__) && defined(__CUDA_ARCH__) && !defined(WARPWISE_NO_HINTS)
 // nvcc counts the statements of an asm, even in a comment, to judge what copying it costs. With 400
@@ -42,17 +43,15 @@
 #define WARPWISE_TEN_TIMES_(text) text text text text text text text text text text
 #define WARPWISE_BALLAST_ "/*" WARPWISE_TEN_TIMES_(WARPWISE_TEN_TIMES_("a;a;a;a;")) "*/"
 
-// A declaration, because a fat binary drops comments. It costs no instruction.
-#define WARPWISE_HINT_(kind, name, threshold, threshold_is_valid)                    \
-  do {                                                                               \
-    WARPWISE_CHECK_HINT_(name, threshold_is_valid);                                  \
-    asm volatile("{ .reg .pred warpwise_" kind "_%0_" #name "; } " WARPWISE_BALLAST_ \
-                 :                                                                   \
-                 : "n"(int(threshold)));                                             \
-  } while (false)
+// A declaration, because a fat binary drops comments. It costs no instruction. It is one statement,
+// since -G would keep a `do` around it as a loop.
+#define WARPWISE_HINT_(kind, name, threshold, threshold_is_valid)                  \
+  asm volatile("{ .reg .pred warpwise_" kind "_%0_" #name "; } " WARPWISE_BALLAST_ \
+               :                                                                   \
+               : "n"(int(threshold) * WARPWISE_IS_HINT_(name, threshold_is_valid)))
 #else
 #define WARPWISE_HINT_(kind, name, threshold, threshold_is_valid) \
-  WARPWISE_CHECK_HINT_(name, threshold_is_valid)
+  static_assert(WARPWISE_IS_HINT_(name, threshold_is_valid))
 #endif
 
 namespace warpwise {

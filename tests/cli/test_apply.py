@@ -96,7 +96,7 @@ def test_votes_reach_the_machine_code(warpwise, nvcc, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("flag", ["-G", "-rdc=true"])
 def test_other_ways_to_compile(warpwise, nvcc, baseline, flag):
-    assert len(applied(nvcc(flag, "--apply", "reconverge", "-o", "app"))) == len(PATTERNS)
+    assert applied(nvcc(flag, "--apply", "reconverge", "-o", "app")) == PATTERNS
     check_same_results_with_fuller_warps(warpwise, baseline, "./app")
 
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/flow/flow_graph.h"
+#include "passes/flow/loops.h"
 #include "passes/reconverge/candidates.h"
 #include "ptx/parser.h"
 #include "ptx/printer.h"
@@ -114,6 +116,17 @@ Outcome simulate(const std::string& code, Mode mode = Mode::kFunctional) {
   return {results.contents(), std::move(run)};
 }
 
+/// Whether each loop's header is its only entry. Otherwise ptxas does not reconverge in it.
+bool is_reducible(const ptx::Function& function) {
+  const Graph graph = FlowGraph(function).successors();
+  const std::vector<uint32_t> dominators = immediate_dominators(graph);
+  return std::ranges::all_of(LoopNest(graph).loops, [&](const Loop& loop) {
+    return std::ranges::all_of(loop.blocks, [&](uint32_t block) {
+      return common_dominator(dominators, loop.header(), block) == loop.header();
+    });
+  });
+}
+
 struct Applied : Outcome {
   Remark remark;
 };
@@ -128,6 +141,7 @@ Applied apply(ptx::Module module, Steering steering, uint32_t threshold = 0) {
   REQUIRE(remarks.size() == 1);
   REQUIRE(remarks[0].refusal == "");
   CHECK(hinted_predictions(module).empty());
+  CHECK(is_reducible(module.functions.back()));
 
   const std::string code = ptx::print(module);
   INFO(code);
@@ -159,6 +173,14 @@ TEST_CASE("a loop merge runs the inner body once for each trip of the busiest la
     CHECK(to_text(merged.remark.point) == "a.cu:20");
     CHECK(merged.remark.threshold == 32);
   }
+}
+
+TEST_CASE("tasks with no trips leave the loops with one entry each") {
+  std::string body = loop_nest();
+  body.insert(body.find("trip:"), "setp.eq.u32 %p2, %r2, 0; @%p2 bra empty;\n");
+  body.insert(body.find("add.u32 %r1, %r1, 1"), "empty: ");
+  CHECK(apply(module_with(body), Steering::kVotes).times(kCommonLine) == 527);
+  CHECK(apply(module_with(body), Steering::kVotes, 24).times(kCommonLine) < 527 * 32 / 24 + 32);
 }
 
 TEST_CASE("a threshold trades trips of the common code for refills") {
@@ -310,6 +332,14 @@ TEST_CASE("a profile finds each pattern without hints") {
   const auto [call, calls] = automatic(two_calls(), kFunctions);
   CHECK(call.pattern == Pattern::kCommonCall);
   CHECK(calls == 1);
+}
+
+TEST_CASE("a point that begins with an inlined function is named by the call") {
+  std::string body = loop_nest();
+  const std::string_view line = ".loc 1 50 1\n";
+  body.replace(body.find(line), line.size(),
+               ".loc 1 21 1\n.loc 1 50 1, function_name $name, inlined_at 1 21 1\n");
+  CHECK(automatic(body).first.point.line == 21);
 }
 
 TEST_CASE("a profile with full warps has no candidates") {

@@ -96,6 +96,12 @@ void FlowGraph::branch(uint32_t block, const ptx::Operand& guard, uint32_t targe
   blocks[block].targets = {target};
 }
 
+void FlowGraph::redirect(std::span<const uint32_t> sources, uint32_t old_target, uint32_t target) {
+  for (const uint32_t source : sources) {
+    blocks[source].retarget([&](uint32_t to) { return to == old_target ? target : to; });
+  }
+}
+
 uint32_t FlowGraph::add_dispatch(const ptx::Operand& selector, const std::vector<Case>& cases) {
   const uint32_t first = add_steering(cases.back().block, cases.back().block);
   uint32_t test = first;

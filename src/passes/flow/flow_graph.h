@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,6 +71,8 @@ class FlowGraph {
   ptx::Instruction& emit(uint32_t block, std::string mnemonic, std::vector<ptx::Operand> operands);
   /// Ends `block` with a branch, for the lanes in which `guard` holds.
   void branch(uint32_t block, const ptx::Operand& guard, uint32_t target);
+  /// Makes the edges from `sources` to `old_target` go to `target`.
+  void redirect(std::span<const uint32_t> sources, uint32_t old_target, uint32_t target);
   /// Returns a block that sends each lane to its case. The last needs no test.
   uint32_t add_dispatch(const ptx::Operand& selector, const std::vector<Case>& cases);
 

@@ -32,9 +32,7 @@ void mark_edges(FlowGraph& graph, const BlockList& sources, uint32_t target,
   for (const ptx::Marker& marker : markers) {
     graph.blocks[added].code.emplace_back(ptx::declaration_of(marker));
   }
-  for (const uint32_t source : sources) {
-    graph.blocks[source].retarget([&](uint32_t to) { return to == target ? added : to; });
-  }
+  graph.redirect(sources, target, added);
 }
 
 void mark_beginning(FlowGraph& graph, uint32_t block, const ptx::Marker& marker) {

@@ -18,7 +18,7 @@ struct Issued {
 using DivergenceProfile = std::map<uint32_t, Issued>;
 
 struct Candidate {
-  Prediction prediction;  // With no threshold, unless a hint gives one.
+  Prediction prediction;  // With no threshold.
   /// The share of the launch's instructions that full warps at the point would save, from 0 to 1.
   /// It leaves out all costs, so it is a ceiling. A hint has 1.
   double saving = 0;

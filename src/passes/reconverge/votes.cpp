@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/bits.h"
+#include "passes/flow/reducible.h"
 #include "passes/reconverge/parking.h"
 
 namespace warpwise::passes {
@@ -31,6 +32,7 @@ class Rounds {
   Rounds(FlowGraph& graph, const Region& region)
       : graph_(graph),
         region_(region),
+        first_added_(graph.size()),
         members_(graph.new_register(Type::kB32, "members")),
         state_(graph.new_register(Type::kB32, "state")) {
     for (const uint32_t exit : region.exits) {
@@ -50,6 +52,7 @@ class Rounds {
     for (const uint32_t entry : region_.entries) {
       if (entry != region_.point) add_entrance(entry, entry);
     }
+    give_cycles_one_entry();
   }
 
   void loop(const BlockList& parking, uint32_t threshold, Poll poll) {
@@ -75,9 +78,19 @@ class Rounds {
     }
     for (const uint32_t block : region_.blocks) cut_edges(block, vote);
     for (const uint32_t entry : region_.entries) begin_rounds(entry, top);
+    give_cycles_one_entry();
   }
 
  private:
+  /// A cut point leads into the middle of each cycle that goes past it.
+  void give_cycles_one_entry() {
+    BlockList blocks = region_.blocks;
+    // Lanes come from the point far more often than from outside.
+    std::ranges::stable_partition(blocks, [&](uint32_t block) { return block == region_.point; });
+    for (uint32_t added = first_added_; added < graph_.size(); ++added) blocks.push_back(added);
+    make_reducible(graph_, std::move(blocks));
+  }
+
   uint32_t add_steering(uint32_t next) { return graph_.add_steering(region_.point, next); }
 
   Operand compute(uint32_t block, std::string mnemonic, Type type, std::vector<Operand> sources) {
@@ -187,9 +200,7 @@ class Rounds {
   uint32_t add_entrance(uint32_t entry, uint32_t next) {
     const uint32_t entrance = graph_.add_steering(entry, next);
     graph_.emit(entrance, "activemask.b32", {members_});
-    for (const uint32_t source : region_.sources) {
-      graph_.blocks[source].retarget([&](uint32_t to) { return to == entry ? entrance : to; });
-    }
+    graph_.redirect(region_.sources, entry, entrance);
     return entrance;
   }
 
@@ -234,12 +245,13 @@ class Rounds {
       if (!cut_.contains(way)) continue;
       const uint32_t noting = graph_.add_steering(block, vote);
       graph_.emit(noting, "mov.s32", {state_, integer(cut_[way])});
-      graph_.blocks[block].retarget([&](uint32_t to) { return to == way ? noting : to; });
+      graph_.redirect({&block, 1}, way, noting);
     }
   }
 
   FlowGraph& graph_;
   const Region& region_;
+  uint32_t first_added_;
   std::map<uint32_t, int32_t> cut_;  // The blocks whose edges are cut, with their states.
   std::vector<Case> resumes_;
   std::vector<Case> exits_;
