@@ -26,8 +26,11 @@ foreach(name libcudart.so libcudart_static.a)
 endforeach()
 
 # The headers for users' programs, beside bin and lib.
-configure_file(${PROJECT_SOURCE_DIR}/include/warpwise/reconverge.cuh
-  ${PROJECT_BINARY_DIR}/include/warpwise/reconverge.cuh COPYONLY)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/include/*.h ${PROJECT_SOURCE_DIR}/include/*.cuh)
+foreach(header ${headers})
+  configure_file(${PROJECT_SOURCE_DIR}/${header} ${PROJECT_BINARY_DIR}/${header} COPYONLY)
+endforeach()
 
 # For --apply and --plan, nvcc runs this in place of its own cicc.
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nvcc)
