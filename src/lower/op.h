@@ -32,8 +32,14 @@ enum class OpKind : uint8_t {
   kJoin,        // `target` is a convergence barrier, as for the next two. None has a guard.
   kWait,        // `mode` is how many waiting lanes are enough, from 1 to 32.
   kCancel,
-  kService,      // [result words] <- argument words              `mode` is a Service.
-  kUnsupported,  // `target` is into Program::messages.
+  kCopy,      // <- global address, shared address, [bytes to read]   `target` displaces the second.
+  kBulkCopy,  // <- global address, shared address, mbarrier, bytes   `mode` is a Bulk.
+  kTensorCopy,  // <- tensor map, shared address, mbarrier, coordinates   `mode` is a Bulk.
+  kCopyGroup,   // `mode` is a CopyGroup. A wait leaves `target` groups pending.
+  kMbarrier,    // [state or predicate] <- address, [value], [nanoseconds]   `mode` is an Mbarrier.
+  kSetRegisters,  // The warp is to own `target` for each thread.
+  kService,       // [result words] <- argument words              `mode` is a Service.
+  kUnsupported,   // `target` is into Program::messages.
 };
 
 /// Values that differ between threads, blocks or moments. The rest are constants.
@@ -92,6 +98,29 @@ enum class Collective : uint8_t {
   kReduceXor,
   kElect,
 };
+
+enum class Bulk : uint8_t { kLoad, kStore, kReduce, kPrefetch };
+
+enum class CopyGroup : uint8_t { kCommit, kWait, kBulkCommit, kBulkWait, kBulkWaitRead };
+
+enum class Mbarrier : uint8_t {
+  kInit,
+  kInvalidate,
+  kExpect,
+  kComplete,
+  kArrive,  // `target` has the flags below.
+  kArriveAfterCopies,
+  kTestWait,  // The waits take a state if their value is wide, and else a parity.
+  kTryWait,
+};
+
+constexpr uint32_t kArrivalDrops = 1;
+constexpr uint32_t kArrivalExpects = 2;  // Its value is bytes, and it counts as one.
+constexpr uint32_t kArrivalMustNotComplete = 4;
+constexpr uint32_t kArrivalIsExtra = 8;  // cp.async.mbarrier.arrive without .noinc.
+
+/// The counts of an mbarrier have 20 bits. The pending one is the lowest of its state.
+constexpr uint32_t kMaxMbarrierCount = (1U << 20) - 1;
 
 enum class Service : uint8_t { kPrintf, kAssertFail, kMalloc, kFree };
 
