@@ -68,6 +68,7 @@ WORKLOADS = {
         Workload("md5", 16384, "values", 64, regrouped=True),
         Workload("textures", 16384, "hits", 128),
         Workload("neighbours", 4096, "ions", 256),
+        Workload("primes", 4096, "runs", 64),
         Workload("sparse_product", 32768, "rows", 128, divergent=False),
         Workload("gravity", 1024, "bodies", 256, divergent=False),
         Workload("option_prices", 65536, "contracts", 256, divergent=False),
