@@ -6,7 +6,7 @@
 #include "workload.cuh"
 
 #ifndef THRESHOLD
-#define THRESHOLD 32
+#define THRESHOLD 24
 #endif
 
 constexpr int kNuclides = 355;

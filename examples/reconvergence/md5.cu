@@ -5,7 +5,7 @@
 #include "workload.cuh"
 
 #ifndef THRESHOLD
-#define THRESHOLD 32
+#define THRESHOLD 28
 #endif
 
 constexpr double kScale = 214.476, kShape = 0.348238;

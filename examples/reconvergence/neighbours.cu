@@ -7,7 +7,7 @@
 #include "workload.cuh"
 
 #ifndef THRESHOLD
-#define THRESHOLD 16
+#define THRESHOLD 32
 #endif
 
 // In nm, kJ/mol and elementary charges.
@@ -63,11 +63,11 @@ __global__ void sum_forces(const Ion* __restrict__ ions, const int* __restrict__
   const Ion self = ions[id];
   const int3 home = box.cell_of(self.at);
   Float3 force{0, 0, 0};
-  WARPWISE_PREDICT(in_range, THRESHOLD);
   for (int around = 0; around < 27; ++around) {
     int3 cell{home.x + around % 3 - 1, home.y + around / 3 % 3 - 1, home.z + around / 9 - 1};
     const Float3 image = self.at + Float3{box.wrap(cell.x), box.wrap(cell.y), box.wrap(cell.z)};
     const int index = box.index_of(cell), end = first_in[index + 1];
+    WARPWISE_PREDICT(in_range, THRESHOLD);
     for (int i = first_in[index]; i < end; ++i) {
       const Ion other = ions[i];
       const Float3 apart = image - other.at;

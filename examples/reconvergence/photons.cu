@@ -5,7 +5,7 @@
 #include "workload.cuh"
 
 #ifndef THRESHOLD
-#define THRESHOLD 32
+#define THRESHOLD 28
 #endif
 
 struct Layer {

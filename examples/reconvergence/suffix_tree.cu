@@ -7,7 +7,7 @@
 #include "workload.cuh"
 
 #ifndef THRESHOLD
-#define THRESHOLD 32
+#define THRESHOLD 16
 #endif
 
 constexpr int kGenomeLength = 100000;
@@ -36,16 +36,16 @@ __global__ void match(const Node* __restrict__ tree, const uint8_t* __restrict__
 
   const auto* read = reinterpret_cast<const uint8_t*>(words);
   int node = kRoot, depth = 0, length = 0;
-  WARPWISE_PREDICT(next_base, THRESHOLD);
+  WARPWISE_PREDICT(next_edge, THRESHOLD);
   for (int left = kReadLength; left > 0; --left, ++read) {
     while (depth < left) {
+      WARPWISE_RECONVERGE(next_edge);
       const int child = tree[node].child[read[depth]];
       if (child == kRoot) break;
       const uint8_t* label = genome + tree[child].position;
       const int child_depth = tree[child].depth, limit = min(child_depth, left);
       // Bases that the previous position matched need no comparing, nor does the edge's first.
       for (length = max(length, depth + 1); length < limit; ++length) {
-        WARPWISE_RECONVERGE(next_base);
         if (label[length] != read[length]) break;
       }
       if (length < child_depth) break;
