@@ -242,6 +242,7 @@ class BodyDecoder {
       case kWait: return emit_convergence(builder_, OpKind::kWait, marker, position);
       case kCancel: return emit_convergence(builder_, OpKind::kCancel, marker, position);
       case kSteering: builder_.origin.steering = true; break;
+      case kColumns:
       case kPredict:
       case kReconverge: break;
     }

@@ -37,6 +37,10 @@ bool Instruction::has(std::string_view modifier) const {
   return false;
 }
 
+bool Instruction::is_any_of(std::initializer_list<std::string_view> opcodes) const {
+  return std::ranges::find(opcodes, opcode()) != opcodes.end();
+}
+
 std::string_view name_of(Linkage linkage) { return kLinkages[static_cast<size_t>(linkage)]; }
 
 std::optional<Linkage> linkage_named(std::string_view name) {

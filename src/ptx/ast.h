@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -61,6 +62,7 @@ struct Instruction {
   /// {"global", "f32"} for "ld.global.f32". A modifier may contain "::".
   std::vector<std::string_view> modifiers() const;
   bool has(std::string_view modifier) const;
+  bool is_any_of(std::initializer_list<std::string_view> opcodes) const;
 };
 
 enum class Linkage : uint8_t { kInternal, kVisible, kExtern, kWeak, kCommon };

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kMarkerPrefix = "warpwise_";
 constexpr auto kMarkerKinds = std::to_array<std::string_view>(
-    {"predict", "reconverge", "join", "wait", "cancel", "steering"});
+    {"predict", "reconverge", "columns", "join", "wait", "cancel", "steering"});
 
 std::string_view take_field(std::string_view& rest) {
   const std::string_view field = rest.substr(0, rest.find('_'));

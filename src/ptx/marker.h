@@ -16,6 +16,9 @@ struct Marker {
     // Hints, which <warpwise/reconverge.cuh> writes.
     kPredict,     // Threads that pass here are likely to reach the point or function `name`.
     kReconverge,  // That point.
+    // <warpwise/tile_queue.cuh>: when each of `name` warps has passed here, their block is
+    // `threshold` columns further into its tile.
+    kColumns,
     // Operations on the convergence barrier `name` of this function. Only the simulator has them.
     kJoin,
     kWait,

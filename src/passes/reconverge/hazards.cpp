@@ -11,9 +11,9 @@
 namespace warpwise::passes {
 namespace {
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
+/// The functions that CUDA itself provides. None needs the warp together.
+constexpr auto kSystemCalls =
+    std::to_array<std::string_view>({"vprintf", "malloc", "free", "__assertfail"});
 
 bool has_any(const ptx::Instruction& instruction, std::initializer_list<std::string_view> some) {
   return std::ranges::any_of(some, [&](std::string_view each) { return instruction.has(each); });
@@ -21,20 +21,18 @@ bool has_any(const ptx::Instruction& instruction, std::initializer_list<std::str
 
 /// What is wrong with moving lanes past each other around this instruction.
 std::string_view hazard_in(const ptx::Instruction& instruction) {
-  const std::string_view opcode = instruction.opcode();
-  if (is_among(opcode, {"bar", "barrier", "mbarrier"}) && !instruction.has("warp")) {
+  if (instruction.is_any_of({"bar", "barrier", "mbarrier"}) && !instruction.has("warp")) {
     return "is a barrier";
   }
-  const bool needs_warp =
-      has_any(instruction, {"sync", "aligned"}) || is_among(opcode, {"shfl", "vote", "activemask"});
+  const bool needs_warp = has_any(instruction, {"sync", "aligned"}) ||
+                          instruction.is_any_of({"shfl", "vote", "activemask"});
   return needs_warp ? "is warp-synchronous" : "";
 }
 
 bool reads_signal(const ptx::Instruction& instruction) {
-  const std::string_view opcode = instruction.opcode();
   // A plain load polls too, if a fence keeps the compiler from hoisting it.
-  if (is_among(opcode, {"atom", "fence", "membar", "nanosleep"})) return true;
-  return opcode == "ld" &&
+  if (instruction.is_any_of({"atom", "fence", "membar", "nanosleep"})) return true;
+  return instruction.opcode() == "ld" &&
          has_any(instruction, {"volatile", "relaxed", "acquire", "mmio", "cg", "cv"});
 }
 
@@ -106,7 +104,7 @@ Hazards::Summary Hazards::of_call(const ptx::Instruction& call) const {
                                          : calls_.candidates(*site)) {
     if (callee == nullptr || callee->is_kernel) continue;
     if (!callee->has_body) {
-      if (is_among(callee->name, {"vprintf", "malloc", "free", "__assertfail"})) continue;
+      if (std::ranges::count(kSystemCalls, callee->name) > 0) continue;
       return {text("the code of {} is in another file, and may hold a barrier",
                    ptx::demangle(callee->name))};
     }
