@@ -169,6 +169,31 @@ struct Gpu {
     double launch_ns = 0;
   } host;
 
+  struct Async {
+    uint32_t copy_latency = 0;
+    uint32_t barrier_latency = 0;
+    uint32_t wake_latency = 0;
+    uint32_t wait_timeout = 0;
+    uint32_t proxy_fence_latency = 0;
+    uint32_t shared_proxy_fence_latency = 0;
+  } async;
+
+  /// Every description has these and `async`. Whether a GPU has the instructions is for
+  /// `compute` to say.
+  struct Tma {
+    uint32_t latency = 0;
+    uint32_t tensor_latency = 0;
+    uint32_t descriptor_miss_latency = 0;
+    uint32_t issue_cycles = 0;
+    double bytes_per_cycle = 0;
+    double rows_per_cycle = 0;
+    uint32_t max_lines = 0;
+  } tma;
+
+  struct Quco {
+    double clock_mhz = 0;
+  } quco;
+
   const Pipeline& pipeline(Pipe which) const { return pipe[static_cast<size_t>(which)]; }
 
   /// DRAM moves data on both clock edges.

@@ -174,6 +174,23 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(host.link_gb_per_s), kLeastRate, kMaxRate},
     {KEY(host.copy_overhead_ns), 0, 1e9},
     {KEY(host.launch_ns), 0, 1e9},
+
+    {KEY(async.copy_latency), 0, kMaxLatency},
+    {KEY(async.barrier_latency), 1, kMaxLatency},
+    {KEY(async.wake_latency), 0, kMaxLatency},
+    {KEY(async.wait_timeout), 1, kMaxLatency},
+    {KEY(async.proxy_fence_latency), 1, kMaxLatency},
+    {KEY(async.shared_proxy_fence_latency), 1, kMaxLatency},
+
+    {KEY(tma.latency), 0, kMaxLatency},
+    {KEY(tma.tensor_latency), 0, kMaxLatency},
+    {KEY(tma.descriptor_miss_latency), 0, kMaxLatency},
+    {KEY(tma.issue_cycles), 1, kMaxLatency},
+    {KEY(tma.bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(tma.rows_per_cycle), kLeastRate, kMaxRate},
+    {KEY(tma.max_lines), 1, kMaxMisses},
+
+    {KEY(quco.clock_mhz), 1, kMaxRate},
 });
 
 #undef KEY

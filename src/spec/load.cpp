@@ -98,7 +98,8 @@ void apply_description(const Description& description, std::vector<const Descrip
   std::vector<Setting> settings = read_settings(description.toml, description.origin);
   const std::optional<Setting> version = extract(settings, "version");
   const std::optional<Setting> extends = extract(settings, "extends");
-  if (version && read_version(*version) == 1 && !extends) migrate_from_version_1(settings);
+  const int64_t format = version ? read_version(*version) : kFormatVersion;
+  if (!extends) migrate(format, settings);
   chain.push_back(&description);
   if (extends) apply_base(*extends, chain, builder);
   for (const Setting& setting : settings) builder.apply(setting);

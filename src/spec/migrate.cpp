@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace warpwise::spec {
 namespace {
 
-constexpr std::string_view kNeutralKeys = R"(
+/// These values turn off what they describe.
+constexpr std::string_view kKeysOfVersion2 = R"(
 compute.lacks = ""
 sm = {issue_interval = 1, dual_issue = false, imad_shares_fp32 = false, guard_latency = 1}
 shared = {carveouts_kib = [], bank_bytes = 4, native_atomics = true, atomic_loop_latency = 1}
@@ -25,6 +27,24 @@ launch = {warp_interval = 0, max_grids = 1, event_ns = 0}
 host.launch_ns = 0
 )";
 
+/// These time only instructions that did not run before, so they are the H100's.
+constexpr std::string_view kKeysOfVersion3 = R"(
+async.copy_latency = 12
+async.barrier_latency = 29
+async.wake_latency = 12
+async.wait_timeout = 7730
+async.proxy_fence_latency = 144
+async.shared_proxy_fence_latency = 8
+tma.latency = 10
+tma.tensor_latency = 15
+tma.descriptor_miss_latency = 35
+tma.issue_cycles = 48
+tma.bytes_per_cycle = 128.0
+tma.rows_per_cycle = 1.0
+tma.max_lines = 1024
+quco.clock_mhz = 700.0
+)";
+
 /// A key that was split from another starts with that one's value.
 struct Split {
   std::string_view from;
@@ -37,20 +57,31 @@ constexpr auto kSplits = std::to_array<Split>({
     {"l2.atomic_interval", "l2.float_atomic_interval"},
 });
 
-}  // namespace
+/// They go last, so that a bad value is reported under the key that the file has.
+void add_missing(std::vector<Setting> added, std::vector<Setting>& settings) {
+  std::erase_if(added, [&](const Setting& setting) {
+    return std::ranges::count(settings, setting.key, &Setting::key) > 0;
+  });
+  settings.insert(settings.end(), added.begin(), added.end());
+}
 
 void migrate_from_version_1(std::vector<Setting>& settings) {
-  std::vector<Setting> added = read_settings(kNeutralKeys, "the defaults for version 1");
+  std::vector<Setting> added = read_settings(kKeysOfVersion2, "the defaults for version 1");
   for (const Split& split : kSplits) {
     const auto source = std::ranges::find(settings, split.from, &Setting::key);
     if (source == settings.end()) continue;
     added.push_back({std::string(split.to), source->value, source->place});
   }
-  // They go last, so that a bad value is reported under the key that the file has.
-  std::erase_if(added, [&](const Setting& setting) {
-    return std::ranges::count(settings, setting.key, &Setting::key) > 0;
-  });
-  settings.insert(settings.end(), added.begin(), added.end());
+  add_missing(std::move(added), settings);
+}
+
+}  // namespace
+
+void migrate(int64_t version, std::vector<Setting>& settings) {
+  if (version <= 1) migrate_from_version_1(settings);
+  if (version <= 2) {
+    add_missing(read_settings(kKeysOfVersion3, "the defaults for version 2"), settings);
+  }
 }
 
 }  // namespace warpwise::spec

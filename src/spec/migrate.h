@@ -1,13 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "spec/setting.h"
 
 namespace warpwise::spec {
 
-/// Adds the keys that version 1 lacked to a complete description of that version. Their values turn
-/// off what they describe, so the GPU stays the one that its author wrote down.
-void migrate_from_version_1(std::vector<Setting>& settings);
+/// Adds the keys that later versions brought to a complete description of `version`. Their values
+/// leave the GPU the one that its author wrote down: whatever ran on it takes as long as before.
+void migrate(int64_t version, std::vector<Setting>& settings);
 
 }  // namespace warpwise::spec

@@ -56,7 +56,32 @@ TEST_CASE("a description of version 1 keeps its values, and gains nothing that i
   CHECK(gpu.shared.carveouts_kib.empty());
   CHECK(gpu.l2.slice_write_bytes_per_cycle == 48);
   CHECK(gpu.l2.float_atomic_interval == 1.33);
+  CHECK(gpu.tma.issue_cycles > 0);
   CHECK(parse_gpu("version = 1\nextends = 'h100'", "g.toml").l2.partitions == 2);
+}
+
+TEST_CASE("a description of version 2 keeps every value, and gains asynchronous copies") {
+  const std::string path = WARPWISE_TEST_DATA "/version_2.toml";
+  const Gpu gpu = load_gpu(path);
+  CHECK(gpu.tma.bytes_per_cycle > 0);
+  CHECK(gpu.quco.clock_mhz == 700);
+
+  // The file's own lines, on top of a GPU that differs in most of them, need no migration.
+  Gpu written = parse_gpu("extends = 'gtx480'\n" + read_file(path), "g.toml");
+  written.async = gpu.async;
+  written.tma = gpu.tma;
+  CHECK(to_toml(gpu) == to_toml(written));
+}
+
+TEST_CASE("only a complete description of an older version is given defaults") {
+  const Scratch scratch;
+  scratch.write("base.toml", "extends = 'h100'\ntma.latency = 777");
+  CHECK(load_gpu(scratch.write("old.toml", "version = 2\nextends = 'base.toml'")).tma.latency ==
+        777);
+
+  std::string toml = read_file(WARPWISE_TEST_DATA "/version_2.toml");
+  toml.replace(toml.find("version = 2"), 11, "version = 3");
+  check_contains(text_error(toml), "missing key 'async.copy_latency'");
 }
 
 TEST_CASE("overrides apply in order, and text needs no quotes") {
@@ -138,8 +163,8 @@ TEST_CASE("a bad file is refused with its line") {
            {"extends = 'h101'", "g.toml:1: unknown GPU 'h101'"},
            {"extends = 1", "g.toml:1: extends must be"},
            {"[sm]\nextends = 'h100'", "above its first [table]"},
-           {"version = 3\nnew_key = 1", "g.toml:1: version 3 needs a newer warpwise"},
-           {"version = '1'", "g.toml:1: version must be the number 2"},
+           {"version = 4\nnew_key = 1", "g.toml:1: version 4 needs a newer warpwise"},
+           {"version = '1'", "g.toml:1: version must be the number 3"},
            {"", "missing key 'version'"},
            {"version = 1\nname = 'a'", "g.toml: missing key 'product' and"},
            {"\xFF\xFEv", "UTF-16"},
