@@ -1,0 +1,239 @@
+// The producer warps: one way of filling the slots for each transport.
+
+#pragma once
+
+#include "ring.cuh"
+#include "window.cuh"
+
+namespace warpwise::detail {
+
+template <class Shape, class Indices = typename Shape::Indices>
+class Producer;
+
+template <class Shape, size_t... kIndex>
+class Producer<Shape, std::index_sequence<kIndex...>> {
+ public:
+  WARPWISE_DEVICE_ explicit Producer(const Plan<Shape>& plan)
+      : plan_(plan),
+        ring_(plan.schedule),
+        place_(place_of<Shape>(blockIdx.x, plan.schedule.end)),
+        thread_(threadIdx.x - Shape::kConsumers) {}
+
+  WARPWISE_DEVICE_ void run() {
+    const Schedule& schedule = plan_.schedule;
+#pragma unroll 1
+    for (; place_.row < schedule.end.row; next_turn<Shape>(place_, schedule)) {
+      if constexpr (Shape::kDealsTiles) {
+        fill();
+      } else {
+#pragma unroll 1
+        for (; place_.tile < schedule.end.tile; ++place_.tile) fill();
+        first_job_ = false;
+      }
+    }
+    ring_.retire_producer();
+  }
+
+ private:
+  template <size_t kQueue>
+  using Kind = typename Shape::template Kind<kQueue>;
+
+  template <size_t kQueue>
+  WARPWISE_DEVICE_ Window<Kind<kQueue>> window() const {
+    return {plan_.sources[kQueue], plan_.schedule, place_, ring_.slot()};
+  }
+
+  template <size_t kQueue>
+  WARPWISE_DEVICE_ bool is_due() const {
+    return Kind<kQueue>::kFollows != Follows::kNothing || first_job_ ||
+           !plan_.sources[kQueue].resident;
+  }
+
+  WARPWISE_DEVICE_ void fill() {
+    if constexpr (kTransport == quco::Transport::kTma) {
+      fill_by_tma();
+    } else if constexpr (kTransport == quco::Transport::kAsyncCopy) {
+      fill_by_async_copies();
+    } else {
+      fill_by_loads();
+    }
+    ring_.advance();
+  }
+
+  // From sm_90.
+
+  WARPWISE_DEVICE_ void fill_by_tma() {
+    ring_.wait_until_empty();
+    if (unfenced_slots_ > 0) {
+      fence_before_tma();
+      __syncwarp();
+      --unfenced_slots_;
+    }
+    uint32_t bytes = 0;
+    ((bytes += is_due<kIndex>() ? start_tma<kIndex>() : 0), ...);
+    // The phase cannot end before this arrival, however soon the bytes come. Nor may it end before
+    // every lane has seen the slot empty, or one could miss that barrier's phase.
+    __syncwarp();
+    if (thread_ == 0) {
+      asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(ring_.full_barrier()),
+                   "r"(bytes)
+                   : "memory");
+    }
+  }
+
+  /// Returns the bytes that TMA will bring.
+  template <size_t kQueue>
+  WARPWISE_DEVICE_ uint32_t start_tma() {
+    const auto part = window<kQueue>();
+    if constexpr (Kind<kQueue>::kUsesTensor) {
+      const TensorMap* map = &plan_.maps[Shape::tensors_before(kQueue)];
+      // Without __grid_constant__ the map is a copy in local memory, which TMA cannot read.
+      if (part.index_across() < part.source.boxes.count && !__isLocal(map)) {
+        return copy_box(part, map);
+      }
+    } else {
+      if (part.is_inner()) return copy_rows(part, part.rows(), part.source.window_bytes);
+    }
+    return copy_edge(part);
+  }
+
+  template <class Part>
+  WARPWISE_DEVICE_ uint32_t copy_box(const Part& part, const TensorMap* map) const {
+    const Boxes& boxes = part.source.boxes;
+    if (thread_ == 0) {
+      asm volatile(
+          "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+          " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(shared_address(part.offset)),
+          "l"(map), "r"(part.index_across() * boxes.element_step - boxes.halo_elements),
+          "r"(part.index_across() * boxes.piece_step), "r"(part.top()), "r"(ring_.full_barrier())
+          : "memory");
+    }
+    return part.rows() * part.source.stride;
+  }
+
+  template <class Part>
+  WARPWISE_DEVICE_ uint32_t copy_rows(const Part& part, uint32_t rows, uint32_t bytes) const {
+    if (thread_ == 0) {
+      for (uint32_t row = 0; row < rows; ++row) {
+        asm volatile(
+            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+            " [%0], [%1], %2, [%3];" ::"r"(shared_address(part.to({row, 0}))),
+            "l"(__cvta_generic_to_global(part.from({row, 0}))), "r"(bytes),
+            "r"(ring_.full_barrier())
+            : "memory");
+      }
+    }
+    return rows * bytes;
+  }
+
+  /// TMA takes the whole chunks of rows that begin inside the matrix, and the lanes all the rest.
+  template <class Part>
+  WARPWISE_DEVICE_ uint32_t copy_edge(const Part& part) {
+    const Inside rows = part.inside_rows();
+    const Inside bytes = part.inside_bytes();
+    const bool begins_inside = part.source.aligned && bytes.first == 0 && rows.first == 0 &&
+                               rows.end == part.needed_rows();
+    const uint32_t bulk = begins_inside ? bytes.end / kChunkBytes * kChunkBytes : 0;
+    if (bulk > 0) copy_rows(part, part.needed_rows(), bulk);
+    if (bulk < part.needed_bytes()) {
+      copy_checked(part, thread_, bulk);
+      // Holds the phase open until this lane's copies have landed.
+      asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(ring_.full_barrier())
+                   : "memory");
+      unfenced_slots_ = plan_.schedule.slots;
+    }
+    return part.needed_rows() * bulk;
+  }
+
+  // From sm_80.
+
+  WARPWISE_DEVICE_ void fill_by_async_copies() {
+    ring_.wait_until_empty();
+    ((is_due<kIndex>() ? start_async_copies(window<kIndex>()) : void()), ...);
+    if ((... || (Kind<kIndex>::kElementBytes < 4 && !plan_.sources[kIndex].aligned))) {
+      // Only an ordinary arrival releases the ordinary stores of such a queue.
+      asm volatile("cp.async.wait_all;" ::: "memory");
+      ring_.publish();
+    } else {
+      asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(ring_.full_barrier())
+                   : "memory");
+    }
+  }
+
+  template <class Part>
+  WARPWISE_DEVICE_ void start_async_copies(const Part& part) const {
+    if (!part.is_inner()) return copy_checked(part, thread_);
+#pragma unroll 4
+    for (uint32_t chunk = thread_; chunk < part.chunks(); chunk += kProducerThreads) {
+      const Spot at = Part::template spot<kChunkBytes>(chunk, part.source.row_chunks);
+      copy_async<kChunkBytes>(part.to(at), part.from(at), kChunkBytes);
+    }
+  }
+
+  // Before sm_80.
+
+  /// The chunks of one queue that a thread holds in registers: its share of kLoadsInFlight.
+  template <size_t kQueue>
+  struct Batch {
+    static constexpr int kLoadsInFlight = 8;
+    static constexpr int kSize =
+        (kLoadsInFlight * Kind<kQueue>::kSlotLines * Kind<kQueue>::kElementBytes +
+         Shape::kColumnBytes - 1) /
+        Shape::kColumnBytes;
+    uint4 chunks[kSize];
+  };
+  struct Batches : Batch<kIndex>... {};
+
+  template <size_t kQueue>
+  WARPWISE_DEVICE_ uint32_t inner_chunks() const {
+    return is_due<kQueue>() && window<kQueue>().is_inner() ? window<kQueue>().chunks() : 0;
+  }
+
+  /// Calls `move(window, spot, chunk)` for this thread's chunks. Returns whether more rounds
+  /// follow.
+  template <size_t kQueue, class Move>
+  WARPWISE_DEVICE_ bool visit(Batch<kQueue>& batch, uint32_t round, Move move) const {
+    constexpr int kSize = Batch<kQueue>::kSize;
+    const auto part = window<kQueue>();
+    const uint32_t count = inner_chunks<kQueue>();
+#pragma unroll
+    for (int held = 0; held < kSize; ++held) {
+      const uint32_t chunk = (round * kSize + held) * kProducerThreads + thread_;
+      const Spot at = part.template spot<kChunkBytes>(chunk, part.source.row_chunks);
+      if (chunk < count) move(part, at, batch.chunks[held]);
+    }
+    return (round + 1) * kSize * kProducerThreads < count;
+  }
+
+  /// The loads of all queues fly together, and the first of them while the slot is still in use.
+  WARPWISE_DEVICE_ void fill_by_loads() {
+    const auto load = [](const auto& part, const Spot& at, uint4& chunk) {
+      chunk = load_unit<kChunkBytes>(part.from(at));
+    };
+    const auto store = [](const auto& part, const Spot& at, const uint4& chunk) {
+      store_unit<kChunkBytes>(part.to(at), chunk);
+    };
+    bool more = true;
+#pragma unroll 1
+    for (uint32_t round = 0; more; ++round) {
+      Batches batches;
+      (visit<kIndex>(batches, round, load), ...);
+      if (round == 0) ring_.wait_until_empty();
+      more = false;
+      ((more |= visit<kIndex>(batches, round, store)), ...);
+    }
+    ((is_due<kIndex>() && !window<kIndex>().is_inner() ? copy_checked(window<kIndex>(), thread_)
+                                                       : void()),
+     ...);
+    ring_.publish();
+  }
+
+  const Plan<Shape>& plan_;
+  Ring<Shape::kWarps> ring_;
+  Place place_;
+  uint32_t thread_;
+  bool first_job_ = true;
+  uint32_t unfenced_slots_ = 0;  // Of those to come, how many the lanes may have written last.
+};
+
+}  // namespace warpwise::detail
