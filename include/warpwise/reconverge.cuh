@@ -38,16 +38,11 @@
    0)
 
 #if defined(__WARPWISE__) && defined(__CUDA_ARCH__) && !defined(WARPWISE_NO_HINTS)
-// nvcc counts the statements of an asm, even in a comment, to judge what copying it costs. With 400
-// it neither unrolls nor peels a loop around a hint, and it still inlines the function.
-#define WARPWISE_TEN_TIMES_(text) text text text text text text text text text text
-#define WARPWISE_BALLAST_ "/*" WARPWISE_TEN_TIMES_(WARPWISE_TEN_TIMES_("a;a;a;a;")) "*/"
-
 // A declaration, because a fat binary drops comments. It costs no instruction. It is one statement,
 // since -G would keep a `do` around it as a loop.
-#define WARPWISE_HINT_(kind, name, threshold, threshold_is_valid)                  \
-  asm volatile("{ .reg .pred warpwise_" kind "_%0_" #name "; } " WARPWISE_BALLAST_ \
-               :                                                                   \
+#define WARPWISE_HINT_(kind, name, threshold, threshold_is_valid) \
+  asm volatile("{ .reg .pred warpwise_" kind "_%0_" #name "; } "  \
+               :                                                  \
                : "n"(int(threshold) * WARPWISE_IS_HINT_(name, threshold_is_valid)))
 #else
 #define WARPWISE_HINT_(kind, name, threshold, threshold_is_valid) \

@@ -4,10 +4,13 @@
 
 namespace warpwise::cli {
 
-void PlanCollector::add(const device::TuningRecord& record) {
+void PlanCollector::add(const std::string& kernel, const device::TuningRecord& record) {
   saw_launches_ = true;
   const device::Reconvergence& decision = record.reconvergence;
-  if (decision.chosen.empty()) return;
+  if (decision.chosen.empty()) {
+    ++left_alone_[kernel];
+    return;
+  }
   const passes::PlanEntry& entry = decision.plan;
 
   const auto known = std::ranges::find_if(kernels_, [&](const std::vector<Tally>& choices) {
@@ -19,6 +22,11 @@ void PlanCollector::add(const device::TuningRecord& record) {
       choices, [&](const Tally& choice) { return choice.entry.reconverge == entry.reconverge; });
   Tally& choice = same != choices.end() ? *same : choices.emplace_back(Tally{entry});
   choice.cycles_saved += decision.cycles_saved();
+}
+
+uint64_t PlanCollector::left_alone(const std::string& kernel) const {
+  const auto count = left_alone_.find(kernel);
+  return count != left_alone_.end() ? count->second : 0;
 }
 
 passes::Plan PlanCollector::plan() const {

@@ -12,6 +12,7 @@ void say_remarks(std::string_view subject, std::span<const passes::Remark> remar
         remark.callee.empty() ? to_text(remark.point) : ptx::demangle(remark.callee);
     say(text("{}: applied {} from {} at {}, threshold {}", subject, name_of(remark.pattern),
              to_text(remark.start), point, remark.threshold));
+    if (!remark.warning.empty()) say(text("warning: {}: {}", point, remark.warning));
   }
 }
 

@@ -43,7 +43,7 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   progress_bar_.launch_ended(record);
   if (!quiet_) summary_.add(record);
   if (files_.json) files_.json->append(json_.launch(record));
-  if (files_.plan && record.tuning) choices_.add(*record.tuning);
+  if (files_.plan && record.tuning) choices_.add(record.name, *record.tuning);
 
   const exec::LaunchResult& launch = record.result;
   if (!record.failed()) return;
@@ -155,6 +155,14 @@ void RunLog::save_plan(OutputFile& file) {
   if (quiet_) return;
   say(text("saved a plan that changes {}. `warpwise nvcc --plan FILE` builds it in",
            report::counted(plan.entries.size(), "kernel", "kernels")));
+  for (const passes::PlanEntry& entry : plan.entries) {
+    if (const uint64_t launches = choices_.left_alone(entry.kernel); launches != 0) {
+      say(
+          text("warning: the plan changes every launch of {}, and this run left {} alone. Time the "
+               "program that it builds",
+               report::printable(entry.kernel), report::counted(launches, "launch", "launches")));
+    }
+  }
 }
 
 int RunLog::finish(const Exit& exit, int interruption, double seconds) {

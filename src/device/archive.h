@@ -40,8 +40,8 @@ void members(auto& archive, MaybeConst<passes::BlockName> auto& name) {
 }
 
 void members(auto& archive, MaybeConst<passes::Prediction> auto& prediction) {
-  auto& [start, point, hint, threshold] = prediction;
-  archive(start, point, hint, threshold);
+  auto& [start, point, hint, threshold, max_registers] = prediction;
+  archive(start, point, hint, threshold, max_registers);
 }
 
 void members(auto& archive, MaybeConst<passes::Place> auto& place) {
@@ -50,8 +50,8 @@ void members(auto& archive, MaybeConst<passes::Place> auto& place) {
 }
 
 void members(auto& archive, MaybeConst<passes::Remark> auto& remark) {
-  auto& [pattern, start, point, callee, threshold, refusal] = remark;
-  archive(pattern, start, point, callee, threshold, refusal);
+  auto& [pattern, start, point, callee, threshold, refusal, warning] = remark;
+  archive(pattern, start, point, callee, threshold, refusal, warning);
 }
 
 void members(auto& archive, MaybeConst<passes::FunctionPrint> auto& print) {

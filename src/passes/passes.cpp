@@ -53,8 +53,11 @@ std::vector<Remark> reconverge_or_fail(ptx::Module& module, std::span<const Pred
   std::string refusals;
   for (const Remark& remark : remarks) {
     if (remark.refusal.empty()) continue;
-    refusals += text("{}the prediction at {} is refused: {}", refusals.empty() ? "" : "\n",
-                     to_text(remark.start), remark.refusal);
+    const std::string start = to_text(remark.start);
+    std::string_view reason = remark.refusal;
+    if (reason.starts_with(start + ": ")) reason.remove_prefix(start.size() + 2);
+    refusals +=
+        text("{}the prediction at {} is refused: {}", refusals.empty() ? "" : "\n", start, reason);
   }
   if (!refusals.empty()) throw Error(refusals);
   return remarks;

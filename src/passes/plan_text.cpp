@@ -24,6 +24,7 @@ Json json_of(const Prediction& prediction) {
   if (prediction.point != BlockName{}) json["point"] = json_of(prediction.point);
   if (!prediction.hint.empty()) json["hint"] = prediction.hint;
   if (prediction.threshold != 0) json["threshold"] = prediction.threshold;
+  if (prediction.max_registers != 0) json["max_registers"] = prediction.max_registers;
   return json;
 }
 
@@ -107,7 +108,7 @@ BlockName read_block_name(const PlanValue& value) {
 }
 
 Prediction read_prediction(const PlanValue& value, const std::vector<FunctionPrint>& code) {
-  value.allow_only({"start", "point", "hint", "threshold"});
+  value.allow_only({"start", "point", "hint", "threshold", "max_registers"});
   Prediction prediction{.start = read_block_name(value["start"])};
   if (std::ranges::find(code, prediction.start.function, &FunctionPrint::function) == code.end()) {
     value["start"]["function"].must_be("one of the functions in the kernel's `code`");
@@ -117,6 +118,9 @@ Prediction read_prediction(const PlanValue& value, const std::vector<FunctionPri
     prediction.point = read_block_name(value["point"]);
   }
   if (value.has("threshold")) prediction.threshold = value["threshold"].whole_number(1, kWarpSize);
+  if (value.has("max_registers")) {
+    prediction.max_registers = value["max_registers"].whole_number(16, 255);
+  }
   return prediction;
 }
 

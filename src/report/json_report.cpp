@@ -110,6 +110,9 @@ Json to_json(const device::Attempt& attempt) {
   if (!attempt.rejection.empty()) json["reason"] = attempt.rejection;
   if (attempt.after.cycles != 0) {
     json["threshold"] = remark.threshold;
+    if (attempt.prediction.max_registers != 0) {
+      json["max_registers"] = attempt.prediction.max_registers;
+    }
     add_measurement(json["before"], attempt.before);
     add_measurement(json["after"], attempt.after);
   }

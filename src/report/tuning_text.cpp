@@ -44,6 +44,10 @@ void add_chosen(std::vector<std::string>& rows, const device::Attempt& attempt) 
     rows.push_back(
         text("  {}  WARPWISE_RECONVERGE({});  {}", place_text(remark.point), name, point));
   }
+  if (const uint32_t registers = attempt.prediction.max_registers; registers != 0) {
+    rows.push_back(
+        text("  __maxnreg__({})  on the kernel, so that its blocks still fit", registers));
+  }
 }
 
 std::string dropped_hint(const device::Attempt& attempt, const device::Reconvergence& decision) {

@@ -1,15 +1,9 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "device/tuning_record.h"
 #include "ptx/ast.h"
 
 namespace warpwise::tune {
-
-/// "walk" for "void tree::walk<4>(float*)".
-std::string plain_name(std::string_view demangled);
 
 /// Gives each attempt the name to write in its hints, and the chosen ones their entry in a plan.
 /// `code` is the module as it was.

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/bits.h"
 #include "base/error.h"
 #include "passes/reconverge/candidates.h"
 #include "ptx/marker.h"
@@ -26,6 +27,12 @@ constexpr double kMargin = 1.02;
 
 /// A trial is stopped once it has taken this much longer than what it competes with.
 constexpr double kPatienceFactor = 1.3;
+
+/// A thread gets registers in such steps, and ptxas takes no lower limit.
+constexpr uint32_t kRegisterStep = 8;
+constexpr uint32_t kFewestRegisters = 16;
+/// Below this SIMT efficiency, a user expects to hear what could be done.
+constexpr double kDivergent = 0.6;
 
 bool beats(uint64_t cycles, uint64_t other) {
   return static_cast<double>(cycles) * kMargin <= static_cast<double>(other);
@@ -170,7 +177,7 @@ class PredictionSearch {
     attempt.prediction.threshold = attempt.remark.threshold = best;
     const auto measured =
         std::ranges::find(attempt.thresholds, best, &device::ThresholdTrial::threshold)->measured;
-    if (!measured) fail("its trials were stopped for being too slow");
+    if (!measured) fail("it is more than {}x slower at every threshold tried", kPatienceFactor);
     attempt.after = *measured;
     entry.variant = variants[best];
     fastest_ = std::min(fastest_, measured->cycles);
@@ -188,6 +195,13 @@ class PredictionSearch {
       }
     }
     return static_cast<uint64_t>(kPatienceFactor * static_cast<double>(least));
+  }
+
+  /// Whether a grid that was resident at once would need a second wave, or could not start.
+  bool outgrows_grid(const device::Kernel& variant) const {
+    const uint64_t blocks = trials_.launch().grid.grid.count();
+    const uint64_t wave = trials_.wave_blocks(variant);
+    return wave == 0 || (wave < blocks && blocks <= trials_.wave_blocks(*trials_.launch().kernel));
   }
 
   /// Throws an Error with the reason if there is no such variant.
@@ -209,6 +223,13 @@ class PredictionSearch {
     if (applied == own.end()) throw Error(own.front().refusal);
 
     std::shared_ptr<const device::Kernel> variant = trials_.build(std::move(changed));
+    if (passes::Prediction& prediction = entry.attempt.prediction;
+        prediction.max_registers == 0 && prediction.start.function == kernel_.name &&
+        outgrows_grid(*variant)) {
+      prediction.max_registers = std::clamp(
+          round_up(trials_.launch().kernel->registers, kRegisterStep), kFewestRegisters, 255U);
+      return build(entry, threshold);
+    }
     if (trials_.wave_blocks(*variant) == 0) {
       fail("it needs {} registers, too many for this block", variant->registers);
     }
@@ -217,7 +238,10 @@ class PredictionSearch {
 
   std::string why_none() const {
     if (others_.empty()) {
-      return text("no loop or call could save {:.0f}% of its instructions", 100 * kLeastSaving);
+      return text("no loop or call could save {:.0f}% of its instructions{}", 100 * kLeastSaving,
+                  contest_.profile().counts.simt_efficiency() < kDivergent
+                      ? ". If a thread has one task, give it many with warpwise::tasks"
+                      : "");
     }
     return others_.front().attempt.rejection;
   }

@@ -7,7 +7,7 @@
 namespace warpwise::tune {
 namespace {
 
-/// It looks at launches 1, 4, 16 and so on: seven times in 10,000.
+/// It looks at launches 1, 2, 4, 16 and so on: eight times in 10,000. The first is often a warm-up.
 constexpr uint64_t kLookFactor = 4;
 
 // How far two launches may differ, and still share a decision.
@@ -41,7 +41,7 @@ device::Tuning Reconverger::tune(device::Trials& trials) {
   Decision& decision = decision_for(trials);
   bool is_new = false;
   if (++decision.launches == decision.next_look) {
-    decision.next_look *= kLookFactor;
+    decision.next_look *= decision.next_look < kLookFactor ? 2 : kLookFactor;
     is_new = look(decision, trials);
   }
   const Choice& choice = decision.choice;

@@ -183,6 +183,30 @@ TEST_CASE("tasks with no trips leave the loops with one entry each") {
   CHECK(apply(module_with(body), Steering::kVotes, 24).times(kCommonLine) < 527 * 32 / 24 + 32);
 }
 
+TEST_CASE("of an unrolled loop and the remainder before it, the unrolled one is merged") {
+  std::string body = loop_nest(kPoint);
+  body.insert(body.find("trip:"), text("and.b32 %r3, %t, 1; rest: {} sub.s32 %r3, %r3, 1;"
+                                       "setp.ge.s32 %p2, %r3, 0; @%p2 bra rest;\n",
+                                       kPoint));
+  const Applied merged = apply(module_with(body), Steering::kVotes);
+  CHECK(merged.times(kCommonLine) == 528);
+  CHECK(merged.remark.warning == "");
+}
+
+TEST_CASE("copies of a point that lanes reach apart get a warning") {
+  std::string body = rare_branch();
+  body.insert(body.find("skip:") + 5, text("@!%p0 bra second; {} second:\n", kPoint));
+  check_contains(apply(module_with(body), Steering::kVotes).remark.warning, "has 2 copies");
+}
+
+TEST_CASE("a prediction can hold its kernel to a number of registers") {
+  ptx::Module module = module_with(loop_nest());
+  std::vector<Prediction> predictions = hinted_predictions(module);
+  predictions.at(0).max_registers = 40;
+  reconverge(module, predictions, Steering::kVotes);
+  check_contains(ptx::print(module), ".maxnreg 40");
+}
+
 TEST_CASE("a threshold trades trips of the common code for refills") {
   for (const Steering steering : kBothSteerings) {
     const Applied hard = apply(module_with(loop_nest()), steering, 32);

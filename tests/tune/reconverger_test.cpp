@@ -1,7 +1,7 @@
 #include "tune/reconverger.h"
 
 #include "device/rig.h"
-#include "tune/naming.h"
+#include "ptx/names.h"
 
 namespace warpwise::tune {
 namespace {
@@ -205,10 +205,10 @@ TEST_CASE("a launch that faults is left to fault") {
 }
 
 TEST_CASE("a hint is named after the function alone") {
-  CHECK(plain_name("walk") == "walk");
-  CHECK(plain_name("void tree::walk<4, pair<int, a::b> >(float*)") == "walk");
-  CHECK(plain_name("(anonymous namespace)::shade_2(Hit const&)") == "shade_2");
-  CHECK(plain_name("apply(int (*)(int))") == "apply");
+  CHECK(ptx::plain_name("walk") == "walk");
+  CHECK(ptx::plain_name("void tree::walk<4, pair<int, a::b> >(float*)") == "walk");
+  CHECK(ptx::plain_name("(anonymous namespace)::shade_2(Hit const&)") == "shade_2");
+  CHECK(ptx::plain_name("apply(int (*)(int))") == "apply");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "ptx/line_information.h"
 
@@ -78,9 +79,15 @@ Place SourceMap::first_ending(std::span<const uint32_t> blocks) const {
   const auto ending = [&](uint32_t block) {
     return place_of(last_chain(block).front(), graph_.blocks[block].position);
   };
+  // With -G, inlined code does not say so. It is elsewhere in the file, or in another.
+  const std::vector<size_t>& entry = lines_[0];
+  const auto known = std::ranges::find_if(entry, [](size_t chain) { return chain != 0; });
+  const Place first = place_of(chains_[known != entry.end() ? *known : 0].front(), {});
   // Blocks without a branch end with whatever the compiler moved there.
   return ending(std::ranges::min(blocks, {}, [&](uint32_t block) {
-    return std::pair(!graph_.blocks[block].branch, ending(block).line);
+    const Place place = ending(block);
+    return std::tuple(place.file != first.file || place.line < first.line,
+                      !graph_.blocks[block].branch, place.line);
   }));
 }
 

@@ -35,6 +35,7 @@ class HintRewriter {
     while (const std::optional<Region> region = next_region()) {
       describe(*region, threshold);
       check(*region);
+      warn_of_copies(*region);
       remove_hints_of(*region);
       for (const uint32_t block : region->blocks) forget_uniformity(graph_.blocks[block]);
       if (steering == Steering::kVotes) {
@@ -72,14 +73,18 @@ class HintRewriter {
   }
 
   /// nvcc copies hints as it inlines, peels and unrolls. Lanes at two copies of a point cannot run
-  /// together, so of those that follow one start, only the first in the deepest loop counts.
+  /// together, so of those that follow one start only one counts: the first in the deepest loop. Of
+  /// an unrolled loop and its remainder, the first has more copies.
   std::optional<Region> next_region() const {
     const Graph successors = graph_.successors();
     const LoopNest nest(successors);
-    std::vector<FoundHint> points = find_hints(graph_, point_);
+    const auto loop_of = [&](const FoundHint& point) { return nest.innermost[point.block]; };
+    const std::vector<FoundHint> copies = find_hints(graph_, point_);
+    std::vector<FoundHint> points = copies;
     std::ranges::stable_sort(points, std::greater(), [&](const FoundHint& point) {
-      const uint32_t loop = nest.innermost[point.block];
-      return loop == kNoNode ? 0 : nest.loops[loop].depth;
+      const uint32_t loop = loop_of(point);
+      return std::pair(loop == kNoNode ? 0 : nest.loops[loop].depth,
+                       std::ranges::count(copies, loop, loop_of));
     });
     for (const FoundHint& point : points) {
       Region region(successors, starts_, point.block);
@@ -144,6 +149,23 @@ class HintRewriter {
           "no outer loop follows, so a lane that leaves the loop around the point never comes "
           "back. Start the prediction before a loop over tasks, such as warpwise::tasks"};
     }
+  }
+
+  /// The copies in an unrolled loop run with the first, and those in its remainder seldom.
+  void warn_of_copies(const Region& region) {
+    if (!region.repeats) return;
+    const BlockList loop = loop_around_point(graph_.successors(), region).blocks;
+    size_t copies = 0;
+    size_t in_loop = 0;
+    for (const FoundHint& point : find_hints(graph_, point_)) {
+      copies += region.holds(point.block) ? 1 : 0;
+      in_loop += static_cast<size_t>(std::ranges::count(loop, point.block));
+    }
+    if (copies == 1 || (remark_.pattern == Pattern::kLoopMerge && copies < 2 * in_loop)) return;
+    remark_.warning = text(
+        "the point has {} copies, and lanes wait at only one. Put `#pragma unroll 1` before its "
+        "loop, or make the function that holds it __noinline__",
+        copies);
   }
 
   void remove_hints_of(const Region& region) {

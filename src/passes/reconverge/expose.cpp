@@ -34,8 +34,8 @@ class Exposer {
     }
     if (sites.empty()) {
       throw Refusal{
-          text("no WARPWISE_RECONVERGE({0}) follows, and no call of a function named "
-               "{0}. A function must be __noinline__",
+          text("no WARPWISE_RECONVERGE({0}) follows in this file, and no direct call of a "
+               "__noinline__ function named {0}. Check the spelling",
                point.name)};
     }
     try {

@@ -36,6 +36,13 @@ Place place_of_start(const FlowGraph& graph, const SourceMap& source, uint32_t s
   return source.first_ending(std::array{start});
 }
 
+void limit_registers(ptx::Function& kernel, uint32_t registers) {
+  if (registers == 0 || !kernel.is_kernel) return;
+  std::erase_if(kernel.directives,
+                [](const ptx::FunctionDirective& each) { return each.name == "maxnreg"; });
+  kernel.directives.push_back({"maxnreg", {registers}});
+}
+
 /// Turns predictions that name blocks into hints, all at once, while the numbers still hold.
 class TemporaryHints {
  public:
@@ -143,7 +150,10 @@ std::vector<Remark> reconverge(ptx::Module& module, std::span<const Prediction> 
     const Prediction& prediction = predictions[index];
     for (Remark& remark : apply_hint(module, prediction.start.function, hints[index].name,
                                      prediction.threshold, steering)) {
-      if (remark.refusal.empty()) temporary.keep_changes_to(prediction.start.function);
+      if (remark.refusal.empty()) {
+        temporary.keep_changes_to(prediction.start.function);
+        limit_registers(definition_of(module, prediction.start.function), prediction.max_registers);
+      }
       if (prediction.hint.empty()) {
         remark.start = hints[index].start;
         remark.point = hints[index].point;

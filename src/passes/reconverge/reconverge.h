@@ -27,6 +27,8 @@ struct Prediction {
   std::string hint;
   /// So many waiting lanes are enough to go on, from 1 to 32. With 0, it is the hint's, or 32.
   uint32_t threshold = 0;
+  /// If not 0, the most registers for the kernel in which it starts, so that its blocks still fit.
+  uint32_t max_registers = 0;
 
   bool operator==(const Prediction&) const = default;
 };
@@ -55,6 +57,7 @@ struct Remark {
   uint32_t threshold = 0;
   /// If not empty, nothing was changed: "walk.cu:15: 'bar.sync' is a block barrier, ...".
   std::string refusal;
+  std::string warning;  // Why it may not help, though it was applied.
 };
 
 /// Every hint in a function, or in the module.
