@@ -153,7 +153,7 @@ TEST_CASE("later launches reuse the decision, and it is checked ever more rarely
     const TuningRecord record = walk.launch(kUneven);
     CHECK(record.reused);
     CHECK(record.reconvergence.chosen.size() == 1);
-    CHECK(record.trials == (number == 4 || number == 16 || number == 64 ? 1 : 0));
+    CHECK(record.trials == (number == 2 || number == 4 || number == 16 || number == 64 ? 1 : 0));
   }
 }
 
