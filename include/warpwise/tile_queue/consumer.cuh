@@ -29,12 +29,12 @@ template <class Shape>
 class Cursor {
  public:
   WARPWISE_DEVICE_ explicit Cursor(const Plan<Shape>& plan)
-      : plan_(plan), ring_(plan.schedule), place_(place_of<Shape>(blockIdx.x, plan.schedule.end)) {}
+      : plan_(plan), schedule_(plan.schedule), ring_(plan.schedule), place_(place_of<Shape>(blockIdx.x, plan.schedule.end)) {}
 
   WARPWISE_DEVICE_ const Place& place() const { return place_; }
-  WARPWISE_DEVICE_ bool has_turn() const { return place_.row < plan_.schedule.end.row; }
+  WARPWISE_DEVICE_ bool has_turn() const { return place_.row < schedule_.end.row; }
   WARPWISE_DEVICE_ bool has_tile() const {
-    return Shape::kDealsTiles ? has_turn() : place_.tile < plan_.schedule.end.tile;
+    return Shape::kDealsTiles ? has_turn() : place_.tile < schedule_.end.tile;
   }
 
   WARPWISE_DEVICE_ Tile<Shape> tile() {
@@ -49,7 +49,7 @@ class Cursor {
     ring_.advance();
     holds_slot_ = false;
     if constexpr (Shape::kDealsTiles) {
-      next_turn<Shape>(place_, plan_.schedule);
+      next_turn<Shape>(place_, schedule_);
     } else {
       ++place_.tile;
     }
@@ -62,7 +62,7 @@ class Cursor {
 
   WARPWISE_DEVICE_ void next_job() {
     skip_tiles();
-    next_turn<Shape>(place_, plan_.schedule);
+    next_turn<Shape>(place_, schedule_);
   }
 
   WARPWISE_DEVICE_ void skip_all() {
@@ -76,6 +76,7 @@ class Cursor {
 
  private:
   const Plan<Shape>& plan_;
+  Schedule schedule_;  // A copy: the compiler would read the parameter again after each barrier.
   Ring<Shape::kWarps> ring_;
   Place place_;
   bool holds_slot_ = false;

@@ -78,7 +78,8 @@ inline Source source_for(const Operand& operand, const quco::Descriptor& queue, 
   source.window_bytes = step_bytes + 2 * operand.halo_bytes;
   source.stride = source.window_bytes + operand.pad_bytes;
   source.row_chunks = Divider::by(source.window_bytes / kChunkBytes);
-  if (source.aligned) {
+  source.gap = static_cast<uint32_t>(source.pitch - source.window_bytes);
+  if (source.aligned && (source.window_rows == 1 || source.pitch <= UINT32_MAX)) {
     const uint32_t down = inner_windows(source.rows, step_rows, operand.halo_rows);
     const uint32_t across = inner_windows(source.width, step_bytes, operand.halo_bytes);
     source.inner_tiles = operand.goes_down ? down : across;

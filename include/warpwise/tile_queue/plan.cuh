@@ -71,6 +71,7 @@ struct Source {
   uint32_t window_rows;
   uint32_t window_bytes;  // Of one row.
   Divider row_chunks;
+  uint32_t gap;  // From the end of one of its rows to the start of the next, in the matrix.
   // How many tiles, and how many jobs, have aligned windows that lie wholly inside the matrix.
   uint32_t inner_tiles;
   uint32_t inner_jobs;

@@ -163,11 +163,20 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
   template <class Part>
   WARPWISE_DEVICE_ void start_async_copies(const Part& part) const {
     if (!part.is_inner()) return copy_checked(part, thread_);
-#pragma unroll 4
-    for (uint32_t chunk = thread_; chunk < part.chunks(); chunk += kProducerThreads) {
-      const Spot at = Part::template spot<kChunkBytes>(chunk, part.source.row_chunks);
-      copy_async<kChunkBytes>(part.to(at), part.from(at), kChunkBytes);
+constexpr int kBatch = 4 * kProducerThreads;
+    const auto start = [&](uint32_t first, int further) {
+      const Chunk chunk = part.chunk(first, further);
+      copy_async<kChunkBytes>(chunk.to, chunk.from, kChunkBytes);
+    };
+    const uint32_t count = part.chunks();
+    uint32_t first = thread_;
+#pragma unroll 1
+    for (; first + (kBatch - kProducerThreads) < count; first += kBatch) {
+#pragma unroll
+      for (int further = 0; further < kBatch; further += kProducerThreads) start(first, further);
     }
+#pragma unroll 1
+    for (; first < count; first += kProducerThreads) start(first, 0);
   }
 
   // Before sm_80.
@@ -189,34 +198,35 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
     return is_due<kQueue>() && window<kQueue>().is_inner() ? window<kQueue>().chunks() : 0;
   }
 
-  /// Calls `move(window, spot, chunk)` for this thread's chunks. Returns whether more rounds
+  /// Calls `move(chunk, value)` for this thread's chunks. Returns whether more rounds
   /// follow.
   template <size_t kQueue, class Move>
   WARPWISE_DEVICE_ bool visit(Batch<kQueue>& batch, uint32_t round, Move move) const {
     constexpr int kSize = Batch<kQueue>::kSize;
     const auto part = window<kQueue>();
     const uint32_t count = inner_chunks<kQueue>();
+    const uint32_t first = round * kSize * kProducerThreads + thread_;
+    const int left = static_cast<int>(count - first);
 #pragma unroll
     for (int held = 0; held < kSize; ++held) {
-      const uint32_t chunk = (round * kSize + held) * kProducerThreads + thread_;
-      const Spot at = part.template spot<kChunkBytes>(chunk, part.source.row_chunks);
-      if (chunk < count) move(part, at, batch.chunks[held]);
+      const int further = held * kProducerThreads;
+      if (further < left) move(part.chunk(first, further), batch.chunks[held]);
     }
     return (round + 1) * kSize * kProducerThreads < count;
   }
 
   /// The loads of all queues fly together, and the first of them while the slot is still in use.
   WARPWISE_DEVICE_ void fill_by_loads() {
-    const auto load = [](const auto& part, const Spot& at, uint4& chunk) {
-      chunk = load_unit<kChunkBytes>(part.from(at));
+    const auto load = [](const Chunk& chunk, uint4& value) {
+      value = load_unit<kChunkBytes>(chunk.from);
     };
-    const auto store = [](const auto& part, const Spot& at, const uint4& chunk) {
-      store_unit<kChunkBytes>(part.to(at), chunk);
+    const auto store = [](const Chunk& chunk, const uint4& value) {
+      store_unit<kChunkBytes>(chunk.to, value);
     };
     bool more = true;
 #pragma unroll 1
     for (uint32_t round = 0; more; ++round) {
-      Batches batches;
+      Batches batches = {};  // If unset, ptxas would keep them alive through the whole kernel.
       (visit<kIndex>(batches, round, load), ...);
       if (round == 0) ring_.wait_until_empty();
       more = false;

@@ -162,6 +162,7 @@ WARPWISE_DEVICE_ void transform(const Tile<Shape>& tile, Out* out, Function func
   using Results = std::conditional_t<kWidth == 1, Out, Pack<Out, kWidth>>;
   const bool aligned = reinterpret_cast<uintptr_t>(out) % alignof(Results) == 0;
   const int packed = aligned ? tile.size() & -kWidth : 0;
+#pragma unroll 1  // A tile has few trips, and unrolling would cost registers.
   for (const int column : Columns<kWidth, Shape::kConsumers, Shape::kWarps>(packed)) {
     if constexpr (kWidth == 1) {
       out[column] = function(tile.template get<kQueue>()[column]...);

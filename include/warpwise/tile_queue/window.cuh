@@ -12,6 +12,11 @@ struct Spot {
   uint32_t byte;
 };
 
+struct Chunk {
+  const char* from;
+  uint32_t to;  // In shared memory.
+};
+
 /// The rows or the bytes of a window that are inside the matrix.
 struct Inside {
   uint32_t first;
@@ -83,12 +88,14 @@ class Window {
     return Inside::of(left(), needed_bytes(), static_cast<int64_t>(source.width));
   }
 
-  /// Of unit number `index`, counting along the rows.
-  template <int kUnit>
-  WARPWISE_DEVICE_ static Spot spot(uint32_t index, const Divider& row_units) {
-    const uint32_t row = kOneRow ? 0 : row_units.quotient(index);
-    return {row, (index - row * row_units.divisor) * kUnit};
+  /// Chunk number `first + further` of an inner window, counting along the rows. Where `further` is
+  /// a constant, it becomes the offset of an instruction.
+  WARPWISE_DEVICE_ Chunk chunk(uint32_t first, int further) const {
+    const uint32_t row = kOneRow ? 0 : source.row_chunks.quotient(first + further);
+    return {corner() + first * kChunkBytes + uint64_t{row} * source.gap + further * kChunkBytes,
+            offset + first * kChunkBytes + row * Kind::kPadBytes + further * kChunkBytes};
   }
+
   WARPWISE_DEVICE_ const char* from(const Spot& at) const {
     return corner() + (at.row * source.pitch + at.byte);
   }
@@ -169,8 +176,8 @@ class CheckedCopy {
   static constexpr int kBatch = 4;
 
   WARPWISE_DEVICE_ Spot spot(uint32_t index) const {
-    const Spot at = Window<Kind>::template spot<kUnit>(index, row_units_);
-    return {at.row, at.byte + first_byte_};
+    const uint32_t row = Window<Kind>::kOneRow ? 0 : row_units_.quotient(index);
+    return {row, first_byte_ + (index - row * row_units_.divisor) * kUnit};
   }
 
   WARPWISE_DEVICE_ uint32_t valid_bytes(const Spot& at) const {
