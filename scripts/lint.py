@@ -12,7 +12,8 @@ from pathlib import Path
 
 from host import DEPS, ROOT
 
-FOLDERS = ("bench", "examples", "include", "scripts", "src", "tests")
+FOLDERS = ("bench", "examples", "firmware", "include", "scripts", "src", "tests")
+FIRMWARE_FOLDERS = (ROOT / "firmware", ROOT / "tests" / "quco" / "firmware")
 CPP_SUFFIXES = (".cpp", ".h", ".cu", ".cuh")
 
 
@@ -55,9 +56,9 @@ def lint_jobs(sources: Sources, build: Path) -> Iterator[Job]:
     yield Job("ruff", ["check"], sources.python)
     yield Job("ruff", ["format", "--diff"], sources.python)
     yield Job("mypy", [], [f for f in sources.python if not f.is_relative_to(ROOT / "tests")])
-    # A header is checked with the files that include it.
+    # A header is checked with the files that include it. Firmware has no compile command.
     for file in sources.cpp:
-        if file.suffix == ".cpp":
+        if file.suffix == ".cpp" and not any(map(file.is_relative_to, FIRMWARE_FOLDERS)):
             yield Job("clang-tidy", ["--quiet", "-p", build], [file])
 
 

@@ -42,6 +42,8 @@ PLOTTING = (
     "python-dateutil==4.0.0",
     "tzdata==2026.6",
 )
+# Holds clang and lld 20.1, which build the firmware of the QuCo unit.
+CROSS_COMPILER = ("ziglang==0.15.2",)
 CONDA_CLIENT = ("py-rattler==0.23.2",)
 
 # From conda-forge.

@@ -10,18 +10,21 @@ from pathlib import Path
 
 from host import SetupError, run
 
-INSTALL = (
-    "install",
+FETCHING = (
     "--quiet",
     "--no-deps",
     "--only-binary=:all:",
+    "--no-cache-dir",
+    "--disable-pip-version-check",
+    "--retries=2",
+)
+INSTALL = (
+    "install",
+    *FETCHING,
     "--ignore-installed",
     "--no-user",
     "--no-compile",
-    "--no-cache-dir",
     "--no-warn-script-location",
-    "--disable-pip-version-check",
-    "--retries=2",
 )
 
 
@@ -37,6 +40,10 @@ class Pip:
 
     def install_in_folder(self, folder: Path, pins: Sequence[str]) -> None:
         run([sys.executable, self.program, *INSTALL, "--target", folder, *pins], self.env)
+
+    def download(self, folder: Path, pins: Sequence[str]) -> list[Path]:
+        run([sys.executable, self.program, "download", *FETCHING, "-d", folder, *pins], self.env)
+        return sorted(folder.glob("*.whl"))
 
     def install_in_new_venv(self, folder: Path, pins: Sequence[str]) -> None:
         # Debian ships venv with Python, but its means of adding pip in another package.

@@ -11,6 +11,7 @@ import fcntl
 import os
 import re
 import shutil
+import zipfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -89,6 +90,15 @@ def install_cuda(pip: Pip, folder: Path, packages: Sequence[str]) -> None:
         declare_rsqrt_noexcept(toolkit / "include" / "crt" / "math_functions.h")
 
 
+def install_cross_compiler(pip: Pip, folder: Path, packages: Sequence[str]) -> None:
+    # The rest is 18,000 files of libraries for other systems.
+    needed = ("ziglang/zig", "ziglang/lib/include/", "ziglang/LICENSE")
+    for path in pip.download(pip.scratch / "cross-compiler", packages):
+        with zipfile.ZipFile(path) as wheel:
+            wheel.extractall(folder, [name for name in wheel.namelist() if name.startswith(needed)])
+    (folder / "ziglang" / "zig").chmod(0o755)
+
+
 def glibc_declares_rsqrt() -> bool:
     return host.glibc_version() >= (2, 42)
 
@@ -104,7 +114,10 @@ def needed_bundles(test: bool, lint: bool, plots: bool) -> list[Bundle]:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor} in {sys.base_prefix}"
         return Bundle(name, packages, Pip.install_in_new_venv, f"{DEPS}, {python}")
 
-    bundles = [Bundle("libs", pins.LIBRARIES, install_libraries)]
+    bundles = [
+        Bundle("libs", pins.LIBRARIES, install_libraries),
+        Bundle("riscv", pins.CROSS_COMPILER, install_cross_compiler),
+    ]
     if not host.has_cuda():
         glibc = "glibc with rsqrt" if glibc_declares_rsqrt() else ""
         bundles.append(Bundle("cuda", pins.CUDA, install_cuda, glibc))

@@ -33,11 +33,10 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-std::optional<std::string> read_all(int descriptor) {
-  constexpr size_t kMaxBytes = size_t{1} << 30;
+std::optional<std::string> read_all(int descriptor, size_t max_bytes) {
   std::array<char, size_t{64} * 1024> buffer;
   std::string contents;
-  while (contents.size() <= kMaxBytes) {
+  while (contents.size() <= max_bytes) {
     const ssize_t bytes = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()));
     if (bytes < 0) return std::nullopt;
     if (bytes == 0) return contents;
@@ -47,9 +46,9 @@ std::optional<std::string> read_all(int descriptor) {
   return std::nullopt;
 }
 
-std::optional<std::string> read_file(const std::string& path) {
+std::optional<std::string> read_file(const std::string& path, size_t max_bytes) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? read_all(file.get()) : std::nullopt;
+  return file ? read_all(file.get(), max_bytes) : std::nullopt;
 }
 
 bool is_regular_file(const std::string& path) {

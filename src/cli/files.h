@@ -16,9 +16,11 @@ std::string last_error();
 /// Returns false, with errno set, on failure.
 bool write_all(int descriptor, std::string_view bytes);
 
-/// Both return nothing, with errno set, on failure or past 1 GiB.
-std::optional<std::string> read_all(int descriptor);
-std::optional<std::string> read_file(const std::string& path);
+constexpr size_t kMaxFileBytes = size_t{1} << 30;
+
+/// Both return nothing, with errno set, on failure or past the limit.
+std::optional<std::string> read_all(int descriptor, size_t max_bytes = kMaxFileBytes);
+std::optional<std::string> read_file(const std::string& path, size_t max_bytes = kMaxFileBytes);
 
 bool is_regular_file(const std::string& path);
 bool is_executable_file(const std::string& path);

@@ -103,6 +103,7 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
   parser.values("--apply", "reconverge", run.apply, "Apply this to the kernels that it speeds up");
   parser.value("--save-plan", "FILE", run.save_plan, "Save those changes for `nvcc --plan`");
+  parser.value("--firmware", "FILE.elf", run.firmware, "Your own firmware for the QuCo unit");
   parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
   parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");
   parser.flag("--quiet", run.quiet, "No summary and no progress bar");
@@ -119,7 +120,7 @@ int run(const Words& words) {
   auto word = words.begin();
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
     const std::string name = word->substr(0, word->find('='));
-    if (is_one_of(name, {"--firmware", "--csv", "--html", "--trace"})) {
+    if (is_one_of(name, {"--csv", "--html", "--trace"})) {
       not_in_this_version(name);
     }
     if (!parser.takes_value(name)) continue;

@@ -3,10 +3,12 @@
 #include <regex.h>
 
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <limits>
 
 #include "base/error.h"
+#include "cli/files.h"
 #include "link/defaults.h"
 #include "spec/load.h"
 
@@ -76,6 +78,16 @@ std::string checked_pattern(const std::string& pattern) {
   return pattern;
 }
 
+quco::Firmware read_firmware(const std::string& path) {
+  const std::optional<std::string> file = read_file(path, quco::kMaxFirmwareFileBytes);
+  if (!file && errno == EFBIG) {
+    fail("cannot use {} as firmware: it is larger than the limit of {} MiB", path,
+         quco::kMaxFirmwareFileBytes >> 20);
+  }
+  if (!file) fail("cannot read the firmware {}: {}", path, last_error());
+  return quco::parse_firmware(path, *file);
+}
+
 }  // namespace
 
 spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overrides) {
@@ -104,6 +116,7 @@ RunRequest to_request(const RunArguments& arguments) {
   if (request.plan_path && !options.reconverge) {
     fail("--save-plan saves what --apply chooses. Add --apply reconverge");
   }
+  if (arguments.firmware) options.firmware = read_firmware(*arguments.firmware);
 
   Words overrides = arguments.overrides;
   if (arguments.scheduler) overrides.push_back(scheduler_override(*arguments.scheduler));

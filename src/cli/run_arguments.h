@@ -24,6 +24,7 @@ struct RunArguments {
   std::optional<std::string> max_cycles;
   Words apply;  // Lists, with commas.
   std::optional<std::string> save_plan;
+  std::optional<std::string> firmware;
   std::optional<std::string> json;
   Words nvcc_flags;
   bool quiet = false;

@@ -32,12 +32,14 @@ RunLog::RunLog(const device::Options& options, RunFiles files, bool quiet)
       progress_bar_(!quiet),
       summary_(options),
       json_(options),
-      files_(std::move(files)) {
+      files_(std::move(files)),
+      firmware_unused_(options.firmware.has_value()) {
   if (files_.json) files_.json->append(json_.opening());
 }
 
 void RunLog::launch_ended(const device::LaunchRecord& record) {
   ++launches_;
+  if (record.quco) firmware_unused_ = false;
   unfinished_.clear();
   result_.kernel_cpu_seconds += record.cpu_seconds;
   progress_bar_.launch_ended(record);
@@ -140,6 +142,8 @@ void RunLog::explain_ending(const Exit& exit, int interruption) {
     warning(
         "the program made no CUDA call, so nothing was simulated. If it should have, check that it "
         "loads libcudart.so and does not clear its environment");
+  } else if (firmware_unused_) {
+    warning("--firmware had no effect, since the QuCo unit configured no launch");
   }
 }
 

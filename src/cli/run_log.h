@@ -61,6 +61,7 @@ class RunLog final : public link::RunObserver {
   std::set<std::string> refusals_;
   uint64_t launches_ = 0;
   std::string unfinished_;  // How far the running launch has come, if it has said.
+  bool firmware_unused_;    // The user gave some, and no launch has had it yet.
   bool used_runtime_ = false;
   bool cannot_run_ = false;
 };

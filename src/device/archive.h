@@ -79,18 +79,33 @@ void members(auto& archive, MaybeConst<TuningRecord> auto& record) {
   archive(reconvergence, reused, trials, trial_cycles);
 }
 
+void members(auto& archive, MaybeConst<quco::Record> auto& record) {
+  auto& [firmware, firmware_bytes, cycles, instructions, request, configuration] = record;
+  archive(firmware, firmware_bytes, cycles, instructions, request, configuration);
+}
+
+void members(auto& archive, MaybeConst<quco::FirmwareFunction> auto& function) {
+  auto& [name, address, bytes] = function;
+  archive(name, address, bytes);
+}
+
+void members(auto& archive, MaybeConst<quco::Firmware> auto& firmware) {
+  auto& [name, rom, entry, functions] = firmware;
+  archive(name, rom, entry, functions);
+}
+
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-         result, cpu, tuning] = record;
+         result, cpu, tuning, quco] = record;
   archive(name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-          result, cpu, tuning);
+          result, cpu, tuning, quco);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
-  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-         reconverge] = options;
+  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
+         firmware] = options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-          reconverge);
+          reconverge, firmware);
 }
 
 class Writer {

@@ -73,6 +73,7 @@ void Device::reset() {
   state_->streams.clear();
   state_->thread_streams.clear();
   state_->events.clear();
+  state_->quco_port.reset();
   for (auto& [id, module] : state_->modules) {
     if (module.loaded) module.loaded->reset();
   }
@@ -181,6 +182,14 @@ uint32_t Device::blocks_per_sm(const Symbol& symbol, uint32_t threads,
                                carveout_of(found, state_->carveout_percent), gpu());
 }
 
+void Device::configure_queues(const Symbol& symbol, quco::Request& request,
+                              quco::Configuration& configuration) {
+  const auto lock = state_->enter();
+  const Kernel& found = state_->kernel(symbol);
+  state_->quco_port.configure(symbol, state_->module(symbol.module), found.name, request,
+                              configuration);
+}
+
 Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
                        const void* const* arguments) {
   const auto lock = state_->enter();
@@ -200,6 +209,7 @@ Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
   grid.stack_bytes = static_cast<uint32_t>(state_->limit(Limit::kStackBytes));
   grid.carveout_percent = carveout_of(found, state_->carveout_percent);
   grid.parameters = pack(found, arguments);
+  launch.quco = state_->quco_port.take(symbol);
   return launch;
 }
 

@@ -117,6 +117,11 @@ class __attribute__((visibility("default"))) Device {
   uint32_t max_dynamic_shared_bytes(const Symbol& symbol);
   uint32_t blocks_per_sm(const Symbol& symbol, uint32_t threads, uint64_t dynamic_shared_bytes);
 
+  /// Has the QuCo unit configure this thread's next launch of the kernel, which pays for its time.
+  /// Fills in the request's `work`. A Refusal still leaves the unit's answer in `configuration`.
+  void configure_queues(const Symbol& symbol, quco::Request& request,
+                        quco::Configuration& configuration);
+
   /// `arguments` points to each parameter's value, as for cudaLaunchKernel.
   Launch prepare(const Symbol& symbol, const LaunchShape& shape, const void* const* arguments);
   void submit(Launch launch, StreamId stream = StreamId::kLegacy);

@@ -6,6 +6,7 @@
 
 #include "device/kernel.h"
 #include "exec/launch.h"
+#include "quco/record.h"
 
 namespace warpwise::device {
 
@@ -14,7 +15,8 @@ struct Launch {
   std::shared_ptr<const Kernel> kernel;
   ModuleId module{};
   exec::Launch grid;
-  std::optional<int> priority;  // In place of its stream's.
+  std::optional<int> priority;               // In place of its stream's.
+  std::shared_ptr<const quco::Record> quco;  // If the unit configured it.
 
   // Set as it is submitted.
   uint64_t number = 0;    // From 0, in the order of the calls.

@@ -8,6 +8,7 @@
 #include "base/dim3.h"
 #include "device/tuning_record.h"
 #include "exec/launch_result.h"
+#include "quco/record.h"
 
 namespace warpwise::device {
 
@@ -27,6 +28,7 @@ struct LaunchRecord {
   double cpu_seconds =
       0;  // Of all host threads, lowering included. Launches that overlap share it unevenly.
   std::optional<TuningRecord> tuning;  // If a tuner was asked.
+  std::optional<quco::Record> quco;    // If the unit configured it.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {

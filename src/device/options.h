@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "quco/firmware.h"
 #include "spec/gpu.h"
 
 namespace warpwise::device {
@@ -29,6 +30,7 @@ struct Options {
   CacheControl cache_control = CacheControl::kNone;
 
   bool reconverge = false;  // --apply reconverge: whoever makes the device gives it that Tuner.
+  std::optional<quco::Firmware> firmware;  // In place of the built-in one.
 };
 
 }  // namespace warpwise::device

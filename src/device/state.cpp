@@ -12,6 +12,7 @@ Device::State::State(Options device_options, Observer& device_observer, Host dev
       host(std::move(device_host)),
       observer(device_observer),
       memory(options.gpu.dram.bytes),
+      quco_port(options),
       selector(options),
       runner(options, memory.global()),
       records(observer),

@@ -14,6 +14,7 @@
 #include "device/launch_selector.h"
 #include "device/memory.h"
 #include "device/module.h"
+#include "device/quco_port.h"
 #include "device/serial_observer.h"
 #include "device/work_queue.h"
 
@@ -74,6 +75,7 @@ class Device::State final : public WorkQueue::Client {
   double loading_seconds = 0;                // Of CPU time that no launch's record has yet.
   std::optional<uint32_t> carveout_percent;  // For kernels that have no preference.
   uint64_t launches = 0;
+  QucoPort quco_port;
   LaunchSelector selector;
   KernelRunner runner;
   LaunchOrder records;

@@ -45,7 +45,12 @@ uint64_t Frontier::last_ticket() const {
 
 std::shared_ptr<const Mark> Timeline::submit(Work work, const std::shared_ptr<Stream>& stream,
                                              std::shared_ptr<const Mark> event) {
-  if (std::holds_alternative<Launch>(work)) host_ns_ += gpu_.host.launch_ns;
+  if (const auto* launch = std::get_if<Launch>(&work)) {
+    host_ns_ += gpu_.host.launch_ns;
+    // The host waits for the unit's answer, while earlier work goes on.
+    if (launch->quco)
+      host_ns_ += static_cast<double>(launch->quco->cycles) * 1e3 / gpu_.quco.clock_mhz;
+  }
   poll_ns_ = kFirstPollNs;
 
   Frontier after = end_of(*stream);

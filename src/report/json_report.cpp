@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "device/architecture.h"
 #include "report/metrics.h"
+#include "report/quco_text.h"
+#include "warpwise/quco/intensity.h"
 
 namespace warpwise::report {
 namespace {
@@ -139,6 +141,53 @@ Json to_json(const device::TuningRecord& record) {
   return json;
 }
 
+Json to_json(const quco::Work& work) {
+  Json json;
+  json["operations"] = work.operations;
+  json["instructions"] = work.instructions;
+  json["shared_bytes"] = work.shared_bytes;
+  json["stored_bytes"] = work.stored_bytes;
+  return json;
+}
+
+Json to_json(const quco::QueueRequest& asked, const quco::Descriptor& queue) {
+  Json json;
+  json["kind"] = name_of(asked.kind);
+  json["slots"] = queue.slots;
+  json["reason"] = words_for(queue.reason);
+  json["slot_bytes"] = queue.slot_bytes;
+  json["data_offset"] = queue.data_offset;
+  json["barrier_offset"] = queue.barrier_offset;
+  return json;
+}
+
+Json to_json(const quco::Record& record, const spec::Gpu& gpu) {
+  const quco::Request& request = record.request;
+  const quco::Configuration& chosen = record.configuration;
+  Json json;
+  json["firmware"] = record.firmware;
+  json["firmware_bytes"] = record.firmware_bytes;
+  json["firmware_instructions"] = record.instructions;
+  json["firmware_cycles"] = record.cycles;
+  json["firmware_sm_cycles"] = as_sm_cycles(record.cycles, gpu);
+  json["policy"] = name_of(request.policy);
+  json["transport"] = name_of(request.transport);
+  json["intensity"] = quco::intensity_of(request).value();
+  json["intensity_from"] = intensity_source(request);
+  json["work_per_column"] = to_json(request.work);
+  json["tile"] = chosen.tile;
+  json["tile_reason"] = words_for(chosen.tile_reason);
+  json["blocks"] = chosen.blocks;
+  json["blocks_per_sm"] = chosen.blocks_per_sm;
+  json["shared_bytes"] = chosen.shared_bytes;
+  json["bound"] = name_of(chosen.bound);
+  if (chosen.predicted_cycles != 0) json["predicted_cycles"] = chosen.predicted_cycles;
+  for (uint32_t index = 0; index < request.queue_count; ++index) {
+    json["queues"].push_back(to_json(request.queues[index], chosen.queues[index]));
+  }
+  return json;
+}
+
 Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   const exec::LaunchResult& result = record.result;
   Json json;
@@ -161,6 +210,7 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
     if (!record.tuning->reconvergence.chosen.empty()) json["applied"].push_back("reconverge");
     json["reconvergence"] = to_json(*record.tuning);
   }
+  if (record.quco) json["quco"] = to_json(*record.quco, gpu);
   Json& lines = json["lines"] = Json::array();
   for (const exec::LineProfile& line : result.lines) {
     lines.push_back(to_json(line, result.timing.has_value()));

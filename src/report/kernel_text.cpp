@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "report/format.h"
+#include "report/quco_text.h"
 #include "report/run_result.h"
 #include "report/source_text.h"
 
@@ -19,6 +20,10 @@ constexpr double kLeastShareShown = 0.01;
 /// Adds a row under a label, unless it has nothing to say.
 void add_row(std::string& section, std::string_view label, std::string_view value) {
   if (!value.empty()) section += text("  {:<11}{}\n", label, value);
+}
+
+void add_rows(std::string& section, std::string_view label, const std::vector<std::string>& rows) {
+  for (const std::string& row : rows) add_row(section, std::exchange(label, ""), row);
 }
 
 void add_item(std::string& list, std::string_view item) {
@@ -202,9 +207,9 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_memory_rows(section, kernel, gpu);
   add_row(section, "stalls", stalls_text(kernel.timing.stalls));
   add_hot_lines(section, kernel, columns);
-  std::string_view label = "reconverge";
-  for (const std::string& row : tuning_rows(kernel.tuning)) {
-    add_row(section, std::exchange(label, ""), row);
+  add_rows(section, "reconverge", tuning_rows(kernel.tuning));
+  if (const auto& configured = kernel.costliest.quco) {
+    add_rows(section, "quco", quco_rows(*configured, kernel.firmware_cycles, gpu));
   }
   return section;
 }

@@ -41,6 +41,7 @@ void KernelTotals::add(const device::LaunchRecord& record) {
   }
 
   if (record.tuning) tuning.add(*record.tuning);
+  if (record.quco) firmware_cycles += record.quco->cycles;
 
   const uint64_t cost_before = cost();
   counts += result.counts;

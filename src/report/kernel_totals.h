@@ -44,6 +44,7 @@ struct KernelTotals {
   exec::Timing timing;  // Its occupancy is the mean over cycles.
   std::map<std::string, std::map<uint32_t, LineTotals>> lines;  // By path, then line.
   TuningTotals tuning;
+  uint64_t firmware_cycles = 0;
 };
 
 }  // namespace warpwise::report

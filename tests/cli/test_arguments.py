@@ -70,7 +70,7 @@ def test_mistakes_are_explained(warpwise, words, message):
     [
         *["check a.cu", "optimize a.cu", "diff a b", "sweep a.toml"],
         *[f"run {option} x true" for option in ["--html", "--csv", "--trace"]],
-        *["run --firmware a.elf true", "run --apply placement true", "run --mode sampled true"],
+        *["run --apply placement true", "run --mode sampled true"],
         *[f"run --scheduler {name} true" for name in ["two-level", "wpsas", "mine.so"]],
         "nvcc --apply placement a.cu",
     ],

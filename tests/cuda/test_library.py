@@ -33,7 +33,7 @@ def exports(library):
 
 
 def test_it_exports_what_nvidias_does_with_the_same_version(ours, nvidias):
-    assert exports(ours) == exports(nvidias)
+    assert exports(ours) == exports(nvidias) | {"warpwiseQucoConfigure@@libcudart.so.13"}
 
 
 def test_errors_have_nvidias_names_and_its_well_known_words(ours, nvidias):

@@ -24,19 +24,18 @@ struct Family {
   uint32_t dram_latency;
   double dram_efficiency;
   uint32_t sm_read_bytes_per_cycle, sm_write_bytes_per_cycle;
-  uint32_t tma_latency, tma_issue_cycles, tma_bytes_per_cycle;
 };
 
 inline Family family_of(uint32_t capability) {
   constexpr Family kFamilies[] = {
-      {20, 2, 32, 64, 128, 16, 64, 305, 64, 16.0, 217, 0.9, 16, 16, 0, 0, 0},          // gtx480
-      {35, 4, 128, 256, 256, 16, 256, 213, 64, 25.6, 123, 0.76, 32, 32, 0, 0, 0},      // k20c
-      {61, 4, 128, 256, 256, 48, 256, 237, 128, 32.0, 168, 0.85, 64, 32, 0, 0, 0},     // gtx1080ti
-      {70, 4, 64, 256, 256, 32, 512, 212, 96, 27.6, 216, 0.98, 64, 32, 0, 0, 0},       // v100
-      {80, 4, 64, 256, 128, 28, 512, 205, 512, 48.3, 344, 0.93, 64, 32, 0, 0, 0},      // a100
-      {86, 4, 128, 256, 128, 28, 512, 250, 128, 29.7, 300, 0.975, 64, 32, 0, 0, 0},    // a6000
-      {89, 4, 128, 256, 128, 28, 512, 285, 2048, 47.4, 285, 0.94, 64, 32, 0, 0, 0},    // rtx4090
-      {90, 4, 128, 256, 128, 28, 512, 280, 640, 48.0, 372, 0.97, 81, 32, 170, 8, 64},  // h100
+      {20, 2, 32, 64, 128, 16, 64, 305, 64, 16.0, 217, 0.9, 16, 16},        // gtx480
+      {35, 4, 128, 256, 256, 16, 256, 213, 64, 25.6, 123, 0.76, 32, 32},    // k20c
+      {61, 4, 128, 256, 256, 48, 256, 237, 128, 32.0, 168, 0.85, 64, 32},   // gtx1080ti
+      {70, 4, 64, 256, 256, 32, 512, 212, 96, 27.6, 216, 0.98, 64, 32},     // v100
+      {80, 4, 64, 256, 128, 28, 512, 205, 512, 48.3, 344, 0.93, 64, 32},    // a100
+      {86, 4, 128, 256, 128, 28, 512, 250, 128, 29.7, 300, 0.975, 64, 32},  // a6000
+      {89, 4, 128, 256, 128, 28, 512, 285, 2048, 47.4, 285, 0.94, 64, 32},  // rtx4090
+      {90, 4, 128, 256, 128, 28, 512, 280, 640, 48.0, 372, 0.97, 81, 32},   // h100
   };
   Family nearest = kFamilies[0];
   for (const Family& family : kFamilies) {
@@ -84,9 +83,10 @@ inline cudaError_t read_table(int device, Table& table) {
   table.dram_mb_per_s = nearest_whole(peak_bytes_per_second * family.dram_efficiency / 1e6);
   table.sm_read_bytes_per_cycle = family.sm_read_bytes_per_cycle;
   table.sm_write_bytes_per_cycle = family.sm_write_bytes_per_cycle;
-  table.tma_latency = family.tma_latency;
-  table.tma_issue_cycles = family.tma_issue_cycles;
-  table.tma_bytes_per_cycle = family.tma_bytes_per_cycle;
+  // The H100's, since no other TMA has been described.
+  table.tma_latency = 10;
+  table.tma_issue_cycles = 48;
+  table.tma_bytes_per_cycle = 128;
   return error;
 }
 

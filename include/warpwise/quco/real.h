@@ -15,6 +15,8 @@ class Real {
   Real(int value) : value_(static_cast<float>(value)) {}
   // NOLINTEND(google-explicit-constructor)
 
+  float value() const { return value_; }
+
   /// Towards zero, and saturated.
   uint32_t whole() const {
     const float value = value_;
