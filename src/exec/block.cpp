@@ -13,7 +13,8 @@ void Block::start(const Grid& grid, uint64_t number, const Seat& place) {
   index = grid.launch.grid.at(number);
   seat = place;
   live = runnable = first_bits(grid.warps_per_block);
-  released = 0;
+  released = suspended = woken = resizing = 0;
+  spare_registers = 0;
   barriers = {};
 
   const size_t register_bytes = grid.program.register_layout.bytes();
@@ -31,6 +32,9 @@ void Block::start(const Grid& grid, uint64_t number, const Seat& place) {
     warp.index = each;
     warp.local = seat.stack + size_t{each} * kWarpSize * grid.local_bytes;
     warp.spin = {};
+    warp.suspended = warp.woken = warp.copies_in_flight = 0;
+    warp.awaited = 0;
+    warp.owned_registers = round_up(grid.launch.registers, lower::kRegisterStep);
   }
 }
 

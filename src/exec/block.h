@@ -33,6 +33,13 @@ struct Warp {
   std::byte* local = nullptr;
   SpinRecord spin;
 
+  LaneMask suspended = 0;         // In mbarrier.try_wait.
+  LaneMask woken = 0;             // Those of them that may go on.
+  uint64_t awaited = 0;           // A filter of the mbarriers that they wait for.
+  uint64_t patience = 0;          // The cycles after which the last of them would time out.
+  uint32_t copies_in_flight = 0;  // Only with a clock.
+  uint32_t owned_registers = 0;   // For each thread, as setmaxnreg sees them.
+
   WarpMask bit() const { return WarpMask{1} << index; }
 };
 
@@ -67,7 +74,11 @@ struct Block {
   std::vector<Warp> warps;
   WarpMask live = 0;
   WarpMask runnable = 0;
-  WarpMask released = 0;  // From a barrier, since whoever runs the block last cleared this.
+  WarpMask released = 0;   // From a barrier, since whoever runs the block last cleared this.
+  WarpMask suspended = 0;  // With such lanes, like the next.
+  WarpMask woken = 0;
+  WarpMask resizing = 0;  // In setmaxnreg.
+  uint32_t spare_registers = 0;
   std::array<NamedBarrier, kBarriers> barriers;
 };
 

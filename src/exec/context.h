@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "exec/async/bulk_copy.h"
+#include "exec/async/in_flight.h"
 #include "exec/block.h"
 #include "exec/launch_result.h"
 #include "exec/memory/footprint.h"
@@ -24,9 +26,15 @@ struct Context {
   /// If set, global writes wait in it, and the footprint has the lines of each access.
   StoreBuffer* store_buffer = nullptr;
   Footprint footprint;
+  /// What the last operation began, for the timing model to take.
+  std::vector<BulkJob> bulk_jobs;
+  std::vector<Signal> signals;
+  BulkCopy bulk_copy;  // Scratch, which keeps its room.
 
   uint64_t cycle = 0;           // Since the launch began.
   bool memory_changed = false;  // See SpinWatch.
+
+  bool has_clock() const { return store_buffer != nullptr; }
 };
 
 }  // namespace warpwise::exec

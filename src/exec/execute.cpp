@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "exec/async/mbarrier.h"
+#include "exec/async/small_copy.h"
 #include "exec/memory/access.h"
 #include "exec/service_calls.h"
 #include "exec/stop.h"
@@ -134,6 +136,7 @@ void transfer_control(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid
     case OpKind::kJoin: return paths.join(op.target);
     case OpKind::kWait: return wait_to_reconverge(op, warp, grid);
     case OpKind::kCancel: return paths.cancel(op.target);
+    case OpKind::kSetRegisters: return set_registers(op, lanes, warp, grid);
     case OpKind::kTrap: stop_thread(Outcome::kTrap, grid, warp, lowest_bit(lanes), "traps");
     default:
       stop_thread(Outcome::kUnsupported, grid, warp, lowest_bit(lanes),
@@ -158,6 +161,10 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
     // A plain load polls too, if a fence keeps the compiler from hoisting it.
     case OpKind::kFence: paths.note_poll(); break;
     case OpKind::kSleep: paths.note_sleep(); break;
+    case OpKind::kCopy: copy_to_shared(op, lanes, warp, context); break;
+    case OpKind::kBulkCopy: copy_in_bulk(op, lanes, warp, context); break;
+    case OpKind::kMbarrier: use_mbarrier(op, lanes, warp, context); return false;
+    case OpKind::kCopyGroup:  // Copies move their data as they start, so it only takes time.
     case OpKind::kHint: break;
     case OpKind::kService:
       call_service(op, lanes, warp, context.grid);
@@ -174,10 +181,15 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   return false;
 }
 
-uint64_t sleep_cycles(const Op& op, LaneMask lanes, const Warp& warp, const Grid& grid) {
+uint64_t nanoseconds_to_cycles(uint32_t nanoseconds, const spec::Gpu& gpu) {
   constexpr uint32_t kLongestSleepNs = 1'000'000;  // From the PTX manual.
-  const uint32_t asked = warp.registers.lanes<uint32_t>(op.source(0))[lowest_bit(lanes)];
-  return static_cast<uint64_t>(std::min(asked, kLongestSleepNs) * grid.gpu.compute.clock_mhz / 1e3);
+  return static_cast<uint64_t>(std::min(nanoseconds, kLongestSleepNs) * gpu.compute.clock_mhz /
+                               1e3);
+}
+
+uint64_t sleep_cycles(const Op& op, LaneMask lanes, const Warp& warp, const Grid& grid) {
+  return nanoseconds_to_cycles(warp.registers.lanes<uint32_t>(op.source(0))[lowest_bit(lanes)],
+                               grid.gpu);
 }
 
 }  // namespace warpwise::exec

@@ -5,6 +5,7 @@
 
 #include "alu/float_mode.h"
 #include "base/zeroed_memory.h"
+#include "exec/async/mbarrier.h"
 #include "exec/execute.h"
 #include "exec/profile.h"
 
@@ -93,7 +94,22 @@ class FunctionalRun {
         spinning &= spins;
         polled_ |= spins;
       }
+      spinning &= block.woken == 0;
+      for (const unsigned index : SetBits(block.woken)) resume_woken(block.warps[index]);
     }
+    if (block.suspended != 0) time_out_waits(block);
+  }
+
+  /// Lanes stay suspended only while their block has something better to do.
+  void time_out_waits(Block& block) {
+    uint64_t waited = UINT64_MAX;
+    for (const unsigned index : SetBits(block.suspended)) {
+      Warp& warp = block.warps[index];
+      waited = std::min(waited, warp.patience);
+      time_out(warp);
+      resume_woken(warp);
+    }
+    slept_ += waited;
   }
 
   /// Until the warp blocks, exits, spins or uses up its quantum. Returns whether it spins.

@@ -30,15 +30,17 @@ uint64_t hash_bytes(uint64_t state, const std::byte* bytes, size_t count) {
                   std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes), count}));
 }
 
+/// Suspended lanes are not blocked: they time out, and must then be seen to repeat themselves.
 bool is_stuck(const Warp& warp) {
-  return warp.spin.repeats || (warp.paths.active() == 0 && !warp.spin.moved_on);
+  const bool blocked = warp.paths.active() == 0 && warp.suspended == 0 && !warp.spin.moved_on;
+  return warp.copies_in_flight == 0 && (warp.spin.repeats || blocked);
 }
 
 }  // namespace
 
 void SpinWatch::observe(Warp& warp) const {
   SpinRecord& spin = warp.spin;
-  if (spin.repeats || spin.loops > kMaxLoops) return;
+  if (spin.repeats || spin.loops > kMaxLoops || warp.suspended != 0) return;
   uint64_t state = warp.paths.hash();
   const auto add_registers = [&](const Path& path) {
     for (const alu::Operand operand : steering_.registers[path.pc]) {
@@ -113,7 +115,9 @@ bool SpinWatch::seems_to_wait(const std::vector<uint64_t>& counts, bool memory_c
     const Op& op = grid_.program.ops[index];
     const uint64_t runs = counts[index] - baseline_[index];
     all += runs;
-    polls += op.access.strong && op.polls() ? runs : 0;
+    // A healthy pipeline may do little but wait at its mbarriers.
+    const bool pipelined = memory_changed && op.kind == OpKind::kMbarrier;
+    polls += op.access.strong && op.polls() && !pipelined ? runs : 0;
     spins |=
         runs > 0 && op.kind == OpKind::kLoopBack && op.mode_as<lower::Loop>() == lower::Loop::kSpin;
   }

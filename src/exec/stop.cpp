@@ -18,6 +18,15 @@ std::string describe(const lower::Program& program, const lower::Origin& origin)
   return text("{}:{}", path.substr(path.rfind('/') + 1), origin.line);
 }
 
+std::string_view blocked_state(OpKind kind) {
+  switch (kind) {
+    case OpKind::kBarrier: return "waiting at a barrier";
+    case OpKind::kMbarrier: return "waiting at an mbarrier";
+    case OpKind::kSetRegisters: return "waiting in setmaxnreg for registers";
+    default: return "waiting for other lanes";
+  }
+}
+
 /// The warps that do one thing at one place.
 struct Gathering {
   std::string what;
@@ -34,8 +43,7 @@ class Census {
   void add(const Warp& warp) {
     const Paths& paths = warp.paths;
     for (const Path& path : paths.blocked()) {
-      const bool barrier = program_.ops[path.pc].kind == OpKind::kBarrier;
-      add(warp, path.lanes, barrier ? "waiting at a barrier" : "waiting for other lanes",
+      add(warp, path.lanes, blocked_state(program_.ops[path.pc].kind),
           reported_op(program_, paths, path));
     }
     for (const Path& path : paths.parked()) {
@@ -88,8 +96,13 @@ uint32_t reported_op(const lower::Program& program, const Paths& paths, const Pa
 
 void stop_thread(Outcome outcome, const Grid& grid, const Warp& warp, unsigned lane,
                  std::string_view deed) {
-  const lower::Origin& origin =
-      grid.program.origins[reported_op(grid.program, warp.paths, warp.paths.running())];
+  stop_thread_at(reported_op(grid.program, warp.paths, warp.paths.running()), outcome, grid, warp,
+                 lane, deed);
+}
+
+void stop_thread_at(uint32_t op, Outcome outcome, const Grid& grid, const Warp& warp, unsigned lane,
+                    std::string_view deed) {
+  const lower::Origin& origin = grid.program.origins[op];
   const Dim3 thread = grid.launch.block.at(uint64_t{warp.index} * kWarpSize + lane);
   throw Stop{outcome,
              text("thread {} of block {} at {} {}", to_text(thread), to_text(warp.block->index),

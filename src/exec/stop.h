@@ -23,6 +23,10 @@ uint32_t reported_op(const lower::Program& program, const Paths& paths, const Pa
 [[noreturn]] void stop_thread(Outcome outcome, const Grid& grid, const Warp& warp, unsigned lane,
                               std::string_view deed);
 
+/// The same for an operation that the thread may have left behind.
+[[noreturn]] void stop_thread_at(uint32_t op, Outcome outcome, const Grid& grid, const Warp& warp,
+                                 unsigned lane, std::string_view deed);
+
 /// `headline`, then a line for each place where warps of these blocks are, saying which warps.
 Stop stop_with_warps(Outcome outcome, std::string_view headline, const Grid& grid,
                      std::span<Block* const> blocks);

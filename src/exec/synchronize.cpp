@@ -1,5 +1,7 @@
 #include "exec/synchronize.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "exec/collectives.h"
 #include "exec/stop.h"
@@ -75,6 +77,30 @@ void count_arrival(Warp& warp, const Grid& grid) {
   open_if_complete(block, barrier, grid);
 }
 
+/// Serves the warps in setmaxnreg from the block's pool, as far as that goes.
+void grant_registers(Block& block, const Grid& grid) {
+  for (WarpMask asking = block.resizing; asking != 0;) {
+    Warp& warp = block.warps[lowest_bit(asking)];
+    asking &= ~warp.bit();
+    const uint32_t wanted = grid.program.ops[warp.paths.blocked()[0].pc].target;
+    const uint32_t within_reach = warp.owned_registers + block.spare_registers;
+    if (wanted > within_reach) continue;
+    block.spare_registers = within_reach - wanted;
+    warp.owned_registers = wanted;
+    warp.paths.unblock(kAllLanes);
+    warp.spin.moved_on = true;
+    block.runnable |= warp.bit();
+    block.released |= warp.bit();
+    asking = block.resizing &= ~warp.bit();
+  }
+}
+
+bool all_set_registers(const Warp& warp, const Grid& grid) {
+  return std::ranges::all_of(warp.paths.blocked(), [&](const Path& path) {
+    return grid.program.ops[path.pc].kind == OpKind::kSetRegisters;
+  });
+}
+
 /// After lanes have blocked or exited: completes whatever was waiting for them.
 void settle(Warp& warp, const Grid& grid) {
   if (!warp.paths.blocked().empty()) complete_collectives(warp, grid);
@@ -83,16 +109,21 @@ void settle(Warp& warp, const Grid& grid) {
 
   Block& block = *warp.block;
   block.runnable &= ~warp.bit();
-  if (warp.paths.live() != 0) {
+  if (warp.paths.live() != 0 && all_set_registers(warp, grid)) {
+    block.resizing |= warp.bit();
+    grant_registers(block, grid);
+  } else if (warp.paths.live() != 0) {
     count_arrival(warp, grid);
   } else {
     block.live &= ~warp.bit();
+    block.spare_registers += warp.owned_registers;
+    grant_registers(block, grid);
     if ((block.live & ~block.runnable) == 0) return;
     for (NamedBarrier& barrier : block.barriers) {
       if (barrier.waiting != 0) open_if_complete(block, barrier, grid);
     }
   }
-  if (block.runnable == 0) {
+  if (block.runnable == 0 && block.suspended == 0) {
     throw stop_with_warps(Outcome::kDeadlock,
                           "deadlock: every thread of a block waits for another that cannot come",
                           grid, std::array{&block});
@@ -123,6 +154,24 @@ void arrive_at_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& 
 
 void wait_to_reconverge(const Op& op, Warp& warp, const Grid& grid) {
   warp.paths.wait(op.target, op.mode);
+  settle(warp, grid);
+}
+
+void set_registers(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  const bool increases = op.mode_as<lower::RegisterChange>() == lower::RegisterChange::kIncrease;
+  if (increases ? op.target < warp.owned_registers : op.target > warp.owned_registers) {
+    stop_thread(Outcome::kIllegalInstruction, grid, warp, lowest_bit(lanes),
+                text("uses setmaxnreg.{} to go from {} registers to {}", increases ? "inc" : "dec",
+                     warp.owned_registers, op.target));
+  }
+  warp.paths.block(lanes);
+  settle(warp, grid);
+}
+
+void suspend_lanes(LaneMask lanes, Warp& warp, const Grid& grid) {
+  warp.suspended |= lanes;
+  warp.block->suspended |= warp.bit();
+  warp.paths.block(lanes);
   settle(warp, grid);
 }
 

@@ -10,6 +10,9 @@ namespace warpwise::exec {
 void arrive_at_barrier(LaneMask lanes, Warp& warp, const Grid& grid);
 void arrive_at_collective(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid);
 void wait_to_reconverge(const lower::Op& op, Warp& warp, const Grid& grid);
+void set_registers(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid);
+/// Until a phase of an mbarrier ends, or they time out.
+void suspend_lanes(LaneMask lanes, Warp& warp, const Grid& grid);
 void exit_lanes(LaneMask lanes, Warp& warp, const Grid& grid);
 
 }  // namespace warpwise::exec

@@ -28,6 +28,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"brkpt", decode_trap},
     {"brx", decode_switch},
     {"call", decode_call},
+    {"cp", decode_copy},
     {"createpolicy", decode_createpolicy},
     {"cvta", decode_cvta},
     {"discard", decode_hint},
@@ -39,6 +40,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"ld", decode_load},
     {"ldu", decode_load},
     {"match", decode_match},
+    {"mbarrier", decode_mbarrier},
     {"membar", decode_fence},
     {"mov", decode_mov},
     {"nanosleep", decode_sleep},
@@ -48,6 +50,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"red", decode_atomic},
     {"redux", decode_redux},
     {"ret", decode_return},
+    {"setmaxnreg", decode_setmaxnreg},
     {"shfl", decode_shuffle},
     {"st", decode_store},
     {"stackrestore", decode_stackrestore},
@@ -69,13 +72,6 @@ bool takes_address_of(const ptx::Function& function, std::string_view name) {
            instruction->operands[1].kind == ptx::Operand::Kind::kName &&
            instruction->operands[1].name == name && instruction->opcode() != "call";
   });
-}
-
-std::string describe_unsupported(const ptx::Instruction& instruction) {
-  const bool asynchronous = instruction.opcode() == "cp" || instruction.opcode() == "mbarrier";
-  return text(
-      "instruction '{}'{}", instruction.mnemonic,
-      asynchronous ? ". Thrust, CUB and libcu++ do without it when built with -arch=sm_75" : "");
 }
 
 /// Walks the statements of one function.
@@ -229,8 +225,9 @@ class BodyDecoder {
       modifiers.require_none_left();
     } catch (const Unsupported& unsupported) {
       builder_.block().code.resize(size_before);
-      emit_unsupported(builder_, unsupported.what.empty() ? describe_unsupported(instruction)
-                                                          : unsupported.what);
+      emit_unsupported(builder_, unsupported.what.empty()
+                                     ? text("instruction '{}'", instruction.mnemonic)
+                                     : unsupported.what);
     }
     builder_.end();
   }

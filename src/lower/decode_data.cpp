@@ -10,19 +10,6 @@ using ptx::Space;
 using ptx::Type;
 
 /// 0 for the spaces whose addresses are generic already.
-uint64_t window_of(Space space) {
-  switch (space) {
-    case Space::kShared: return kSharedWindow;
-    case Space::kLocal: return kLocalWindow;
-    case Space::kParam: return kParamWindow;
-    default: return 0;
-  }
-}
-
-Value constant_space(Builder& builder) {
-  return builder.factory.constant({Constant::Source::kConstantSpace, alu::RegisterClass::kWide});
-}
-
 /// The elements of a list in braces or of a vector register; 0 for a scalar.
 unsigned element_count(Builder& builder, const ptx::Operand& operand) {
   size_t count = operand.elements.size();

@@ -5,7 +5,6 @@
 namespace warpwise::lower {
 namespace {
 
-using alu::RegisterClass;
 using ptx::Space;
 using ptx::Type;
 
@@ -45,55 +44,6 @@ struct Shape {
 
   unsigned element_bytes() const { return ptx::size_of(type); }
 };
-
-struct Address {
-  Value base;
-  Access access;
-};
-
-/// Hints about eviction and prefetching cannot change a result, and the caches do not follow them.
-void drop_cache_hints(Modifiers& modifiers) {
-  modifiers.drop_prefixed("L1::");
-  modifiers.drop_prefixed("L2::");
-}
-
-const ptx::Operand& address_operand(Builder& builder, size_t index) {
-  const ptx::Operand& operand = builder.operand(index);
-  if (operand.kind != ptx::Operand::Kind::kAddress) builder.malformed("it needs an [address]");
-  return operand;
-}
-
-Address resolve(Builder& builder, const ptx::Operand& operand, Space space) {
-  // A function's parameter has its address in the local space.
-  if (space == Space::kParam && !builder.function.is_kernel) space = Space::kLocal;
-  const Symbol symbol = operand.name.empty() ? Symbol{.kind = Symbol::Kind::kMemory, .space = space}
-                                             : builder.symbol(operand.name);
-  const bool variable = symbol.kind == Symbol::Kind::kMemory;
-  if (variable && space == Space::kGeneric) space = symbol.space;
-  const bool needs_wide = space == Space::kGeneric || space == Space::kGlobal;
-  const RegisterClass width = needs_wide ? RegisterClass::kWide : RegisterClass::kWord;
-
-  Address address;
-  auto displacement = static_cast<int64_t>(operand.value);
-  if (variable) {
-    address.base = symbol.first ? symbol.first : builder.address_of(symbol, 0, width);
-    if (symbol.first) displacement += static_cast<int64_t>(symbol.address);
-  } else if (symbol.kind == Symbol::Kind::kRegisters && symbol.count == 1) {
-    address.base = symbol.first;
-  } else {
-    builder.malformed(text("'{}' is not an address in that space", operand.name));
-  }
-
-  address.base = builder.resize(address.base, width);
-  if (needs_wide && displacement != static_cast<int32_t>(displacement)) {
-    const Value step = builder.factory.wide(static_cast<uint64_t>(displacement));
-    address.base = builder.compute("add.s64", {address.base, step});
-    displacement = 0;
-  }
-  address.access.displacement = static_cast<int32_t>(displacement);
-  address.access.space = space;
-  return address;
-}
 
 void emit_fence(Builder& builder, Fence fence) {
   builder.emit(InstrFactory::make(OpKind::kFence)).op.mode = static_cast<uint32_t>(fence);
@@ -273,8 +223,20 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
 
 void decode_fence(Builder& builder, Modifiers& modifiers) {
   modifiers.take_one_of({"sc", "acq_rel", "acquire", "release"});
+  if (modifiers.take("mbarrier_init")) return decode_hint(builder, modifiers);
+  const bool only_shared =
+      modifiers
+          .take_one_of({"shared::cta", "shared::cluster", "sync_restrict::shared::cta",
+                        "sync_restrict::shared::cluster"})
+          .has_value();
+  if (modifiers.take("proxy")) {
+    if (modifiers.take("alias")) return emit_fence(builder, Fence::kDevice);
+    modifiers.require_one_of({"async", "async::generic", "tensormap::generic"});
+    modifiers.take_one_of({"global", "cta", "cluster", "gpu", "sys"});
+    return emit_fence(builder, only_shared ? Fence::kSharedProxy : Fence::kProxy);
+  }
   const unsigned scope = modifiers.require_one_of({"cta", "cluster", "gpu", "gl", "sys"});
-  emit_fence(builder, scope == 0 ? Fence::kBlock : Fence::kDevice);
+  emit_fence(builder, scope == 0 || only_shared ? Fence::kBlock : Fence::kDevice);
 }
 
 // Advice to the caches or the profiler. griddepcontrol is here too: a grid starts only when those

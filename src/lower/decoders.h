@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lower/address.h"
 #include "lower/builder.h"
 #include "ptx/marker.h"
 
@@ -22,6 +23,11 @@ void decode_atomic(Builder& builder, Modifiers& modifiers);
 void decode_fence(Builder& builder, Modifiers& modifiers);
 void decode_hint(Builder& builder, Modifiers& modifiers);
 void decode_createpolicy(Builder& builder, Modifiers& modifiers);
+
+// decode_async.cpp
+void decode_copy(Builder& builder, Modifiers& modifiers);
+void decode_mbarrier(Builder& builder, Modifiers& modifiers);
+void decode_setmaxnreg(Builder& builder, Modifiers& modifiers);
 
 // decode_control.cpp
 void decode_branch(Builder& builder, Modifiers& modifiers);

@@ -39,6 +39,11 @@ inline Effect effect_of(const Instr& instr) {
       return op.mode_as<Special>() < Special::kActiveLanes ? Effect::kNone : Effect::kWall;
     case OpKind::kFence:
     case OpKind::kHint:
+    case OpKind::kCopy:
+    case OpKind::kBulkCopy:
+    case OpKind::kTensorCopy:
+    case OpKind::kCopyGroup:
+    case OpKind::kMbarrier:
     case OpKind::kBarrier:
     case OpKind::kCollective: return Effect::kMeeting;
     default: return Effect::kWall;

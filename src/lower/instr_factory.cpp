@@ -30,6 +30,8 @@ spec::Pipe pipe_of(OpKind kind) {
     case OpKind::kLoad:
     case OpKind::kStore:
     case OpKind::kAtomic:
+    case OpKind::kCopy:
+    case OpKind::kMbarrier:
     case OpKind::kFence:
     case OpKind::kHint: return spec::Pipe::kLsu;
     case OpKind::kAlu:

@@ -31,6 +31,7 @@ class KernelContext {
   InstrFactory factory;
   Program program;
   uint32_t argument_words = 0;  // The most that any call passes or returns.
+  uint32_t most_registers = 0;  // That setmaxnreg gives a thread.
   std::vector<std::pair<const ptx::Function*, std::string>> convergence_barriers;
 
  private:

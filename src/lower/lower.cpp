@@ -71,7 +71,12 @@ uint32_t words_to_spill(const Options& options, const std::vector<PlacedRoutine>
 /// Orders the code within the kernel's registers.
 void fit_registers(KernelContext& context, std::vector<PlacedRoutine>& routines) {
   constexpr uint32_t kUsualRegisters = 64;
-  const Options& options = context.options;
+  Options options = context.options;
+  // ptxas reports what a warp starts with, and lets it use all that it takes later.
+  if (options.from_ptxas) {
+    options.from_ptxas->registers =
+        std::max(options.from_ptxas->registers, std::min(context.most_registers, kMaxRegisters));
+  }
   const uint32_t registers = options.from_ptxas ? options.from_ptxas->registers : kUsualRegisters;
   const int room = static_cast<int>(std::min(registers, options.max_registers)) -
                    static_cast<int>(kReservedRegisters);

@@ -32,12 +32,13 @@ enum class OpKind : uint8_t {
   kJoin,        // `target` is a convergence barrier, as for the next two. None has a guard.
   kWait,        // `mode` is how many waiting lanes are enough, from 1 to 32.
   kCancel,
-  kCopy,      // <- global address, shared address, [bytes to read]   `target` displaces the second.
-  kBulkCopy,  // <- global address, shared address, mbarrier, bytes   `mode` is a Bulk.
+  kCopy,  // <- global address, shared address, [CopyExtent]   `target` displaces the second.
+  // <- global address, shared address, mbarrier, bytes
+  kBulkCopy,    // `mode` is a Bulk, and `target` the bytes of a reduction's elements.
   kTensorCopy,  // <- tensor map, shared address, mbarrier, coordinates   `mode` is a Bulk.
   kCopyGroup,   // `mode` is a CopyGroup. A wait leaves `target` groups pending.
   kMbarrier,    // [state or predicate] <- address, [value], [nanoseconds]   `mode` is an Mbarrier.
-  kSetRegisters,  // The warp is to own `target` for each thread.
+  kSetRegisters,  // `mode` is a RegisterChange, to `target` for each thread.
   kService,       // [result words] <- argument words              `mode` is a Service.
   kUnsupported,   // `target` is into Program::messages.
 };
@@ -67,6 +68,8 @@ enum class Fence : uint8_t {
   kBlock,    // Orders accesses for the threads of one block.
   kDevice,   // And for all others.
   kAcquire,  // The second half of an acquiring read, for the whole device.
+  kProxy,    // Between a thread's own accesses and its bulk copies.
+  kSharedProxy,
 };
 
 enum class Loop : uint8_t {
@@ -98,6 +101,12 @@ enum class Collective : uint8_t {
   kReduceXor,
   kElect,
 };
+
+/// The mode of a kCopy: what its last source says. The bytes that it does not read become zero.
+enum class CopyExtent : uint8_t { kWhole, kSized, kUnlessIgnored };
+
+enum class RegisterChange : uint8_t { kIncrease, kDecrease };
+constexpr uint32_t kRegisterStep = 8;
 
 enum class Bulk : uint8_t { kLoad, kStore, kReduce, kPrefetch };
 

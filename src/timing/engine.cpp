@@ -148,9 +148,11 @@ class Hardware {
     outboxes_.clear();
     uint64_t requests = 0;
     for (Sm* sm : dispatcher_.sms()) {
-      if (sm->requests().empty()) continue;
-      outboxes_.push_back({sm->requests(), &sm->store_buffer()});
-      requests += sm->requests().size();
+      for (const std::span<Request> sent : sm->requests()) {
+        if (sent.empty()) continue;
+        outboxes_.push_back({sent, &sm->store_buffer()});
+        requests += sent.size();
+      }
     }
     if (requests == 0) return;
     const bool watch = std::ranges::any_of(

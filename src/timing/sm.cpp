@@ -10,13 +10,29 @@ Sm::Sm(const spec::Gpu& gpu, uint32_t id, SchedulerFactory make_scheduler)
       make_scheduler_(make_scheduler),
       slots_(gpu.sm.max_warps),
       memory_(gpu, id),
-      instructions_(gpu) {}
+      instructions_(gpu),
+      tma_(gpu, memory_, store_buffer_),
+      copies_(gpu.sm.max_warps) {}
+
+/// After something that the warp may be held for has got its time.
+void Sm::reconsider(WarpSlot& slot) {
+  switch (slot.hold) {
+    case Hold::kOperands: return offer(slot);
+    case Hold::kFence: return pass_fence_if_ready(slot);
+    case Hold::kCopyGroups: return pass_groups_if_ready(slot);
+    case Hold::kExit: return retire_if_drained(slot);
+    case Hold::kTmaQueue:
+    case Hold::kNone: break;
+  }
+}
 
 void Sm::take_answers() {
   for (const OpenAccess& access : memory_.collect()) {
     WarpSlot& slot = slots_[access.warp];
     slot.worker->last_activity = std::max(slot.worker->last_activity, access.done);
-    if (access.op->results == 0) {
+    if (access.op->kind == lower::OpKind::kCopy) {
+      finish_copy(slot, access.ticket, access.done);
+    } else if (access.op->results == 0) {
       --slot.open_writes;
       slot.writes_done = std::max(slot.writes_done, access.done);
     } else {
@@ -25,13 +41,10 @@ void Sm::take_answers() {
       write_results(slot, slot.timings[access.op - slot.ops],
                     wait_until(access.done, exec::Stall::kLongScoreboard));
     }
-    if (slot.hold == Hold::kFence) {
-      pass_fence_if_ready(slot);
-    } else if (slot.hold == Hold::kExit) {
-      retire_if_drained(slot);
-    } else if (slot.hold == Hold::kOperands) {
-      offer(slot);
-    }
+    reconsider(slot);
+  }
+  if (tma_.has_answers_to_take()) {
+    tma_.collect([&](const TmaUnit::Order& order) { note_complete(order); });
   }
   memory_.begin_window();
   store_buffer_.clear();
@@ -53,12 +66,14 @@ void Sm::count_on(unsigned thread) {
 
 void Sm::run(Cycle begin, Cycle end, unsigned thread) {
   now_ = begin;
+  window_end_ = end;
   count_on(thread);
   take_answers();
   for (const Arrival& arrival : arrivals_) start_block(arrival);
   arrivals_.clear();
+  update_horizon();
   try {
-    issue_until(end);
+    issue_window();
   } catch (const exec::Stop& stop) {
     fault = {now_, &launch_of(*issuing_), stop};
   }
@@ -83,8 +98,10 @@ void Sm::serve_calls(Cycle now) {
 }
 
 Cycle Sm::next_event(Cycle now) const {
-  if (memory_.has_requests() || !arrivals_.empty() || !vacancies.empty()) return now;
-  Cycle next = kNever;
+  if (memory_.has_requests() || tma_.has_answers_to_take() || !arrivals_.empty() ||
+      !vacancies.empty())
+    return now;
+  Cycle next = next_async_event();
   for (const Subcore& subcore : subcores_) next = std::min(next, subcore.next_event());
   return next;
 }

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <queue>
 #include <vector>
 
+#include "timing/copy_groups.h"
 #include "timing/instruction_cache.h"
 #include "timing/memory/load_store_unit.h"
+#include "timing/memory/tma_unit.h"
 #include "timing/sm_room.h"
 #include "timing/subcore.h"
 #include "timing/timed_launch.h"
@@ -55,7 +59,7 @@ class alignas(64) Sm {
   bool idle() const;
   uint32_t resident_warps() const { return room_.warps_taken(); }
 
-  std::span<Request> requests() { return memory_.requests(); }
+  std::array<std::span<Request>, 2> requests() { return {memory_.requests(), tma_.requests()}; }
   const exec::StoreBuffer& store_buffer() const { return store_buffer_; }
   void add_resident_blocks(const TimedLaunch& launch, std::vector<exec::Block*>& blocks);
 
@@ -74,9 +78,11 @@ class alignas(64) Sm {
   using Wait = uint64_t;
 
   enum class Hold : uint8_t {
-    kNone,      // Offered to its sub-core, or blocked at a barrier.
+    kNone,      // Offered to its sub-core, or blocked at a barrier or an mbarrier.
     kOperands,  // One of them is an open access's result.
     kFence,
+    kCopyGroups,
+    kTmaQueue,
     kExit,
   };
 
@@ -127,6 +133,36 @@ class alignas(64) Sm {
     Cycle started = kNever;  // While it holds no warp.
     Cycle writes_done = 0;
     Cycle reads_done = 0;
+    Cycle copies_done = 0;
+  };
+
+  /// The rest of a slot, which only asynchronous operations use.
+  struct WarpCopies {
+    /// A cp.async.mbarrier.arrive, and the end of the copies that it follows.
+    struct Arrival {
+      exec::Signal signal;
+      CopyGroups::Ticket after;
+    };
+
+    CopyGroups small;
+    CopyGroups bulk;
+    CopyGroups bulk_reads;  // The same copies and tickets, until they have read their sources.
+    std::vector<Arrival> arrivals;
+    const CopyGroups* awaited = nullptr;  // During Hold::kCopyGroups, like the next two.
+    LaneMask waiting_lanes = 0;
+    uint32_t pending_groups = 0;
+    Cycle timeout = kNever;  // Of its suspended lanes.
+  };
+
+  struct DueSignal {
+    Cycle when;
+    uint64_t number;
+    uint32_t warp;
+    exec::Signal signal;
+
+    bool operator>(const DueSignal& other) const {
+      return std::pair(when, number) > std::pair(other.when, other.number);
+    }
   };
 
   struct Arrival {
@@ -145,10 +181,11 @@ class alignas(64) Sm {
 
   // sm.cpp: windows.
   void take_answers();
+  void reconsider(WarpSlot& slot);
   void count_on(unsigned thread);
 
   // sm_issue.cpp: the path of each operation.
-  void issue_until(Cycle end);
+  void issue_window();
   void issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice);
   void issue_other(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
   void time_access(const lower::Op& op, WarpSlot& slot);
@@ -159,6 +196,28 @@ class alignas(64) Sm {
   void pass_fence_if_ready(WarpSlot& slot);
   void wake_released(Seat& seat);
 
+  // sm_async.cpp: asynchronous copies and mbarriers.
+  void time_copy(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
+  void finish_copy(WarpSlot& slot, CopyGroups::Ticket ticket, Cycle loaded);
+  static void end_copy(WarpSlot& slot, Cycle done);
+  void start_bulk_copies(WarpSlot& slot);
+  void note_sent(const TmaUnit::Order& order);
+  void note_complete(const TmaUnit::Order& order);
+  void use_copy_groups(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
+  void pass_groups_if_ready(WarpSlot& slot);
+  void time_mbarrier(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
+  void schedule_arrivals(WarpSlot& slot);
+  void schedule(const exec::Signal& signal, uint32_t warp, Cycle when);
+  void deliver_signal();
+  void wake_suspended(Seat& seat, const WarpSlot* issuing);
+  void time_out_waits();
+  Cycle next_async_event() const;
+  void update_horizon() { horizon_ = std::min(window_end_, next_async_event()); }
+  /// Returns false if the window has none left.
+  bool serve_async_event();
+
+  Seat& seat_of(const WarpSlot& slot) { return tenants_[slot.tenant].seats[slot.seat]; }
+  WarpCopies& copies_of(const WarpSlot& slot) { return copies_[index_of(slot)]; }
   TimedLaunch& launch_of(const WarpSlot& slot) const { return *tenants_[slot.tenant].launch; }
   uint32_t index_of(const WarpSlot& slot) const {
     return static_cast<uint32_t>(&slot - slots_.data());
@@ -174,6 +233,8 @@ class alignas(64) Sm {
   uint32_t id_;
   SchedulerFactory make_scheduler_;
   Cycle now_ = 0;
+  Cycle window_end_ = 0;
+  Cycle horizon_ = 0;  // Warps issue until then: the window's end, or an asynchronous event.
   Cycle barrier_unit_free_ = 0;  // It counts the arrivals of warps, one after another.
   uint32_t first_subcore_ = 0;
   uint32_t blocks_started_ = 0;  // Since it was last idle.
@@ -185,6 +246,13 @@ class alignas(64) Sm {
   LoadStoreUnit memory_;
   InstructionCache instructions_;
   exec::StoreBuffer store_buffer_;
+
+  TmaUnit tma_;
+  std::vector<uint32_t> held_by_tma_;
+  std::vector<WarpCopies> copies_;  // For each slot.
+  std::priority_queue<DueSignal, std::vector<DueSignal>, std::greater<>> signals_;
+  uint64_t signals_scheduled_ = 0;
+  Cycle next_timeout_ = kNever;  // No wait times out before this.
 
   SmRoom room_;
   std::deque<Tenant> tenants_;

@@ -46,6 +46,7 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
     carveout = std::max(carveout, each.launch->grid.occupancy.carveout_bytes);
   }
   memory_.reset(carveout);
+  tma_.forget_descriptors();
   if (const uint32_t line = launch.timings[0].code_line; line != 0) instructions_.preload(line);
   return index;
 }
@@ -99,19 +100,22 @@ void Sm::start_block(const Arrival& arrival) {
             .tenant = static_cast<uint8_t>(arrival.tenant),
             .seat = static_cast<uint8_t>(arrival.seat),
             .started = start};
+    WarpCopies& copies = copies_[index];
+    for (CopyGroups* groups : {&copies.small, &copies.bulk, &copies.bulk_reads}) groups->clear();
     std::fill_n(slot.scoreboard, registers, 0);
     subcores_[slot.subcore].scheduler().arrive(slot.slot);
     offer(slot);
   }
 }
 
-/// A warp keeps its registers until every result that it asked for has arrived.
+/// A warp keeps its registers until every result that it asked for has arrived, and its block
+/// its shared memory until no copy needs it.
 void Sm::retire_if_drained(WarpSlot& slot) {
   slot.hold = Hold::kExit;
-  if (slot.open_reads > 0) return;
+  if (slot.open_reads > 0 || slot.warp->copies_in_flight > 0) return;
   slot.hold = Hold::kNone;
   Worker& worker = *slot.worker;
-  const Cycle end = std::max(slot.idle_since, slot.reads_done);
+  const Cycle end = std::max({slot.idle_since, slot.reads_done, slot.copies_done});
   worker.drain_cycles += end - slot.idle_since;
   worker.warp_cycles += end - std::exchange(slot.started, kNever);
   worker.last_activity = std::max(worker.last_activity, end);
@@ -142,6 +146,7 @@ void Sm::dismiss(const TimedLaunch& launch, Cycle now) {
     if (slot.tenant == found - tenants_.begin()) slot.worker = nullptr;
   }
   found->launch = nullptr;
+  if (idle()) next_timeout_ = kNever;
 }
 
 Cycle Sm::abandon(Cycle now) {
@@ -153,12 +158,16 @@ Cycle Sm::abandon(Cycle now) {
     tenant.launch->workers[0].active_cycles += now - std::min(tenant.active_since, now);
   }
 
-  Cycle last = 0;
+  Cycle last = tma_.abandon();
   for (const OpenAccess& access : memory_.collect()) last = std::max(last, access.done);
   memory_.begin_window();
   store_buffer_.clear();
   subcores_.clear();
   std::ranges::fill(slots_, WarpSlot{});
+  std::ranges::fill(copies_, WarpCopies{});
+  held_by_tma_.clear();
+  signals_ = {};
+  next_timeout_ = kNever;
   room_ = {};
   tenants_.clear();
   arrivals_.clear();

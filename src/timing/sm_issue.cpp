@@ -67,6 +67,8 @@ void Sm::pass_fence_if_ready(WarpSlot& slot) {
   Cycle end = std::max(slot.idle_since, slot.reads_done);
   if (slot.fence == Fence::kDevice) end = std::max(end, slot.writes_done) + gpu_.l2.latency;
   if (slot.fence == Fence::kBlock) end += gpu_.sm.block_fence_latency;
+  if (slot.fence == Fence::kProxy) end += gpu_.async.proxy_fence_latency;
+  if (slot.fence == Fence::kSharedProxy) end += gpu_.async.shared_proxy_fence_latency;
   slot.earliest = wait_until(end, Stall::kMembar);
   offer(slot);
 }
@@ -115,12 +117,17 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     case OpKind::kLoad:
     case OpKind::kStore:
     case OpKind::kAtomic: time_access(op, slot); break;
+    case OpKind::kCopy: time_copy(op, lanes, slot); break;
+    case OpKind::kBulkCopy:
+    case OpKind::kTensorCopy: return start_bulk_copies(slot);
+    case OpKind::kCopyGroup: return use_copy_groups(op, lanes, slot);
+    case OpKind::kMbarrier: time_mbarrier(op, lanes, slot); break;
     case OpKind::kBarrier:
       barrier_unit_free_ = std::max(barrier_unit_free_, now_) + gpu_.sm.barrier_latency_per_warp;
       break;
     case OpKind::kFence:
       slot.fence = op.mode_as<Fence>();
-      if (slot.fence != Fence::kBlock) memory_.invalidate_l1();
+      if (slot.fence == Fence::kDevice || slot.fence == Fence::kAcquire) memory_.invalidate_l1();
       return pass_fence_if_ready(slot);
     case OpKind::kCollective:
       if (op.cost.pipe != spec::Pipe::kLsu) break;
@@ -137,7 +144,8 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     slot.earliest = wait_until(std::max(resolved, slot.idle_since), Stall::kBranchResolving);
   }
   const bool released = (warp.block->released & warp.bit()) != 0;
-  if (warp.block->released != 0) wake_released(tenants_[slot.tenant].seats[slot.seat]);
+  if (warp.block->released != 0) wake_released(seat_of(slot));
+  if (warp.block->woken != 0) wake_suspended(seat_of(slot), &slot);
   if (!released) go_on(slot);
 }
 
@@ -171,7 +179,7 @@ void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice) 
   offer(slot);
 }
 
-void Sm::issue_until(Cycle end) {
+void Sm::issue_window() {
   const auto count = static_cast<uint32_t>(subcores_.size());
   const auto shared_free = [&](Port port) {
     return port == kMissPort ? memory_.accepts_miss_at() : memory_.accepts_at();
@@ -184,7 +192,10 @@ void Sm::issue_until(Cycle end) {
       const uint32_t turn = (index - first_subcore_) % kMaxSubcores;
       first = std::min(first, subcores_[index].next_event() * kMaxSubcores + turn);
     }
-    if (first / kMaxSubcores >= end) return;
+    if (first / kMaxSubcores >= horizon_) {
+      if (serve_async_event()) continue;
+      return;
+    }
 
     now_ = first / kMaxSubcores;
     const auto chosen = static_cast<uint32_t>((first + first_subcore_) % kMaxSubcores);

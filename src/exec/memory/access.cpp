@@ -1,6 +1,7 @@
 #include "exec/memory/access.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/error.h"
@@ -141,7 +142,7 @@ class Accessor {
       counts_.global_sectors += count_bits(group.sectors);
     }
     const Transfer transfer(op_, warp_.registers, host_pointer(at_.base), at_);
-    if (context_.store_buffer != nullptr) return global_through_buffer(transfer, groups);
+    if (context_.has_clock()) return global_through_buffer(transfer, groups);
     context_.memory_changed |= perform(transfer, op_.global_rule);
   }
 
@@ -202,7 +203,7 @@ class Accessor {
     Transfer transfer(op_, warp_.registers, warp_.local, at_);
     transfer.word_stride = kLineBytes;
     perform(transfer, op_.global_rule);
-    if (context_.store_buffer != nullptr) record_local_lines();
+    if (context_.has_clock()) record_local_lines();
   }
 
   void record_local_lines() {
@@ -292,6 +293,21 @@ void access_memory(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   context.footprint.clear();
   if (try_shared_row(op, lanes, warp, context)) return;
   Accessor(op, warp, context).run(lanes);
+}
+
+void read_global(uint64_t address, std::span<std::byte> to, const Context& context) {
+  if (!context.has_clock() || context.store_buffer->empty()) {
+    std::memcpy(to.data(), host_pointer(address), to.size());
+    return;
+  }
+  StoreBuffer::Line scratch;
+  for (size_t done = 0; done < to.size();) {
+    const size_t offset = (address + done) % kLineBytes;
+    const size_t bytes = std::min(to.size() - done, kLineBytes - offset);
+    const std::byte* const line = context.store_buffer->view(address + done - offset, scratch);
+    std::memcpy(&to[done], line + offset, bytes);
+    done += bytes;
+  }
 }
 
 std::byte read_generic_byte(uint64_t address, const Warp& warp, unsigned lane, const Grid& grid) {

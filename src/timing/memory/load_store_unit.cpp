@@ -71,23 +71,34 @@ Cycle LoadStoreUnit::access_shared(const IssuedAccess& access) {
                   access.now + Cycle{wavefronts} * shared.atomic_loop_latency);
 }
 
+Cycle LoadStoreUnit::transmit(Request::Kind kind, unsigned sectors, Cycle now) {
+  return kind == Request::Kind::kWrite ? to_l2_.take(now, sectors)
+                                       : to_l2_.take_for(now, sectors * atomic_sector_cycles_);
+}
+
+void LoadStoreUnit::route(Request& request) const {
+  request.slice = static_cast<uint16_t>(spread(request.line, slices_));
+  request.partition = partition_;
+}
+
 uint32_t LoadStoreUnit::send(Request::Kind kind, const IssuedAccess& access,
                              const exec::LineAccess& line, uint8_t sectors, Cycle earliest) {
   const Cycle now = access.now;
   const unsigned count = count_bits(sectors);
-  if (kind == Request::Kind::kWrite) {
-    earliest = std::max(earliest, to_l2_.take(now, count));
-  } else {
-    earliest = std::max(earliest, from_l2_.take(now, count));
-    if (kind != Request::Kind::kRead) {
-      earliest = std::max(earliest, to_l2_.take_for(now, count * atomic_sector_cycles_));
-    }
-  }
-  requests_.push_back({now, earliest + gpu_.l2.latency, line.line, line.deferred,
-                       static_cast<uint16_t>(spread(line.line, slices_)), kind, sectors,
-                       line.repeats, partition_, access.account, line.partial});
-  misses_[oldest_miss_] = kNever;
-  if (++oldest_miss_ == misses_.size()) oldest_miss_ = 0;
+  if (kind != Request::Kind::kWrite) earliest = std::max(earliest, from_l2_.take(now, count));
+  if (kind != Request::Kind::kRead) earliest = std::max(earliest, transmit(kind, count, now));
+  Request request{.issued = now,
+                  .done = earliest + gpu_.l2.latency,
+                  .line = line.line,
+                  .deferred = line.deferred,
+                  .kind = kind,
+                  .sectors = sectors,
+                  .repeats = line.repeats,
+                  .account = access.account,
+                  .partial = line.partial};
+  route(request);
+  requests_.push_back(request);
+  misses_.add();
   return static_cast<uint32_t>(requests_.size() - 1);
 }
 
@@ -162,7 +173,7 @@ Cycle LoadStoreUnit::access_lines(const IssuedAccess& access) {
   Cycle done = leaves + (texture ? gpu_.texture.latency : gpu_.l1.latency);
   for (const exec::LineAccess& line : lines) {
     access.counts.sectors += count_bits(line.sectors);
-    if (op.kind != OpKind::kLoad) {
+    if (op.kind == OpKind::kStore || op.kind == OpKind::kAtomic) {
       write_line(access, line, leaves);
     } else if (!cacheable || op.access.skips_l1 || line.deferred != exec::StoreBuffer::kNone) {
       depend_on(send(Request::Kind::kRead, access, line, line.sectors, leaves));
@@ -182,16 +193,14 @@ Cycle LoadStoreUnit::access(const IssuedAccess& access) {
   const size_t dependencies_before = dependencies_.size();
   done = std::max(done, access_lines(access));
   if (dependencies_.size() == dependencies_before) return done;
-  open_.push_back({&access.op, access.warp, done});
+  open_.push_back({&access.op, access.warp, access.ticket, done});
   return kNever;
 }
 
 std::span<const OpenAccess> LoadStoreUnit::collect() {
-  size_t slot = first_miss_of_window_;
+  misses_.answer(requests_);
   for (size_t index = 0; index < requests_.size(); ++index) {
     const Request& request = requests_[index];
-    misses_[slot] = request.done;
-    if (++slot == misses_.size()) slot = 0;
     if (request.kind != Request::Kind::kRead) continue;
     const auto fill = [&](SectorCache& cache) {
       CacheLine* const line = cache.find(request.line);
@@ -209,7 +218,6 @@ std::span<const OpenAccess> LoadStoreUnit::collect() {
 }
 
 void LoadStoreUnit::begin_window() {
-  first_miss_of_window_ = oldest_miss_;
   requests_.clear();
   open_.clear();
   dependencies_.clear();

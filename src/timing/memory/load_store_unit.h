@@ -7,6 +7,7 @@
 #include "exec/memory/footprint.h"
 #include "lower/op.h"
 #include "spec/gpu.h"
+#include "timing/memory/in_flight.h"
 #include "timing/memory/request.h"
 #include "timing/memory/sector_cache.h"
 
@@ -16,6 +17,7 @@ namespace warpwise::timing {
 struct OpenAccess {
   const lower::Op* op;
   uint32_t warp;
+  uint32_t ticket;
   Cycle done;
 };
 
@@ -32,6 +34,7 @@ struct IssuedAccess {
   uint32_t warp;
   Account account;
   L1Counts& counts;
+  uint32_t ticket = 0;  // Tells a warp's copies apart.
 };
 
 /// An SM's way to memory: shared memory and L1, which share one data path, the texture cache where
@@ -46,11 +49,19 @@ class LoadStoreUnit {
 
   /// From when the queue has room for another operation, and for another that may miss in L1.
   Cycle accepts_at() const { return accepts_at_; }
-  Cycle accepts_miss_at() const { return std::max(accepts_at_, misses_[oldest_miss_]); }
+  Cycle accepts_miss_at() const { return std::max(accepts_at_, misses_.room_at()); }
 
   /// Each returns when the operation's results can be used, or kNever if it is now an OpenAccess.
   Cycle access(const IssuedAccess& access);
   Cycle shuffle(Cycle now) { return occupy(now, 1) + gpu_.sm.shuffle_latency; }
+
+  // What the TMA unit shares. Each but the last returns when its turn comes.
+  Cycle pass_through_shared(Cycle now) { return occupy(now, 1); }
+  Cycle receive_for(Cycle now, double cycles) { return from_l2_.take_for(now, cycles); }
+  /// The data of a write or an atomic.
+  Cycle transmit(Request::Kind kind, unsigned sectors, Cycle now);
+  /// Sets the request's slice and partition.
+  void route(Request& request) const;
 
   /// Whether this shared atomic is a loop, which its warp must sit through.
   bool loops_in_shared(const lower::Op& op) const {
@@ -98,11 +109,7 @@ class LoadStoreUnit {
   Cycle accepts_at_ = 0;
   Cycle constants_free_ = 0;
 
-  // A ring of the times at which the latest requests end. Like L1's own queue, it frees in order.
-  std::vector<Cycle> misses_;
-  size_t oldest_miss_ = 0;
-  size_t first_miss_of_window_ = 0;
-
+  InFlight misses_;
   std::vector<Request> requests_;
   std::vector<OpenAccess> open_;
   std::vector<Dependency> dependencies_;

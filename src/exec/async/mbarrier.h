@@ -1,0 +1,21 @@
+#pragma once
+
+#include "exec/context.h"
+
+namespace warpwise::exec {
+
+/// Performs a kMbarrier operation, and moves the warp on or suspends lanes.
+void use_mbarrier(const lower::Op& op, LaneMask lanes, Warp& warp, Context& context);
+
+/// The signal that the warp's current operation is to give. Throws a Stop if there is no mbarrier
+/// at `address`.
+Signal prepare_signal(uint32_t address, LaneMask lanes, const Warp& warp, const Grid& grid);
+/// `warp` started the copy, and may have moved on.
+void deliver(const Signal& signal, Warp& warp, Context& context);
+
+/// Lets the warp's woken lanes go on. It may change the running path.
+void resume_woken(Warp& warp);
+/// Wakes all of its suspended lanes, whose waits fail.
+void time_out(Warp& warp);
+
+}  // namespace warpwise::exec
