@@ -1,0 +1,1 @@
+"""QuCo on the programs of examples/quco: the search for the best, and the table."""

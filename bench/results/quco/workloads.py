@@ -1,0 +1,77 @@
+"""What is measured: each program, at each of its sizes, on each GPU."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from results.lab import ROOT, Build, Run
+
+FOLDER = ROOT / "examples" / "quco"
+# One binary for every GPU, with plain loads, cp.async and TMA.
+FLAGS = tuple(f"-gencode=arch=compute_{target},code=sm_{target}" for target in (75, 80, 90))
+
+# The inputs of each program, smallest first.
+WORKLOADS = {
+    "elementwise_one": ("300000", "1500001", "4194304"),
+    "elementwise_many": ("200000", "1000003", "2097152"),
+    "vector_sum": ("262144", "1200000", "3000001"),
+    "dot": ("250000", "2097152", "4000037"),
+    "matvec": ("500x1000", "1100x1500", "2048x2048"),
+    "matmul": ("200x250x200", "512x256x384", "1000x380x320"),
+    "matmul_reduce": ("600x501", "1024x1024", "1500x1700"),
+    "stencil": ("300x1000", "1024x1024", "1500x2001"),
+    "layers": ("32", "100", "320"),
+}
+GPUS: tuple[str, ...] = ("h100", "a100", "v100")
+
+# Added after our policy was frozen. The tables report them apart too.
+LATE_WORKLOADS: dict[str, tuple[str, str, str]] = {}
+LATE_GPUS: tuple[str, ...] = ()
+
+
+class Problem(NamedTuple):
+    workload: str
+    input: str
+    gpu: str
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+    @property
+    def build(self) -> Build:
+        return Build(FOLDER / f"{self.workload}.cu", FLAGS)
+
+    def run(self, variants: Sequence[str]) -> Run:
+        """Every launch finds the caches empty."""
+        return Run(self.build, self.gpu, (self.input, *variants), ("--cache-control", "all"))
+
+    def survey(self) -> Run:
+        return Run(self.build, self.gpu, (self.input, "survey"), ("--launch-count", "0"))
+
+
+@dataclass(frozen=True, order=True)
+class Point:
+    """A configuration of one launch of a program."""
+
+    layer: int  # From 0.
+    tile: int
+    slots: int
+    stationary_slots: int  # 0 if stationary queues are held whole, or there are none.
+
+    @property
+    def variant(self) -> str:
+        """As the programs take it."""
+        return f"{self.layer}:{self.tile}/{self.slots}/{self.stationary_slots}"
+
+
+def all_problems() -> list[Problem]:
+    return [
+        Problem(workload, size, gpu)
+        for workload, sizes in (WORKLOADS | LATE_WORKLOADS).items()
+        for size in sizes
+        for gpu in (*GPUS, *LATE_GPUS)
+    ]
+
+
+def smallest_first(problem: Problem) -> int:
+    return (WORKLOADS | LATE_WORKLOADS)[problem.workload].index(problem.input)
