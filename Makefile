@@ -8,13 +8,14 @@ JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PYTEST := .deps/venv/bin/python -m pytest tests
 NO_TESTS_COLLECTED := 5
-RESULTS := results-reconvergence
+RESULTS := results-reconvergence results-quco
+SEARCHES := search-quco
 RESULTS_OPTIONS = --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/results --jobs $(JOBS)
 
 export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
 
 .PHONY: all demo test test-unit test-slow test-full lint format bench accuracy results \
-  $(RESULTS) tour setup configure build-tests clean help
+  $(RESULTS) $(SEARCHES) tour setup configure build-tests clean help
 .NOTPARALLEL:
 
 all: configure ## Build warpwise, without its tests
@@ -72,6 +73,9 @@ $(RESULTS): results-%: all
 	@$(PYTHON) scripts/setup.py --plots
 	.deps/plots/bin/python bench/results $* $(RESULTS_OPTIONS) $(ARGS)
 
+search-quco: all ## Simulate every tile and slot count, and record the best; resumes; takes ARGS
+	$(PYTHON) bench/results $@ $(RESULTS_OPTIONS) $(ARGS)
+
 setup: ## Install under .deps what the build needs and this machine lacks
 	@$(PYTHON) scripts/setup.py
 
@@ -85,4 +89,4 @@ clean: ## Remove every preset's build folder; .deps stays
 	rm -rf build build-debug build-sanitize
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-11s %s\n", $$1, $$2 }'

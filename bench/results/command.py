@@ -1,27 +1,38 @@
-"""Measure a technique and write its table and plot, or take the tour of them all."""
+"""Measure a technique and write its table and plot, search for its best, or take the tour."""
 
 import argparse
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from accuracy.files import write_text
+from accuracy.files import InputError, write_text
 from accuracy.tables import Table
 from harness import BenchError, positive
 from results.lab import ROOT, Lab
+from results.quco.search import search as search_quco
+from results.quco.tables import Quco
 from results.reconvergence import Reconvergence
 from results.rows import as_csv, measure
 from results.technique import Target, Technique
 
-TECHNIQUES: dict[str, Technique] = {"reconvergence": Reconvergence()}
+TECHNIQUES: dict[str, Technique] = {"reconvergence": Reconvergence(), "quco": Quco()}
+SEARCHES = {"search-quco": search_quco}
 INTERRUPTED = 130
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from None
 
 
 def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/results", description=__doc__)
-    parser.add_argument("name", choices=[*TECHNIQUES, "tour"])
+    parser.add_argument("name", choices=[*TECHNIQUES, *SEARCHES, "tour"])
     parser.add_argument("--warpwise", type=Path, default=ROOT / "build" / "bin" / "warpwise")
     parser.add_argument(
         "--out", type=Path, default=ROOT / "build" / "results", help="default: build/results"
@@ -33,8 +44,19 @@ def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument(
         "--docs", action="store_true", help="also replace the table and the plot in docs/NAME"
     )
+    parser.add_argument(
+        "--only",
+        type=_pattern,
+        metavar="REGEX",
+        help="search only where `WORKLOAD INPUT GPU` has a match",
+    )
+    parser.add_argument(
+        "--again", action="store_true", help="search also where a winner is recorded"
+    )
     options = parser.parse_args(arguments)
-    if options.name != "tour" and not options.no_plot:
+    if (options.only or options.again) and options.name not in SEARCHES:
+        parser.error("--only and --again are for a search")
+    if options.name in TECHNIQUES and not options.no_plot:
         if importlib.util.find_spec("matplotlib") is None:
             parser.error(f"the plot needs matplotlib; use `make results-{options.name}`")
     elif options.docs:
@@ -99,9 +121,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         lab = Lab(options.warpwise.absolute(), options.out.absolute() / "programs", options.jobs)
         if options.name == "tour":
             _tour(lab)
+        elif options.name in SEARCHES:
+            SEARCHES[options.name](lab, options.out / options.name, options.only, options.again)
         else:
             _results(lab, options)
-    except (BenchError, OSError) as error:
+    except (BenchError, InputError, OSError) as error:
         print(f"results: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -42,6 +42,7 @@ class Run:
 class Outcome:
     checksum: str
     report: Mapping[str, Any]
+    output: str
 
 
 def _digest(parts: Iterable[bytes]) -> str:
@@ -55,20 +56,35 @@ class Lab:
         self._jobs = jobs
         version = harness.run([warpwise, "nvcc", "--version"], must_pass=False).output
         # The passes are part of warpwise, so a new build of it compiles everything again.
-        libraries = (warpwise.resolve().parent.parent / "lib").glob("*.so")
-        files = [warpwise, *sorted(libraries), *sorted((ROOT / "include").rglob("*.cuh"))]
+        home = warpwise.resolve().parent.parent
+        files = [warpwise, *sorted([*home.glob("lib/*.so"), *home.glob("include/**/*.*h")])]
         self._compiler = _digest([version.encode(), *(file.read_bytes() for file in files)])
 
-    def simulate(self, runs: Iterable[Run]) -> dict[Run, Outcome]:
+    def fingerprint(self, build: Build) -> str:
+        """Changes with the program's sources, with nvcc and with warpwise."""
+        folders = (build.source.parent, ROOT / "examples")
+        headers = sorted(header for folder in folders for header in folder.glob("*.cuh"))
+        tools = f"{self._compiler} {COMMON_FLAGS}".encode()
+        return _digest([tools, *(file.read_bytes() for file in (build.source, *headers))])
+
+    def simulate(
+        self, runs: Iterable[Run], on_end: Callable[[Run, Outcome], None] | None = None
+    ) -> dict[Run, Outcome]:
         """Start the runs in the order given. The first that fails raises a BenchError."""
         distinct = list(dict.fromkeys(runs))
         self._programs.mkdir(parents=True, exist_ok=True)
         builds = list(dict.fromkeys(run.build for run in distinct))
         programs = self._in_parallel("compiled", self._compile, builds)
-        return self._in_parallel("simulated", lambda r: self._run(programs[r.build], r), distinct)
+        return self._in_parallel(
+            "simulated", lambda run: self._run(programs[run.build], run), distinct, on_end
+        )
 
     def _in_parallel(
-        self, verb: str, work: Callable[[Job], Done], jobs: Sequence[Job]
+        self,
+        verb: str,
+        work: Callable[[Job], Done],
+        jobs: Sequence[Job],
+        on_end: Callable[[Job, Done], None] | None = None,
     ) -> dict[Job, Done]:
         done: dict[Job, Done] = {}
         with ThreadPoolExecutor(self._jobs) as pool:
@@ -76,6 +92,8 @@ class Lab:
                 futures = {pool.submit(work, job): job for job in jobs}
                 for future in as_completed(futures):
                     done[futures[future]] = future.result()
+                    if on_end:
+                        on_end(futures[future], future.result())
                     _show_progress(f"{verb} {len(done)} of {len(jobs)}")
             finally:
                 pool.shutdown(cancel_futures=True)
@@ -84,8 +102,7 @@ class Lab:
 
     def _compile(self, build: Build) -> Path:
         program = self._programs / f"{build.source.stem}-{_digest([repr(build).encode()])}"
-        sources = [build.source, *sorted(build.source.parent.glob("*.cuh"))]
-        inputs = f"{self._compiler} {COMMON_FLAGS} {_digest(s.read_bytes() for s in sources)}"
+        inputs = self.fingerprint(build)
         stamp = program.with_suffix(".inputs")
         if not (program.exists() and stamp.exists() and stamp.read_bytes() == inputs.encode()):
             stamp.unlink(missing_ok=True)
@@ -103,7 +120,7 @@ class Lab:
             checksum = re.search(r"\bchecksum ([0-9a-f]+)", output)
             if not checksum:
                 raise BenchError(f"{run.build.source} printed no checksum")
-            return Outcome(checksum[1], json.loads(report.read_text(encoding="utf-8")))
+            return Outcome(checksum[1], json.loads(report.read_text(encoding="utf-8")), output)
 
 
 def _show_progress(text: str) -> None:

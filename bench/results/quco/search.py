@@ -1,0 +1,162 @@
+"""Simulates every point of the space that examples/quco/space.cuh defines."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from accuracy.files import write_text
+from harness import BenchError
+from results.lab import Lab, Outcome, Run
+from results.quco.winners import (
+    SCHEMA,
+    WINNERS,
+    Cycles,
+    as_record,
+    from_record,
+    read_winners,
+    write_winners,
+)
+from results.quco.workloads import Point, Problem, all_problems, smallest_first
+
+
+@dataclass
+class Space:
+    """The points of one problem, from its program's `survey`."""
+
+    blocks: dict[Point, int] = field(default_factory=dict)  # Of each point to simulate.
+    skipped: Counter[str] = field(default_factory=Counter)
+    requests: list[dict[str, Any]] = field(default_factory=list)  # One for each layer.
+
+
+def read_survey(output: str) -> Space:
+    space, launches = Space(), set()
+    for line in (json.loads(text) for text in output.splitlines() if text.startswith("{")):
+        if "request" in line:
+            space.requests.append(line)
+        elif "launch" not in line:
+            space.skipped["do not fit"] += 1
+        elif (line["layer"], *line["launch"]) in launches:
+            space.skipped["repeat a launch"] += 1
+        else:
+            launches.add((line["layer"], *line["launch"]))
+            space.blocks[Point(line["layer"], *line["point"])] = line["blocks"]
+    return space
+
+
+def best_of_each_layer(cycles: Cycles) -> Cycles:
+    """A tie goes to the smaller tile, and then to fewer slots."""
+    best: dict[int, Point] = {}
+    for point in sorted(cycles, key=lambda point: (cycles[point], point)):
+        best.setdefault(point.layer, point)
+    return {point: cycles[point] for point in best.values()}
+
+
+def _is_of(problem: Problem, record: Mapping[str, Any]) -> bool:
+    return tuple(map(record.get, Problem._fields)) == problem
+
+
+class Journal:
+    """A file with a line of JSON for each record, to which a search adds as it goes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._records = list(self._read()) if path.exists() else []
+
+    def _read(self) -> Iterator[dict[str, Any]]:
+        for line in self._path.read_bytes().splitlines():
+            try:
+                record = json.loads(line)
+            except ValueError:
+                continue  # What is lost is simulated again.
+            if isinstance(record, dict) and record.get("schema") == SCHEMA:
+                yield record
+
+    def of(self, problem: Problem) -> list[dict[str, Any]]:
+        return [each for each in self._records if _is_of(problem, each)]
+
+    def replace(self, problem: Problem, records: Iterable[Mapping[str, object]]) -> None:
+        self._records = [each for each in self._records if not _is_of(problem, each)]
+        self._records += [{"schema": SCHEMA, **problem._asdict(), **each} for each in records]
+        write_text(self._path, "".join(f"{json.dumps(each)}\n" for each in self._records))
+
+
+class Search:
+    # Enough to share the cost of starting a program, and little to lose to an interruption.
+    POINTS_IN_A_RUN = 24
+
+    def __init__(self, lab: Lab, folder: Path, winners: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._lab = lab
+        self._points = Journal(folder / "points.jsonl")
+        self._requests = Journal(folder / "requests.jsonl")
+        self._winners_file = winners
+        self._winners = read_winners(winners)
+        self._spaces: dict[Problem, Space] = {}
+        self._fingerprints: dict[Problem, str] = {}
+        self._cycles: dict[Problem, Cycles] = {}
+
+    def run(self, problems: Sequence[Problem], again: bool) -> None:
+        unsolved = [problem for problem in problems if again or problem not in self._winners]
+        print(f"{len(problems) - len(unsolved)} of {len(problems)} problems have their winners.")
+        surveys = self._lab.simulate(problem.survey() for problem in unsolved)
+        batches: dict[Run, tuple[Problem, list[Point]]] = {}
+        for problem in unsolved:
+            left = self._resume(problem, read_survey(surveys[problem.survey()].output))
+            for first in range(0, len(left), self.POINTS_IN_A_RUN):
+                points = left[first : first + self.POINTS_IN_A_RUN]
+                batches[problem.run([point.variant for point in points])] = (problem, points)
+        if unsolved:
+            print(self._size(), flush=True)
+        self._lab.simulate(batches, lambda run, outcome: self._record(*batches[run], outcome))
+        print(f"The winners are in {self._winners_file}")
+
+    def _resume(self, problem: Problem, space: Space) -> list[Point]:
+        """Return the points that are left. Those of another build do not count."""
+        self._spaces[problem] = space
+        self._fingerprints[problem] = self._lab.fingerprint(problem.build)
+        self._requests.replace(problem, space.requests)
+        earlier = [r for r in self._points.of(problem) if r["build"] == self._fingerprints[problem]]
+        self._cycles[problem] = {
+            point: cycles for _, point, cycles in map(from_record, earlier) if point in space.blocks
+        }
+        self._crown_if_done(problem)
+        return [point for point in space.blocks if point not in self._cycles[problem]]
+
+    def _size(self) -> str:
+        skipped = sum((space.skipped for space in self._spaces.values()), Counter[str]())
+        launches = sum(len(space.blocks) for space in self._spaces.values())
+        done = sum(map(len, self._cycles.values()))
+        reasons = "".join(f"{count:,} {why}, " for why, count in sorted(skipped.items()))
+        return (
+            f"The space of the others has {launches + skipped.total():,} points: {reasons}"
+            f"{done:,} are done, and {launches - done:,} are left."
+        )
+
+    def _record(self, problem: Problem, points: Sequence[Point], outcome: Outcome) -> None:
+        launches = zip(points, outcome.report["kernels"], strict=True)
+        self._cycles[problem] |= {point: launch["cycles"] for point, launch in launches}
+        blocks, build = self._spaces[problem].blocks, self._fingerprints[problem]
+        self._points.replace(
+            problem,
+            (
+                {**as_record(problem, point, cycles), "blocks": blocks[point], "build": build}
+                for point, cycles in self._cycles[problem].items()
+            ),
+        )
+        self._crown_if_done(problem)
+
+    def _crown_if_done(self, problem: Problem) -> None:
+        if len(self._cycles[problem]) == len(self._spaces[problem].blocks):
+            self._winners[problem] = best_of_each_layer(self._cycles[problem])
+            write_winners(self._winners_file, self._winners)
+
+
+def search(lab: Lab, folder: Path, only: re.Pattern[str] | None, again: bool) -> None:
+    problems = [each for each in all_problems() if not only or only.search(str(each))]
+    if not problems:
+        raise BenchError(f"--only matches no problem; one is `{all_problems()[0]}`")
+    Search(lab, folder, WINNERS).run(sorted(problems, key=smallest_first), again)
