@@ -9,6 +9,7 @@ struct Run {
   float left;
   float4 middle;
   float right;
+  bool counts = true;
 };
 
 __host__ __device__ inline float weigh(float a, float b, float c) { return a + 2 * b + c; }
@@ -19,9 +20,10 @@ __device__ void blur_patch(Read read, const Array& out, int top, int column) {
   float4 across[kThreadRows + 2];
 #pragma unroll
   for (int row = 0; row < kThreadRows + 2; ++row) {
-    const auto [left, in, right] = read(row - 1);
+    const auto [left, in, right, counts] = read(row - 1);
     across[row] = {weigh(left, in.x, in.y), weigh(in.x, in.y, in.z), weigh(in.y, in.z, in.w),
                    weigh(in.z, in.w, right)};
+    if (!counts) across[row] = {};
   }
 #pragma unroll
   for (int row = 0; row < kThreadRows; ++row) {
@@ -37,12 +39,15 @@ __global__ void __launch_bounds__(kWarps* kWarp) blur_plain(Array in, Array out)
   const int column = 4 * (blockIdx.x * kWarp + threadIdx.x);
   const int top = (blockIdx.y * kWarps + threadIdx.y) * kThreadRows;
   if (column >= out.columns || top >= out.rows) return;
+  // Loads from outside are moved inside and then dropped: a branch would make each wait in turn.
+  const bool has_left = column > 0;
+  const bool has_right = column + 4 < in.columns;
   const auto read = [&](int offset) {
-    const int row = top + offset;
-    const bool inside = row >= 0 && row < in.rows;
-    return Run{inside && column > 0 ? __ldg(&in(row, column - 1)) : 0,
-               inside ? in.load(row, column) : float4{},
-               inside && column + 4 < in.columns ? __ldg(&in(row, column + 4)) : 0};
+    const int row = min(max(top + offset, 0), in.rows - 1);
+    const float* from = &in(row, column);
+    const float4 middle = in.load(row, column);
+    return Run{__ldg(from - has_left) * has_left, middle, __ldg(from + 3 + has_right) * has_right,
+               row == top + offset};
   };
   blur_patch(read, out, top, column);
 }
