@@ -1,42 +1,15 @@
 // The latency of one thread's dependent loads, in each memory and against the working set.
 
-#include "chain.cuh"
+#include "chase.cuh"
 
 using namespace micro;
 
-constexpr int kHops = 32;  // In a trip.
-
-/// The warp first reads the `lead_in` nodes that come before the start, in order and 32 at a time.
-/// That leaves the caches as an endless walk would, for a fraction of its time.
-template <Path kPath>
-__global__ void chase(Timer timer, Chain chain, unsigned lead_in) {
-  const unsigned first = chain.length - lead_in % chain.length;
-  size_t seen = 0;
-#pragma unroll 1
-  for (unsigned i = threadIdx.x; i < lead_in; i += kWarp) {
-    seen += reinterpret_cast<size_t>(follow<kPath>(chain.at(first + i)));
-  }
-  keep(seen);
-  __syncwarp();
-  if (threadIdx.x != 0) return;
-
-  const Node* node = chain.at(0);
-  timer.unrolled<kHops>([&](int) { node = follow<kPath>(node); });
-  keep(node);
-}
-
 template <Path kPath>
 double chase_latency(long kib) {
-  if (kib * kKiB > static_cast<long>(gpu().totalGlobalMem / 2)) return kUnavailable;
-  const unsigned lines = kib * kKiB / kLineBytes;
-  const Buffer<Node> nodes(lines);
-  const Chain chain{nodes.get(), lines};
-  const int trips = effort(1024, 64);
-  const unsigned lead_in = effort(4, 1) * std::min(lines, 2 * l2_lines());
-  link(chain, (trips + 1) * kHops);
   check(cudaFuncSetAttribute(chase<kPath>, cudaFuncAttributePreferredSharedMemoryCarveout, 0));
-  const auto launch = [&](Timer timer) { chase<kPath><<<1, kWarp>>>(timer, chain, lead_in); };
-  return typical([&] { return loop_cycles(trips, launch); }) / (trips * kHops);
+  return cycles_per_hop(kib, [](Timer timer, Chain chain, unsigned lead_in) {
+    chase<kPath><<<1, kWarp>>>(timer, chain, lead_in);
+  });
 }
 
 double l1_capacity(long) { return knee(2, 1024, chase_latency<Path::kL1>); }
@@ -53,7 +26,7 @@ __global__ void chase_shared(Timer timer) {
   for (unsigned i = 0; i < kWords; ++i) words[i] = link_to((i + 1) % kWords);
 
   unsigned next = link_to(threadIdx.x);
-  timer.unrolled<kHops>([&](int) {
+  timer.unrolled<kHopsInTrip>([&](int) {
     if (kIndexed) {
       next = words[next];
     } else {
@@ -65,7 +38,7 @@ __global__ void chase_shared(Timer timer) {
 
 template <bool kIndexed>
 double shared_latency(long) {
-  return cycles_per_trip(chase_shared<kIndexed>, 1) / kHops;
+  return cycles_per_trip(chase_shared<kIndexed>, 1) / kHopsInTrip;
 }
 
 constexpr long kConstantBytes = 60 * kKiB;
@@ -82,7 +55,7 @@ __global__ void chase_constant(Timer timer, int nodes) {
   const auto hop = [&](int) { asm volatile("ld.const.u32 %0, [%0];" : "+r"(next)); };
 #pragma unroll 1
   for (int i = 0; i < nodes; ++i) hop(i);
-  timer.unrolled<kHops>(hop);
+  timer.unrolled<kHopsInTrip>(hop);
   keep(next);
 }
 
@@ -96,7 +69,7 @@ double constant_latency(long bytes) {
     words[i * kConstantStride / 4] = first + (i + 1) % nodes * kConstantStride;
   }
   check(cudaMemcpyToSymbol(constants, words.data(), words.size() * 4));
-  return cycles_per_trip(chase_constant, 1, nodes) / kHops;
+  return cycles_per_trip(chase_constant, 1, nodes) / kHopsInTrip;
 }
 
 double constant_capacity(long) {

@@ -1,7 +1,7 @@
 // The latency of single accesses to L2 and DRAM, told apart by how far away the line's home is,
 // and the bandwidth between the partitions.
 
-#include "chain.cuh"
+#include "flush.cuh"
 
 using namespace micro;
 
@@ -32,21 +32,6 @@ __global__ void time_hops(Chain chain, int passes, unsigned zero, unsigned* late
   }
 #pragma unroll 1
   for (int i = kUnroll; i < kHops; ++i) latencies[i - kUnroll] = stamps[i] - stamps[i - 1];
-}
-
-/// Neighbouring positions go to different blocks, and so to SMs of every partition.
-__global__ void touch(Chain chain, unsigned count) {
-  for (unsigned i = threadIdx.x * gridDim.x + blockIdx.x; i < count; i += blockDim.x * gridDim.x) {
-    keep(follow<Path::kL2>(chain.at(i)));
-  }
-}
-
-/// Replaces all that L2 holds with clean lines.
-void flush_l2() {
-  const unsigned lines = effort(8, 3) * l2_lines() / 2;
-  const Buffer<Node> other(lines);
-  touch<<<gpu().multiProcessorCount, 256>>>({other.get(), lines, false}, lines);
-  finish_kernels();
 }
 
 enum class Lines { kCold, kReadByOthers, kReadBefore };
