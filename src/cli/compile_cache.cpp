@@ -161,7 +161,7 @@ Words input_files(const std::string& nvcc, const Words& arguments) {
 
 void compile(const std::string& nvcc, Words arguments, const std::string& output,
              Signals& signals) {
-  append(arguments, {"-o", output});
+  append(arguments, {"-lcuda_if_needed", "-o", output});
   Child compiler(simulable_nvcc(nvcc, arguments), STDERR_FILENO);
   if (wait_for(compiler, signals).status != 0) fail("nvcc could not compile {}", arguments[0]);
   if (!is_executable_file(output)) {

@@ -52,9 +52,8 @@ std::optional<std::string> library_problem(std::string_view program, std::string
                   link::kRuntimeLibrary, kHowToRebuild);
     case link::Library::kDriver:
       return text(
-          "{} needs the driver's {}, and this version of warpwise provides only the shared "
-          "runtime. If it has NVIDIA's static runtime, or links -lcuda without calling it, rebuild "
-          "it without -lcuda {}",
+          "{} needs the private interface of NVIDIA's {}, as the static CUDA runtime does. Rebuild "
+          "whatever has that runtime linked in {}",
           program, library, kHowToRebuild);
     case link::Library::kClosed:
       return text(
@@ -71,8 +70,10 @@ std::optional<std::string> linking_problem(const std::string& path, std::string_
 
   bool shared_runtime = false;
   for (const std::string& library : program->needed_libraries) {
+    const link::Library kind = link::classify_library(library);
+    if (kind == link::Library::kDriver) continue;  // Its public interface is provided.
     if (auto problem = library_problem(shown_as, library)) return problem;
-    shared_runtime |= link::classify_library(library) == link::Library::kRuntime;
+    shared_runtime |= kind == link::Library::kRuntime;
   }
   if (shared_runtime || !program->has_device_code) return std::nullopt;
   return text(
@@ -91,6 +92,7 @@ Words simulation_environment(std::string_view link_address) {
   return {
       text("{}={}", link::kAddressVariable, link_address),
       text("{}={}", link::kRuntimeVariable, installed_file(text("lib/{}", link::kRuntimeLibrary))),
+      text("{}={}", link::kDriverVariable, installed_file(text("lib/{}", link::kDriverLibrary))),
       prepend_to_variable("LD_AUDIT", hook),
       // Under a hook, glibc fixes the size of static thread-local storage before it has seen the
       // program's libraries, and some, such as jemalloc, need more than it leaves spare.

@@ -18,14 +18,35 @@ target_link_libraries(warpwise_core PRIVATE warpwise_device warpwise_tune warpwi
 target_link_options(warpwise_core PRIVATE LINKER:--wrap=__cxa_atexit)
 target_compile_definitions(warpwise_core PRIVATE WARPWISE_CUDA_BIN_DIR="${WARPWISE_CUDA_ROOT}/bin")
 
-warpwise_shared_library(cudart runtime)
-set_target_properties(cudart PROPERTIES SOVERSION 13 CXX_VISIBILITY_PRESET default)
-target_link_libraries(cudart PRIVATE warpwise_core warpwise_base ${CMAKE_DL_LIBS})
-target_include_directories(cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(cudart SYSTEM PRIVATE ${WARPWISE_CUDA_INCLUDE_DIR})
-target_compile_definitions(cudart PRIVATE CUDA_ENABLE_DEPRECATED)
+# What the two fronts share. Nothing in them is hot.
+file(GLOB sources CONFIGURE_DEPENDS front/*.cpp)
+add_library(warpwise_front STATIC ${sources})
+target_link_libraries(warpwise_front PUBLIC warpwise_core warpwise_base ${CMAKE_DL_LIBS})
+target_include_directories(warpwise_front PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(warpwise_front SYSTEM PUBLIC ${WARPWISE_CUDA_INCLUDE_DIR})
+target_compile_definitions(warpwise_front PUBLIC CUDA_ENABLE_DEPRECATED)
+target_compile_options(warpwise_front PUBLIC -O1)
+warpwise_unite(warpwise_front)
 
-# Nothing here is hot.
-target_compile_options(cudart PRIVATE -O1)
-warpwise_unite(cudart)
-set_source_files_properties(runtime/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+function(warpwise_front_library name folder version)
+  warpwise_shared_library(${name} ${folder})
+  set_target_properties(${name} PROPERTIES SOVERSION ${version} CXX_VISIBILITY_PRESET default)
+  target_link_libraries(${name} PRIVATE warpwise_front)
+  warpwise_unite(${name})
+  set_source_files_properties(${folder}/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+warpwise_front_library(cudart runtime 13)
+warpwise_front_library(cuda driver 1)
+target_sources(cuda PRIVATE ../exec/tensor/map_rules.cpp ../link/socket.cpp)
+
+# What -lcuda links against, since NVIDIA's wheels have no stub. It is never loaded.
+add_library(cuda_stub MODULE stub/functions.cpp)
+target_include_directories(cuda_stub PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(cuda_stub PRIVATE -O0 -fno-sanitize=all)
+target_link_options(cuda_stub PRIVATE -fno-sanitize=all LINKER:-soname,libcuda.so.1)
+set_target_properties(cuda_stub PROPERTIES OUTPUT_NAME cuda CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link)
+file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/libcuda_if_needed.so
+  CONTENT "INPUT(AS_NEEDED(-lcuda))\n")
+add_dependencies(cudart cuda cuda_stub)

@@ -1,4 +1,4 @@
-# Writes the lists of functions and error codes that the runtime includes. They come from the
+# Writes the lists of functions and error codes that the runtime and the driver include. They come from the
 # toolkit, so they follow its release.
 
 function(warpwise_write_list name text)
@@ -40,5 +40,50 @@ function(warpwise_list_errors)
   warpwise_write_list(error "${errors}")
 endfunction()
 
+# NVIDIA's wheels have no driver library to read these from, so they come from the headers.
+function(warpwise_list_driver_functions)
+  foreach(header cuda cudaProfiler cudaGL cudaEGL cudaVDPAU)
+    set(path ${WARPWISE_CUDA_INCLUDE_DIR}/${header}.h)
+    if(EXISTS ${path})
+      file(STRINGS ${path} more REGEX "^cu[A-Z]|CUDAAPI +cu[A-Z]|^ *#define +cu[A-Z]")
+      list(APPEND lines ${more})
+    endif()
+  endforeach()
+  string(REGEX REPLACE "__CUDA_API_PTSZ\\(([A-Za-z0-9_]+)" "\\1 \\1_ptsz" lines "${lines}")
+  string(REGEX REPLACE "__CUDA_API_PTDS\\(([A-Za-z0-9_]+)" "\\1 \\1_ptds" lines "${lines}")
+  string(REPLACE ";" " " lines "${lines}")
+  string(REGEX MATCHALL " cu[A-Z][A-Za-z0-9_]+" symbols "${lines}")
+  list(REMOVE_DUPLICATES symbols)
+  list(TRANSFORM symbols REPLACE " (.+)" "WARPWISE_FUNCTION(\\1)\n")
+  string(JOIN "" functions ${symbols})
+  warpwise_write_list(driver_function "${functions}")
+endfunction()
+
+# Each release that introduced a function, or changed its signature.
+function(warpwise_list_driver_versions)
+  file(GLOB headers ${WARPWISE_CUDA_INCLUDE_DIR}/cuda*Typedefs.h)
+  foreach(header ${headers})
+    file(READ ${header} text)
+    string(REGEX MATCHALL "PFN_cu[A-Za-z0-9]+_v[0-9]+\\)" more "${text}")
+    list(APPEND types ${more})
+  endforeach()
+  list(REMOVE_DUPLICATES types)
+  list(TRANSFORM types REPLACE "PFN_(.+)_v([0-9]+)\\)" "{\"\\1\", \\2},\n")
+  string(JOIN "" versions ${types})
+  warpwise_write_list(driver_version "${versions}")
+endfunction()
+
+function(warpwise_list_driver_errors)
+  file(STRINGS ${WARPWISE_CUDA_INCLUDE_DIR}/cuda.h lines REGEX "^ *CUDA_ERROR_[A-Z0-9_]+ *= *[0-9]+")
+  string(REGEX MATCHALL "CUDA_ERROR_[A-Z0-9_]+" names "${lines}")
+  list(REMOVE_DUPLICATES names)
+  list(TRANSFORM names REPLACE "(.+)" "WARPWISE_ERROR(\\1)\n")
+  string(JOIN "" errors ${names})
+  warpwise_write_list(driver_error "${errors}")
+endfunction()
+
 warpwise_list_functions()
 warpwise_list_errors()
+warpwise_list_driver_functions()
+warpwise_list_driver_versions()
+warpwise_list_driver_errors()

@@ -6,12 +6,14 @@
 
 namespace warpwise::link {
 
-/// The library that warpwise stands in for, and the CUDA release that it belongs to.
+/// The libraries that warpwise stands in for, and the CUDA release that they belong to.
 constexpr std::string_view kRuntimeLibrary = "libcudart.so.13";
+constexpr const char* kDriverLibrary = "libcuda.so.1";
 constexpr std::string_view kCudaMajor = "13";
 
-/// Tells the loader hook the path of warpwise's runtime library.
+/// These tell the loader hook the paths of warpwise's libraries.
 constexpr const char* kRuntimeVariable = "WARPWISE_RUNTIME";
+constexpr const char* kDriverVariable = "WARPWISE_DRIVER";
 
 enum class Library : uint8_t {
   kUnrelated,

@@ -17,6 +17,7 @@ namespace {
 
 // Copies, since a program may change its environment before it calls dlopen.
 std::array<char, PATH_MAX> runtime_path;
+std::array<char, PATH_MAX> driver_path;
 std::array<char, PATH_MAX> command_address;
 
 bool copy_variable(const char* name, std::array<char, PATH_MAX>& copy) {
@@ -26,21 +27,15 @@ bool copy_variable(const char* name, std::array<char, PATH_MAX>& copy) {
   return true;
 }
 
-void report_refusal(const char* library) {
-  std::array<char, size_t{2} * PATH_MAX> payload{};
-  std::strncpy(payload.data(), library, PATH_MAX - 1);
-  size_t bytes = std::strlen(payload.data()) + 1;
-  const ssize_t path_bytes = readlink("/proc/self/exe", &payload[bytes], PATH_MAX);
-  if (path_bytes > 0) bytes += static_cast<size_t>(path_bytes);
-  send_frame(connect_to(command_address.data()), Message::kLibraryRefused, {payload.data(), bytes});
-}
-
 /// The library to load in place of `name`, or null for none.
 const char* substitute(const char* name) {
   switch (classify_library(name)) {
     case Library::kUnrelated: return name;
     case Library::kRuntime: return runtime_path.data();
-    default: report_refusal(name); return nullptr;  // It would lead to a real GPU.
+    case Library::kDriver: return driver_path.data();
+    default:  // It would lead to a real GPU.
+      report_refusal(command_address.data(), name);
+      return nullptr;
   }
 }
 
@@ -53,6 +48,7 @@ extern "C" {
 [[gnu::visibility("default")]] unsigned la_version(unsigned version) {
   using namespace warpwise::link;
   const bool under_command = copy_variable(kRuntimeVariable, runtime_path) &&
+                             copy_variable(kDriverVariable, driver_path) &&
                              copy_variable(kAddressVariable, command_address);
   if (!under_command) return 0;
   return version < LAV_CURRENT ? version : LAV_CURRENT;

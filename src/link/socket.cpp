@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstddef>
 #include <cstring>
 
@@ -92,6 +93,15 @@ bool send_frame(const Descriptor& socket, Message kind, std::string_view payload
     }
   }
   return true;
+}
+
+void report_refusal(std::string_view address, const char* library) {
+  std::array<char, size_t{2} * PATH_MAX> payload{};
+  std::strncpy(payload.data(), library, PATH_MAX - 1);
+  size_t bytes = std::strlen(payload.data()) + 1;
+  const ssize_t path_bytes = readlink("/proc/self/exe", &payload[bytes], PATH_MAX);
+  if (path_bytes > 0) bytes += static_cast<size_t>(path_bytes);
+  send_frame(connect_to(address), Message::kLibraryRefused, {payload.data(), bytes});
 }
 
 bool receive_exactly(const Descriptor& socket, void* destination, size_t bytes) {

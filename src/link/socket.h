@@ -44,6 +44,9 @@ Descriptor accept_from(const Descriptor& listener);
 /// Returns false if the other end is gone. Never raises SIGPIPE.
 bool send_frame(const Descriptor& socket, Message kind, std::string_view payload);
 
+/// Tells the command at `address` that this process needs a library that it cannot have.
+void report_refusal(std::string_view address, const char* library);
+
 /// Waits for exactly `bytes` bytes. Returns false if the other end is gone.
 bool receive_exactly(const Descriptor& socket, void* destination, size_t bytes);
 

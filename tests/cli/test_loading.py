@@ -79,7 +79,6 @@ def test_a_library_with_static_thread_storage_still_loads(warpwise, compile_c):
     ("name", "message"),
     [
         ("libcudart.so.12", "stands in for libcudart.so.13"),
-        ("libcuda.so.1", "without -lcuda"),
         ("libcublas.so.13", "closed NVIDIA library"),
     ],
 )
@@ -87,11 +86,18 @@ def test_libraries_that_need_a_gpu_are_refused(start, compile_c, library, name, 
     needed = library(name)
     result = start(compile_c(MAIN, "program", needed, f"-Wl,-rpath,{needed.parent}"))
     assert result.status == 125
-    assert f"needs {name}" in result.stderr or f"driver's {name}" in result.stderr
+    assert f"needs {name}" in result.stderr
     assert message in result.stderr
 
 
-def test_probing_for_the_driver_is_only_a_warning(warpwise, library):
+def test_our_driver_wins_over_the_one_that_was_linked(warpwise, compile_c, tmp_path):
+    text = "int cuDeviceGetCount(int* count) { *count = 9; return 0; }"
+    driver = compile_c(text, "libcuda.so.1", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1")
+    source = COUNT_DEVICES.replace("cudaGetDeviceCount", "cuDeviceGetCount")
+    assert warpwise.run(compile_c(source, "count", driver, f"-Wl,-rpath,{tmp_path}")).status == 1
+
+
+def test_probing_for_a_closed_library_is_only_a_warning(warpwise, library):
     code = """
 import ctypes, sys
 try:
@@ -99,9 +105,9 @@ try:
 except OSError:
     ctypes.CDLL("libcudart.so.13").cudaDeviceSynchronize()
 """
-    result = warpwise.run(sys.executable, "-c", code, library("libcuda.so.1"))
+    result = warpwise.run(sys.executable, "-c", code, library("libnccl.so.2"))
     assert result.status == 0
-    assert "libcuda.so.1" in result.report["warnings"][0]
+    assert "libnccl.so.2" in result.report["warnings"][0]
 
 
 def test_the_static_runtime_is_refused(start, plain_nvcc):

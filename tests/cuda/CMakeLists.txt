@@ -14,3 +14,4 @@ endfunction()
 
 warpwise_cuda_test(memory --compress-mode=speed)
 warpwise_cuda_test(execution --default-stream per-thread)
+warpwise_cuda_test(driver -lcuda)

@@ -36,6 +36,13 @@ def test_it_exports_what_nvidias_does_with_the_same_version(ours, nvidias):
     assert exports(ours) == exports(nvidias) | {"warpwiseQucoConfigure@@libcudart.so.13"}
 
 
+def test_the_driver_exports_what_nvidias_stub_does(ours, nvidias):
+    stub = Path(nvidias).parent / "stubs" / "libcuda.so"
+    if not stub.exists():
+        pytest.skip("this toolkit has no stub of the driver")
+    assert exports(stub) - exports(ours.with_name("libcuda.so.1")) == set()
+
+
 def test_errors_have_nvidias_names_and_its_well_known_words(ours, nvidias):
     def answers(path, function, codes):
         call = getattr(ctypes.CDLL(str(path)), function)

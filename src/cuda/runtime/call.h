@@ -5,14 +5,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "cuda/core/process.h"
+#include "cuda/front/arguments.h"
 
 namespace warpwise::cuda {
-
-using device::refuse;
-using device::Status;
-
-constexpr uint64_t kMaxPitch = 0x7fffffff;
 
 /// Makes it this thread's last error, and returns it.
 cudaError_t remember(Status status);
@@ -36,29 +31,8 @@ cudaError_t query(const char* name, Body body) {
   return done ? error : cudaErrorNotReady;
 }
 
-/// What an argument points to.
-template <typename T>
-T& at(T* pointer) {
-  if (pointer == nullptr) refuse(Status::kInvalidValue, "an argument is a null pointer");
-  return *pointer;
-}
-
-void check_device(int ordinal);
-void check_flags(uint64_t flags, uint64_t allowed);
-void check_range(const char* what, int64_t value, int64_t least, int64_t most);
-
-/// The nearest priority that the GPU has. A smaller number is a higher priority.
-int clamp_priority(int priority);
 /// The shared-memory carve-out, in percent, that a cache configuration stands for.
 std::optional<uint32_t> carveout_of(cudaFuncCache preference);
-
-// Device addresses and handles are numbers that CUDA's types hold as pointers.
-inline uint64_t number(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
-
-template <typename Pointer = void*, typename Number>
-Pointer as_pointer(Number value) {
-  return reinterpret_cast<Pointer>(value);  // NOLINT(performance-no-int-to-ptr)
-}
 
 /// The null stream is the legacy one, unless the call came through a per-thread twin.
 device::StreamId stream_of(cudaStream_t stream);
