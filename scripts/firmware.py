@@ -17,6 +17,7 @@ COMPILE = (
     "-march=rv32imf",
     "-mabi=ilp32f",
     "-Os",
+    "-flto",
     "-Wall",
     "-Wextra",
     "-ffreestanding",

@@ -27,6 +27,8 @@ configure:
   ecall
   .size _start, . - _start
 
+  .section .stack, "aw", @nobits  // unit.ld gives it its size.
+
   .bss
   .balign 4
 initialised:

@@ -15,6 +15,7 @@ SECTIONS {
   /* The stack has what the variables leave. It is below them, so that an overflow leaves the buffer
      and faults before it does harm. */
   .stack (NOLOAD) : {
+    KEEP(*(.stack))
     . += LENGTH(DATA) - MIN(LENGTH(DATA), SIZEOF(.data) + SIZEOF(.bss));
     __stack_top = .;
   } > DATA

@@ -1,0 +1,7 @@
+warpwise_test(quco warpwise_quco)
+target_compile_definitions(quco_test PRIVATE FIRMWARE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+foreach(name operations scenarios)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/firmware/${name})
+  warpwise_firmware(${CMAKE_CURRENT_BINARY_DIR}/${name}.elf ${source}.cpp ${source}.inc)
+  target_sources(quco_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.elf)
+endforeach()
