@@ -9,6 +9,7 @@
 #include "exec/service_calls.h"
 #include "exec/stop.h"
 #include "exec/synchronize.h"
+#include "exec/tensor/tensor_copy.h"
 
 namespace warpwise::exec {
 namespace {
@@ -163,6 +164,7 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
     case OpKind::kSleep: paths.note_sleep(); break;
     case OpKind::kCopy: copy_to_shared(op, lanes, warp, context); break;
     case OpKind::kBulkCopy: copy_in_bulk(op, lanes, warp, context); break;
+    case OpKind::kTensorCopy: copy_tensor(op, lanes, warp, context); break;
     case OpKind::kMbarrier: use_mbarrier(op, lanes, warp, context); return false;
     case OpKind::kCopyGroup:  // Copies move their data as they start, so it only takes time.
     case OpKind::kHint: break;

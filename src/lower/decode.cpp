@@ -45,7 +45,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"mov", decode_mov},
     {"nanosleep", decode_sleep},
     {"pmevent", decode_hint},
-    {"prefetch", decode_hint},
+    {"prefetch", decode_prefetch},
     {"prefetchu", decode_hint},
     {"red", decode_atomic},
     {"redux", decode_redux},
@@ -55,6 +55,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"st", decode_store},
     {"stackrestore", decode_stackrestore},
     {"stacksave", decode_stacksave},
+    {"tensormap", decode_tensormap},
     {"trap", decode_trap},
     {"vote", decode_vote},
 });

@@ -196,7 +196,7 @@ void decode_copy(Builder& builder, Modifiers& modifiers) {
     throw Unsupported{text("multicast to a cluster, '{}'", builder.instruction().mnemonic)};
   }
   const bool bulk = modifiers.take("bulk");
-  if (modifiers.take("tensor")) throw Unsupported{};
+  if (modifiers.take("tensor")) return decode_tensor_copy(builder, modifiers);
   if (decode_group(builder, modifiers, bulk)) return;
   if (bulk) return decode_bulk_copy(builder, modifiers, modifiers.take("reduce"));
   if (!modifiers.take("mbarrier")) return decode_small_copy(builder, modifiers);

@@ -43,11 +43,13 @@ Value members_operand(Builder& builder, Modifiers& modifiers, size_t index) {
 
 }  // namespace
 
+void emit_warp_sync(Builder& builder, Value members) {
+  emit_collective(builder, Collective::kSync, spec::Pipe::kControl, {}, Type::kB32, {members});
+}
+
 void decode_barrier(Builder& builder, Modifiers& modifiers) {
-  if (modifiers.take("warp")) {
-    return emit_collective(builder, Collective::kSync, spec::Pipe::kControl, {}, Type::kB32,
-                           {members_operand(builder, modifiers, 0)});
-  }
+  if (modifiers.take("warp"))
+    return emit_warp_sync(builder, members_operand(builder, modifiers, 0));
   modifiers.take("cta");
   modifiers.take("aligned");
   auto barrier = after(Barrier::kSync, modifiers.require_one_of({"sync", "arrive", "red"}));

@@ -29,6 +29,11 @@ void decode_copy(Builder& builder, Modifiers& modifiers);
 void decode_mbarrier(Builder& builder, Modifiers& modifiers);
 void decode_setmaxnreg(Builder& builder, Modifiers& modifiers);
 
+// decode_tensor.cpp
+void decode_tensor_copy(Builder& builder, Modifiers& modifiers);
+void decode_tensormap(Builder& builder, Modifiers& modifiers);
+void decode_prefetch(Builder& builder, Modifiers& modifiers);
+
 // decode_control.cpp
 void decode_branch(Builder& builder, Modifiers& modifiers);
 void decode_switch(Builder& builder, Modifiers& modifiers);
@@ -63,6 +68,7 @@ void decode_match(Builder& builder, Modifiers& modifiers);
 void decode_redux(Builder& builder, Modifiers& modifiers);
 void decode_elect(Builder& builder, Modifiers& modifiers);
 void decode_activemask(Builder& builder, Modifiers& modifiers);
+void emit_warp_sync(Builder& builder, Value members);
 
 // decode_convergence.cpp
 /// For a marker that joins, waits at or cancels a convergence barrier. `kind` says which.

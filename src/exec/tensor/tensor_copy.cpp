@@ -1,0 +1,222 @@
+#include "exec/tensor/tensor_copy.h"
+
+#include <array>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "base/error.h"
+#include "exec/memory/access.h"
+#include "exec/memory/bad_address.h"
+#include "exec/stop.h"
+#include "exec/tensor/box.h"
+
+namespace warpwise::exec {
+namespace {
+
+using lower::Bulk;
+
+constexpr uint32_t kBoxAlignment = 128;
+/// A NaN in every floating-point type. It is not documented, and is what Blackwell GPUs write.
+constexpr uint64_t kOutOfBoundsNan = 0x7FF7'7FF7'7FF7'7FF7;
+
+/// To nearest, ties to even.
+uint32_t round_to_tf32(uint32_t bits) {
+  constexpr uint32_t kExponent = 0x7F80'0000;
+  constexpr uint32_t kDropped = 0x1FFF;
+  if ((bits & kExponent) == kExponent) return bits;
+  return (bits + kDropped / 2 + (bits >> 13 & 1)) & ~kDropped;
+}
+
+/// Null unless PTX allows the reduction on such elements.
+alu::AtomicRule tensor_reduction(std::string_view operation, TensorMap::Type type) {
+  using enum TensorMap::Type;
+  const bool bitwise = operation == "and" || operation == "or" || operation == "xor";
+  const auto rule = [&](ptx::Type as, ptx::Space space = ptx::Space::kGlobal) {
+    return alu::atomic_rule(operation, as, space);
+  };
+  switch (type) {
+    case kU32: return rule(bitwise ? ptx::Type::kB32 : ptx::Type::kU32);
+    case kS32: return rule(bitwise ? ptx::Type::kB32 : ptx::Type::kS32);
+    case kU64: return rule(bitwise ? ptx::Type::kB64 : ptx::Type::kU64);
+    case kS64:
+      return operation == "add" ? nullptr : rule(bitwise ? ptx::Type::kB64 : ptx::Type::kS64);
+    case kF16: return rule(ptx::Type::kF16);
+    case kBf16: return rule(ptx::Type::kBf16);
+    case kF32:
+    case kTf32:
+      return rule(ptx::Type::kF32, ptx::Space::kShared);  // The rule that keeps subnormals.
+    case kF32Flushed:
+    case kTf32Flushed: return rule(ptx::Type::kF32);
+    default: return nullptr;
+  }
+}
+
+/// One thread's copy.
+class TensorCopier {
+ public:
+  TensorCopier(const lower::Op& op, unsigned lane, Warp& warp, Context& context)
+      : op_(op),
+        lane_(lane),
+        warp_(warp),
+        context_(context),
+        grid_(context.grid),
+        copy_(context.bulk_copy),
+        rank_(op.sources - lower::kFirstCoordinate) {
+    copy_.pieces.clear();
+    copy_ = {.action = op.mode_as<Bulk>(),
+             .pieces = std::move(copy_.pieces),
+             .barrier = source<uint32_t>(lower::kBarrierSource),
+             .descriptor = source<uint64_t>(lower::kMapSource)};
+  }
+
+  void run() {
+    const TensorMap map = rank_ > 0 ? read_map() : TensorMap{};
+    if (rank_ > 0) describe(map);
+    start_bulk_copy(copy_, lane_, warp_, context_);
+    if (copy_.action == Bulk::kLoad && map.type >= TensorMap::Type::kTf32) round_what_was_loaded();
+  }
+
+ private:
+  template <typename T>
+  T source(unsigned index) const {
+    return warp_.registers.lanes<T>(op_.source(index))[lane_];
+  }
+
+  [[noreturn]] void fault(Outcome outcome, std::string_view how) const {
+    constexpr std::array<std::string_view, 4> kVerbs = {"loads", "stores", "reduces", "prefetches"};
+    stop_thread(outcome, grid_, warp_, lane_, text("{} a tensor's box {}", kVerbs[op_.mode], how));
+  }
+
+  [[noreturn]] void fault_at_map(ptx::Space space, uint64_t address) const {
+    fault(Outcome::kIllegalAddress,
+          text("with a tensor map at {}", describe_bad_address(space, address, grid_)));
+  }
+
+  void read_map_bytes(std::span<std::byte> to) const {
+    const uint64_t address = copy_.descriptor;
+    const auto offset = static_cast<uint32_t>(address);
+    const uint64_t window = address - offset;
+    if (window == lower::kLocalWindow || window == lower::kSharedWindow) {
+      fault(Outcome::kIllegalAddress,
+            text("with a tensor map in {} memory. It must be in global or constant memory, or be a "
+                 "`const __grid_constant__` parameter",
+                 window == lower::kLocalWindow ? "local" : "shared"));
+    }
+    if (address % kTensorMapAlignment != 0) {
+      fault(Outcome::kMisalignedAddress,
+            text("with a tensor map whose address is {} bytes past a multiple of {}",
+                 address % kTensorMapAlignment, kTensorMapAlignment));
+    }
+    if (window == lower::kParamWindow) {
+      if (offset + to.size() > grid_.program.parameter_bytes) {
+        fault_at_map(ptx::Space::kParam, offset);
+      }
+      std::memcpy(to.data(), &grid_.parameters()[offset], to.size());
+      return;
+    }
+    for (const uint64_t end : {address, address + to.size() - 1}) {
+      if (!grid_.environment.memory.is_mapped(end)) fault_at_map(ptx::Space::kGlobal, end);
+    }
+    read_global(address, to, context_);
+  }
+
+  TensorMap read_map() const {
+    TensorMap map;
+    read_map_bytes(std::as_writable_bytes(std::span(&map, 1)));
+    if (!is_tensor_map(map)) {
+      fault(Outcome::kIllegalInstruction,
+            "with 128 bytes that are no tensor map. Check that cuTensorMapEncodeTiled succeeded, "
+            "and that its result was copied here");
+    }
+    if (const auto rule = broken_rule(map)) {
+      fault(Outcome::kIllegalInstruction, text("with a tensor map in which {}", *rule));
+    }
+    if (map.rank() != rank_) {
+      fault(Outcome::kIllegalInstruction,
+            text("with a .{}d instruction and a tensor map of rank {}", rank_, map.rank()));
+    }
+    return map;
+  }
+
+  Coordinates read_corner() const {
+    const bool writes = copy_.action == Bulk::kStore || copy_.action == Bulk::kReduce;
+    Coordinates corner{};
+    for (unsigned dimension = 0; dimension < rank_; ++dimension) {
+      corner[dimension] = source<int32_t>(lower::kFirstCoordinate + dimension);
+      if (writes && corner[dimension] < 0) {
+        fault(Outcome::kIllegalInstruction,
+              text("at {} in dimension {}. Only a load may have a negative coordinate",
+                   corner[dimension], dimension));
+      }
+    }
+    return corner;
+  }
+
+  void check_buffer(uint32_t shared, uint64_t bytes) const {
+    if (shared % kBoxAlignment != 0) {
+      fault(Outcome::kMisalignedAddress,
+            text("at shared address {:#x}, which is not a multiple of {}", shared, kBoxAlignment));
+    }
+    if (shared + bytes > grid_.shared_bytes) {
+      fault(Outcome::kIllegalAddress,
+            text("of {} bytes, which reaches {}", bytes,
+                 describe_bad_address(ptx::Space::kShared, shared + bytes - 1, grid_)));
+    }
+  }
+
+  void choose_reduction(TensorMap::Type type) {
+    const std::string_view operation = lower::kTensorReductions[op_.target];
+    const ElementType& element = element_type(type);
+    copy_.rule = tensor_reduction(operation, type);
+    copy_.element_bytes = static_cast<uint8_t>(element.bytes);
+    copy_.floating = element.floating;
+    if (copy_.rule == nullptr) {
+      fault(Outcome::kIllegalInstruction,
+            text("with .{}, which elements of {} do not allow", operation, element.name));
+    }
+  }
+
+  void describe(const TensorMap& map) {
+    const Coordinates corner = read_corner();
+    const TensorBox box(map, corner);
+    if (const int64_t start = int64_t{corner[0]} * box.unit_bytes(); start % 16 != 0) {
+      fault(Outcome::kIllegalInstruction,
+            text("at {} in dimension 0. That is byte {} of a row, and must be a multiple of 16",
+                 corner[0], start));
+    }
+    const auto shared = source<uint32_t>(lower::kSharedSource);
+    if (copy_.action != Bulk::kPrefetch) {
+      check_buffer(shared, box.shared_bytes());
+    } else if (box.shared_bytes() > grid_.gpu.shared.bytes_per_sm) {
+      return;  // No load could follow this hint, and a box can have 2^40 elements.
+    }
+    if (copy_.action == Bulk::kReduce) choose_reduction(map.type);
+    if (map.fill == TensorMap::Fill::kNan) copy_.fill = kOutOfBoundsNan;
+    copy_.rows = static_cast<uint32_t>(box.rows());
+    box.list_pieces(shared, copy_.pieces);
+  }
+
+  void round_what_was_loaded() const {
+    for (const BulkPiece& piece : copy_.pieces) {
+      auto* const words = reinterpret_cast<uint32_t*>(warp_.block->shared + piece.shared);
+      for (uint32_t& word : std::span(words, piece.bytes / 4)) word = round_to_tf32(word);
+    }
+  }
+
+  const lower::Op& op_;
+  unsigned lane_;
+  Warp& warp_;
+  Context& context_;
+  const Grid& grid_;
+  BulkCopy& copy_;
+  unsigned rank_;
+};
+
+}  // namespace
+
+void copy_tensor(const lower::Op& op, LaneMask lanes, Warp& warp, Context& context) {
+  for (const unsigned lane : SetBits(lanes)) TensorCopier(op, lane, warp, context).run();
+}
+
+}  // namespace warpwise::exec
