@@ -36,7 +36,6 @@ struct Warp {
   LaneMask suspended = 0;         // In mbarrier.try_wait.
   LaneMask woken = 0;             // Those of them that may go on.
   uint64_t awaited = 0;           // A filter of the mbarriers that they wait for.
-  uint64_t patience = 0;          // The cycles after which the last of them would time out.
   uint32_t copies_in_flight = 0;  // Only with a clock.
   uint32_t owned_registers = 0;   // For each thread, as setmaxnreg sees them.
 

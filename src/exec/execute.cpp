@@ -183,15 +183,10 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   return false;
 }
 
-uint64_t nanoseconds_to_cycles(uint32_t nanoseconds, const spec::Gpu& gpu) {
-  constexpr uint32_t kLongestSleepNs = 1'000'000;  // From the PTX manual.
-  return static_cast<uint64_t>(std::min(nanoseconds, kLongestSleepNs) * gpu.compute.clock_mhz /
-                               1e3);
-}
-
 uint64_t sleep_cycles(const Op& op, LaneMask lanes, const Warp& warp, const Grid& grid) {
-  return nanoseconds_to_cycles(warp.registers.lanes<uint32_t>(op.source(0))[lowest_bit(lanes)],
-                               grid.gpu);
+  constexpr uint32_t kLongestSleepNs = 1'000'000;  // From the PTX manual.
+  const uint32_t asked = warp.registers.lanes<uint32_t>(op.source(0))[lowest_bit(lanes)];
+  return static_cast<uint64_t>(std::min(asked, kLongestSleepNs) * grid.gpu.compute.clock_mhz / 1e3);
 }
 
 }  // namespace warpwise::exec

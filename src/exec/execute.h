@@ -20,8 +20,6 @@ inline void count_execution(Counts& counts, unsigned threads) {
 /// A kService operation calls the environment's services, so no other warp may be running then.
 bool execute(const lower::Op& op, LaneMask lanes, Warp& warp, Context& context);
 
-/// For a wait, which lasts a millisecond at most.
-uint64_t nanoseconds_to_cycles(uint32_t nanoseconds, const spec::Gpu& gpu);
 /// How long a kSleep operation asks to sleep.
 uint64_t sleep_cycles(const lower::Op& op, LaneMask lanes, const Warp& warp, const Grid& grid);
 

@@ -102,14 +102,11 @@ class FunctionalRun {
 
   /// Lanes stay suspended only while their block has something better to do.
   void time_out_waits(Block& block) {
-    uint64_t waited = UINT64_MAX;
     for (const unsigned index : SetBits(block.suspended)) {
-      Warp& warp = block.warps[index];
-      waited = std::min(waited, warp.patience);
-      time_out(warp);
-      resume_woken(warp);
+      time_out(block.warps[index]);
+      resume_woken(block.warps[index]);
     }
-    slept_ += waited;
+    slept_ += grid_.gpu.async.wait_timeout;
   }
 
   /// Until the warp blocks, exits, spins or uses up its quantum. Returns whether it spins.

@@ -32,6 +32,8 @@ alu::Operand true_guard(const lower::Program& program) {
 
 bool only_computes(const Op& op) { return op.kind == OpKind::kAlu || op.kind == OpKind::kSpecial; }
 
+bool jumps(const Op& op) { return op.kind == OpKind::kBranch || op.kind == OpKind::kLoopBack; }
+
 bool is_result(const Op& op, alu::Operand operand) {
   return std::ranges::count(std::span(op.operands).first(op.results), operand) > 0;
 }
@@ -69,19 +71,21 @@ class Analysis {
   /// Where the ways from a branch meet, if none of them does anything that matters on the way. A
   /// back-off that reads the clock to choose how long to sleep is such a detour.
   std::optional<size_t> end_of_detour(size_t branch, const std::vector<bool>& surveyed) const {
-    if (program_.ops[branch].kind != OpKind::kBranch) return std::nullopt;
+    if (!jumps(program_.ops[branch])) return std::nullopt;
+    // Places in a loop's next iteration come after all others.
+    const size_t lap = program_.ops.size();
     std::vector<const Op*> passed;
     std::set<size_t> ahead = {branch};
     do {
       const size_t index = ahead.extract(ahead.begin()).value();
+      if (index >= lap) return std::nullopt;
       const Op& op = *passed.emplace_back(&program_.ops[index]);
-      const bool branches = op.kind == OpKind::kBranch;
-      if (!branches && op.kind != OpKind::kSleep && !only_computes(op)) return std::nullopt;
-      if (branches) ahead.insert(op.target);
-      if (!branches || !always_runs(op)) ahead.insert(index + 1);
+      if (!jumps(op) && op.kind != OpKind::kSleep && !only_computes(op)) return std::nullopt;
+      if (jumps(op)) ahead.insert(op.target + (op.kind == OpKind::kLoopBack ? lap : 0));
+      if (!jumps(op) || !always_runs(op)) ahead.insert(index + 1);
     } while (ahead.size() > 1);
 
-    const size_t end = *ahead.begin();
+    const size_t end = *ahead.begin() % lap;
     const auto matters = [&](const Op* op) { return writes_any(*op, result.registers[end]); };
     if (!surveyed[end] || std::ranges::any_of(passed, matters)) return std::nullopt;
     return end;
@@ -89,8 +93,7 @@ class Analysis {
 
   Registers needed_after(size_t index) {
     const Op& op = program_.ops[index];
-    const bool leaves =
-        op.kind == OpKind::kBranch || op.kind == OpKind::kLoopBack || op.kind == OpKind::kReturn;
+    const bool leaves = jumps(op) || op.kind == OpKind::kReturn;
     Registers needed = leaves && always_runs(op) ? Registers() : result.registers[index + 1];
     if (op.kind == OpKind::kCall || op.kind == OpKind::kCallAddress) include(after_calls_, needed);
     switch (op.kind) {

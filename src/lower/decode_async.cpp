@@ -73,8 +73,8 @@ void decode_wait(Builder& builder, Modifiers& modifiers, Mbarrier wait) {
   const Address address = mbarrier_address(builder, modifiers, 1);
   const bool hinted = wait == Mbarrier::kTryWait && builder.instruction().operands.size() > 3;
   builder.expect_operands(hinted ? 4 : 3);
-  std::vector<Value> values = {builder.source(builder.operand(2), phase)};
-  add_words(builder, 3, values);
+  // An H100 gives up after the same time, whatever the hint.
+  const std::vector<Value> values = {builder.source(builder.operand(2), phase)};
   emit_mbarrier(builder, wait, 0, address, {builder.result(builder.operand(0), Type::kPred)},
                 values);
 }
@@ -188,6 +188,15 @@ void decode_bulk_copy(Builder& builder, Modifiers& modifiers, bool reduces) {
   builder.emit(copy);
 }
 
+/// ptxas ignores setmaxnreg in debug code, and unless the kernel fixes its registers at entry.
+bool hands_over_registers(const KernelContext& context) {
+  const auto has = [&](std::string_view name) {
+    return context.calls.functions()[0]->directive(name) != nullptr;
+  };
+  return context.options.from_ptxas && context.factory.machine().optimised &&
+         (has("maxnreg") || (has("minnctapersm") && (has("maxntid") || has("reqntid"))));
+}
+
 }  // namespace
 
 void decode_copy(Builder& builder, Modifiers& modifiers) {
@@ -235,12 +244,7 @@ void decode_setmaxnreg(Builder& builder, Modifiers& modifiers) {
   if (count < 24 || count > 256 || count % kRegisterStep != 0) {
     builder.malformed(text("{} is not a multiple of 8 from 24 to 256", count));
   }
-  // ptxas ignores it unless the kernel says how many registers it starts with.
-  const ptx::Function& kernel = *builder.context.calls.functions()[0];
-  if (std::ranges::none_of(std::array{"maxnreg", "maxntid", "reqntid"},
-                           [&](const char* name) { return kernel.directive(name) != nullptr; })) {
-    return decode_hint(builder, modifiers);
-  }
+  if (!hands_over_registers(builder.context)) return decode_hint(builder, modifiers);
   uint32_t& most = builder.context.most_registers;
   most = std::max(most, count);
   emit_async(builder, OpKind::kSetRegisters, change).op.target = count;

@@ -232,7 +232,9 @@ void decode_fence(Builder& builder, Modifiers& modifiers) {
   if (modifiers.take("proxy")) {
     if (modifiers.take("alias")) return emit_fence(builder, Fence::kDevice);
     modifiers.require_one_of({"async", "async::generic", "tensormap::generic"});
-    modifiers.take_one_of({"global", "cta", "cluster", "gpu", "sys"});
+    // For global memory alone, it takes an H100 no time.
+    if (modifiers.take("global")) return decode_hint(builder, modifiers);
+    modifiers.take_one_of({"cta", "cluster", "gpu", "sys"});
     return emit_fence(builder, only_shared ? Fence::kSharedProxy : Fence::kProxy);
   }
   const unsigned scope = modifiers.require_one_of({"cta", "cluster", "gpu", "gl", "sys"});

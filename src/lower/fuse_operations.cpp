@@ -49,12 +49,30 @@ void simplify_exclusive_or(Instr& instr, InstrFactory& factory) {
   }
 }
 
+/// Inline PTX can return a wait's predicate only as a number, which its caller then compares.
+void recover_wait_predicate(Instr& instr, const Definitions& definitions, InstrFactory& factory) {
+  const bool equal = instr.mnemonic.starts_with("setp.eq.");
+  if ((!equal && !instr.mnemonic.starts_with("setp.ne.")) || instr.op.results != 1 ||
+      instr.op.sources != 2 || factory.literal_of(instr.values[2]) != 0U) {
+    return;
+  }
+  const Instr* select = definitions.of(instr.values[1]);
+  if (!has_opcode(select, {"selp"}) || factory.literal_of(select->values[1]) != 1U ||
+      factory.literal_of(select->values[2]) != 0U) {
+    return;
+  }
+  const Instr* wait = definitions.of(select->values[3]);
+  if (wait == nullptr || wait->op.kind != OpKind::kMbarrier) return;
+  replace(instr, factory.alu(equal ? "not.pred" : "mov.pred", {instr.values[0], wait->values[0]}));
+}
+
 }  // namespace
 
 void fuse_operations(Routine& routine, InstrFactory& factory) {
   Definitions definitions(routine);
   definitions.walk([&](Instr& instr) {
     simplify_exclusive_or(instr, factory);
+    if (factory.machine().optimised) recover_wait_predicate(instr, definitions, factory);
     fuse_negations(instr, definitions);
     fuse_multiply_add(instr, definitions, factory);
   });

@@ -34,10 +34,10 @@ enum class OpKind : uint8_t {
   kCancel,
   kCopy,  // <- global address, shared address, [CopyExtent]   `target` displaces the second.
   // <- global address, shared address, mbarrier, bytes
-  kBulkCopy,    // `mode` is a Bulk, and `target` the bytes of a reduction's elements.
-  kTensorCopy,  // <- tensor map, shared address, mbarrier, coordinates   `mode` is a Bulk.
-  kCopyGroup,   // `mode` is a CopyGroup. A wait leaves `target` groups pending.
-  kMbarrier,    // [state or predicate] <- address, [value], [nanoseconds]   `mode` is an Mbarrier.
+  kBulkCopy,      // `mode` is a Bulk, and `target` the bytes of a reduction's elements.
+  kTensorCopy,    // <- tensor map, shared address, mbarrier, coordinates   `mode` is a Bulk.
+  kCopyGroup,     // `mode` is a CopyGroup. A wait leaves `target` groups pending.
+  kMbarrier,      // [state or predicate] <- address, [value]   `mode` is an Mbarrier.
   kSetRegisters,  // `mode` is a RegisterChange, to `target` for each thread.
   kService,       // [result words] <- argument words              `mode` is a Service.
   kUnsupported,   // `target` is into Program::messages.

@@ -52,7 +52,7 @@ void Sm::time_mbarrier(const lower::Op& op, LaneMask lanes, WarpSlot& slot) {
   write_results(slot, slot.timings[slot.pc], wait_until(done, Stall::kShortScoreboard));
   WarpCopies& copies = copies_of(slot);
   if ((slot.warp->suspended & lanes) != 0) {
-    copies.timeout = std::min(copies.timeout, now_ + slot.warp->patience);
+    copies.timeout = std::min(copies.timeout, now_ + gpu_.async.wait_timeout);
     next_timeout_ = std::min(next_timeout_, copies.timeout);
     update_horizon();
   } else if (op.mode_as<lower::Mbarrier>() == lower::Mbarrier::kArriveAfterCopies) {

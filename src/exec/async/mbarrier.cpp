@@ -1,9 +1,10 @@
 #include "exec/async/mbarrier.h"
 
+#include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
-#include "exec/execute.h"
 #include "exec/memory/bad_address.h"
 #include "exec/stop.h"
 #include "exec/synchronize.h"
@@ -58,6 +59,20 @@ uint64_t named_address(const Op& op, const Warp& warp, unsigned lane) {
          static_cast<uint64_t>(int64_t{op.access.displacement}) - lower::kSharedWindow;
 }
 
+/// Those of `lanes` that name this address.
+LaneMask lanes_naming(uint32_t address, const Op& op, LaneMask lanes, const Warp& warp,
+                      const Grid& grid) {
+  if (op.access.space == ptx::Space::kShared) {
+    const uint32_t base = address - static_cast<uint32_t>(op.access.displacement);
+    return lanes & grid.kernels.lanes_equal(warp.registers.lanes<uint32_t>(op.source(0)), base);
+  }
+  LaneMask naming = 0;
+  for (const unsigned lane : SetBits(lanes)) {
+    naming |= named_address(op, warp, lane) == address ? lane_bit(lane) : 0;
+  }
+  return naming;
+}
+
 uint32_t checked_address(uint64_t address, const Warp& warp, unsigned lane, const Grid& grid) {
   if (address % 8 == 0 && address < grid.shared_bytes) [[likely]] {
     return static_cast<uint32_t>(address);
@@ -76,16 +91,14 @@ uint32_t checked_address(uint64_t address, const Warp& warp, unsigned lane, cons
       text("uses an mbarrier at {}", describe_bad_address(ptx::Space::kShared, address, grid)));
 }
 
-void wake_waiters(Block& block, uint32_t address, const lower::Program& program) {
+void wake_waiters(Block& block, uint32_t address, const Grid& grid) {
   for (const unsigned index : SetBits(block.suspended)) {
     Warp& warp = block.warps[index];
     if ((warp.awaited & awaited_bit(address)) == 0) continue;
     for (const Path& path : warp.paths.blocked()) {
-      const Op& op = program.ops[path.pc];
-      LaneMask lanes = 0;
-      for (const unsigned lane : SetBits(path.lanes & warp.suspended)) {
-        lanes |= named_address(op, warp, lane) == address ? lane_bit(lane) : 0;
-      }
+      const Op& op = grid.program.ops[path.pc];
+      if (op.kind != lower::OpKind::kMbarrier) continue;
+      const LaneMask lanes = lanes_naming(address, op, path.lanes, warp, grid);
       if (lanes == 0) continue;
       warp.registers.write_predicate(op.operands[0], kAllLanes, lanes);
       warp.woken |= lanes;
@@ -152,7 +165,7 @@ class MbarrierUpdate {
     if (state.valid && is_complete()) {
       state.phase = !state.phase;
       state.pending = state.expected;
-      wake_waiters(*warp_.block, address_, grid_.program);
+      wake_waiters(*warp_.block, address_, grid_);
     }
     const uint64_t bits = state.pack();
     std::memcpy(warp_.block->shared + address_, &bits, sizeof bits);
@@ -207,13 +220,10 @@ void change_mbarrier(const Op& op, unsigned lane, Warp& warp, uint32_t blamed, c
 void arrive_after_copies(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   context.signals.clear();
   while (lanes != 0) {
-    const uint64_t address = named_address(op, warp, lowest_bit(lanes));
-    LaneMask alike = 0;
-    for (const unsigned lane : SetBits(lanes)) {
-      alike |= named_address(op, warp, lane) == address ? lane_bit(lane) : 0;
-    }
+    const auto address = static_cast<uint32_t>(named_address(op, warp, lowest_bit(lanes)));
+    const LaneMask alike = lanes_naming(address, op, lanes, warp, context.grid);
     lanes &= ~alike;
-    Signal signal = prepare_signal(static_cast<uint32_t>(address), alike, warp, context.grid);
+    Signal signal = prepare_signal(address, alike, warp, context.grid);
     signal.arrives = true;
     if (context.has_clock()) {
       context.signals.push_back(signal);
@@ -223,17 +233,31 @@ void arrive_after_copies(const Op& op, LaneMask lanes, Warp& warp, Context& cont
   }
 }
 
+/// The lanes that wait for an odd phase.
+LaneMask odd_lanes(const Op& op, const Warp& warp, const Grid& grid) {
+  LaneWords parities;
+  if (op.access.wide_data) {
+    const auto* const states = warp.registers.lanes<uint64_t>(op.source(1));
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      parities[lane] = states[lane] >> MbarrierState::kPhaseAt & 1;
+    }
+  } else {
+    const auto* const words = warp.registers.lanes<uint32_t>(op.source(1));
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) parities[lane] = words[lane] & 1;
+  }
+  return grid.kernels.lanes_equal(parities.data(), 1);
+}
+
 void wait_for_phase(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  const LaneMask odd = odd_lanes(op, warp, grid);
   LaneMask failed = 0;
   uint64_t awaited = 0;
-  for (const unsigned lane : SetBits(lanes)) {
+  for (LaneMask left = lanes; left != 0;) {
+    const unsigned lane = lowest_bit(left);
     const uint32_t address = checked_address(named_address(op, warp, lane), warp, lane, grid);
-    const bool phase =
-        op.access.wide_data
-            ? MbarrierState::unpack(warp.registers.lanes<uint64_t>(op.source(1))[lane]).phase
-            : (warp.registers.lanes<uint32_t>(op.source(1))[lane] & 1) != 0;
-    if (mbarrier_at(*warp.block, address).phase != phase) continue;
-    failed |= lane_bit(lane);
+    const LaneMask alike = lanes_naming(address, op, left, warp, grid);
+    left &= ~alike;
+    failed |= alike & (mbarrier_at(*warp.block, address).phase ? odd : ~odd);
     awaited |= awaited_bit(address);
   }
   warp.registers.write_predicate(op.operands[0], ~failed, lanes);
@@ -242,11 +266,6 @@ void wait_for_phase(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) 
     warp.paths.note_poll();
     return warp.paths.advance();
   }
-  warp.patience =
-      op.sources > 2
-          ? nanoseconds_to_cycles(warp.registers.lanes<uint32_t>(op.source(2))[lowest_bit(failed)],
-                                  grid.gpu)
-          : grid.gpu.async.wait_timeout;
   warp.awaited |= awaited;
   suspend_lanes(failed, warp, grid);
 }

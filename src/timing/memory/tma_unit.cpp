@@ -16,10 +16,7 @@ Request::Kind request_kind(const exec::BulkJob& job) {
 }  // namespace
 
 TmaUnit::TmaUnit(const spec::Gpu& gpu, LoadStoreUnit& memory, exec::StoreBuffer& store_buffer)
-    : gpu_(gpu),
-      memory_(memory),
-      store_buffer_(store_buffer),
-      lines_(std::max(gpu.tma.max_lines, 1U)) {}
+    : gpu_(gpu), memory_(memory), store_buffer_(store_buffer), lines_(gpu.tma.max_lines) {}
 
 void TmaUnit::add(Order order) { orders_.push_back(std::move(order)); }
 
