@@ -140,6 +140,8 @@ void Sm::pass_groups_if_ready(WarpSlot& slot) {
 
 /// A warp whose other lanes run is already offered for them, so it waits until it next issues.
 void Sm::wake_suspended(Seat& seat, const WarpSlot* issuing) {
+  // A warp's arrival has yet to reach the barrier; a copy's signal is there.
+  const Cycle ended = now_ + (issuing != nullptr ? gpu_.async.barrier_latency : 0);
   for (const unsigned index : SetBits(seat.block.woken)) {
     WarpSlot& slot = slots_[seat.slot_of(index)];
     const bool idle = slot.warp->paths.active() == 0;
@@ -147,8 +149,8 @@ void Sm::wake_suspended(Seat& seat, const WarpSlot* issuing) {
     exec::resume_woken(*slot.warp);
     if (slot.warp->suspended == 0) copies_of(slot).timeout = kNever;
     if (!idle) continue;
-    slot.earliest =
-        std::max(slot.earliest, wait_until(now_ + gpu_.async.wake_latency, Stall::kLongScoreboard));
+    slot.earliest = std::max(slot.earliest,
+                             wait_until(ended + gpu_.async.wake_latency, Stall::kLongScoreboard));
     if (&slot != issuing) offer(slot);
   }
 }

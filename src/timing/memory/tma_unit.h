@@ -53,7 +53,8 @@ class TmaUnit {
   Cycle abandon();
 
  private:
-  static constexpr size_t kQueuedCopies = 16;
+  /// An H100's issue runs 6 to 8 copies ahead of the unit.
+  static constexpr size_t kQueuedCopies = 8;
   static constexpr size_t kDescriptors = 32;
   /// Lines leave in bursts of this many cycles, which spares most of their events.
   static constexpr Cycle kBurstCycles = 8;
