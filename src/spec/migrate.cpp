@@ -29,17 +29,17 @@ host.launch_ns = 0
 
 /// These time only instructions that did not run before, so they are the H100's.
 constexpr std::string_view kKeysOfVersion3 = R"(
-async.copy_latency = 12
-async.barrier_latency = 29
-async.wake_latency = 12
+async.copy_latency = 11
+async.barrier_latency = 30
+async.wake_latency = 32
 async.wait_timeout = 7730
 async.proxy_fence_latency = 144
 async.shared_proxy_fence_latency = 8
-tma.latency = 10
+tma.latency = 5
 tma.tensor_latency = 15
 tma.descriptor_miss_latency = 35
-tma.issue_cycles = 48
-tma.bytes_per_cycle = 128.0
+tma.issue_cycles = 33
+tma.bytes_per_cycle = 107.0
 tma.rows_per_cycle = 1.0
 tma.max_lines = 1024
 quco.clock_mhz = 700.0

@@ -84,9 +84,9 @@ inline cudaError_t read_table(int device, Table& table) {
   table.sm_read_bytes_per_cycle = family.sm_read_bytes_per_cycle;
   table.sm_write_bytes_per_cycle = family.sm_write_bytes_per_cycle;
   // The H100's, since no other TMA has been described.
-  table.tma_latency = 10;
-  table.tma_issue_cycles = 48;
-  table.tma_bytes_per_cycle = 128;
+  table.tma_latency = 5;
+  table.tma_issue_cycles = 33;
+  table.tma_bytes_per_cycle = 107;
   return error;
 }
 
