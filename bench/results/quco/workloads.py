@@ -12,15 +12,15 @@ FLAGS = tuple(f"-gencode=arch=compute_{target},code=sm_{target}" for target in (
 
 # The inputs of each program, smallest first.
 WORKLOADS = {
-    "elementwise_one": ("300000", "1500001", "4194304"),
-    "elementwise_many": ("200000", "1000003", "2097152"),
-    "vector_sum": ("262144", "1200000", "3000001"),
-    "dot": ("250000", "2097152", "4000037"),
+    "elementwise_one": ("300000", "1000001", "3000000"),
+    "elementwise_many": ("200000", "700001", "1572864"),
+    "vector_sum": ("262144", "900000", "2200001"),
+    "dot": ("250000", "1000003", "2097152"),
     "matvec": ("500x1000", "1100x1500", "2048x2048"),
-    "matmul": ("200x250x200", "512x256x384", "1000x380x320"),
-    "matmul_reduce": ("600x501", "1024x1024", "1500x1700"),
-    "stencil": ("300x1000", "1024x1024", "1500x2001"),
-    "layers": ("32", "100", "320"),
+    "matmul": ("200x250x200", "512x256x256", "1000x300x320"),
+    "matmul_reduce": ("600x501", "1024x1024", "1200x1500"),
+    "stencil": ("300x1000", "768x1024", "1100x1801"),
+    "layers": ("32", "100", "200"),
 }
 GPUS: tuple[str, ...] = ("h100", "a100", "v100")
 
