@@ -358,6 +358,26 @@ TEST_CASE("a profile finds each pattern without hints") {
   CHECK(calls == 1);
 }
 
+TEST_CASE("a loop that begins with a uniform loop is merged, and not that one") {
+  std::string body = loop_nest();
+  body.insert(body.find(kPoint), "mov.u32 %r5, 0;\nuniform: .pragma \"nounroll\";\n");
+  body.insert(body.find("sub.s32 %r2"),
+              "add.u32 %r5, %r5, 1; setp.lt.u32 %p5, %r5, 3;\n@%p5 bra uniform;\n");
+  const ptx::Module module = ptx::parse(ptx::print(module_with(body)), "a.ptx");
+  const FlowGraph graph(module.functions.back());
+  DivergenceProfile profile;
+  uint32_t header = 0;
+  for (uint32_t block = 0; block < graph.size(); ++block) {
+    const FlowBlock& code = graph.blocks[block];
+    if (code.label == "trip") header = block;
+    const bool inside = header != 0 && block <= header + 2;
+    if (block != header || block == 0) profile[code.position.line] = {100, inside ? 1600U : 3200U};
+  }
+  const std::vector<Candidate> found = find_candidates(module, module.functions.back(), profile);
+  REQUIRE(found.size() == 2);  // After the hint.
+  CHECK(found[1].prediction.point.block == header);
+}
+
 TEST_CASE("a point that begins with an inlined function is named by the call") {
   std::string body = loop_nest();
   const std::string_view line = ".loc 1 50 1\n";

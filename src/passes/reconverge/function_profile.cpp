@@ -12,6 +12,11 @@
 namespace warpwise::passes {
 namespace {
 
+double mean_lanes(const Issued& issued) {
+  return static_cast<double>(issued.thread_instructions) /
+         static_cast<double>(std::max<uint64_t>(issued.warp_instructions, 1));
+}
+
 void count_issues(FunctionProfile& function, const ptx::Module& module, const ptx::CallGraph& calls,
                   const DivergenceProfile& profile) {
   std::set<uint32_t> counted;  // Inline assembly puts several instructions on a line.
@@ -66,12 +71,18 @@ FunctionProfile::FunctionProfile(const ptx::Function& function)
       costs(graph.size()) {}
 
 double FunctionProfile::lanes(uint32_t block) const {
-  while (issued[block].warp_instructions == 0 && block != 0 && dominators[block] != kNoNode) {
-    block = dominators[block];
+  for (; dominators[block] != kNoNode; block = dominators[block]) {
+    double most = mean_lanes(issued[block]);
+    const uint32_t loop = nest.innermost[block];
+    if (most == 0 && loop != kNoNode && nest.loops[loop].header() == block) {
+      for (const uint32_t member : nest.loops[loop].blocks) {
+        if (nest.innermost[member] == loop) most = std::max(most, mean_lanes(issued[member]));
+      }
+    }
+    if (most != 0) return most;
+    if (block == 0) break;
   }
-  if (issued[block].warp_instructions == 0) return kWarpSize;
-  return static_cast<double>(issued[block].thread_instructions) /
-         static_cast<double>(issued[block].warp_instructions);
+  return kWarpSize;
 }
 
 uint32_t FunctionProfile::block_before(uint32_t loop) const {

@@ -20,7 +20,8 @@ struct FunctionProfile {
 
   explicit FunctionProfile(const ptx::Function& function);
 
-  /// The mean number that run a block. One that issued nothing has those of its dominator.
+  /// The mean number that run a block. One that issued nothing has those of its dominator, or if it
+  /// is a header, of the fullest block of its loop.
   double lanes(uint32_t block) const;
   /// The last block that every thread passes on its way into the loop.
   uint32_t block_before(uint32_t loop) const;
