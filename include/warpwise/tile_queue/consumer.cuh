@@ -29,7 +29,10 @@ template <class Shape>
 class Cursor {
  public:
   WARPWISE_DEVICE_ explicit Cursor(const Plan<Shape>& plan)
-      : plan_(plan), schedule_(plan.schedule), ring_(plan.schedule), place_(place_of<Shape>(blockIdx.x, plan.schedule.end)) {}
+      : plan_(plan),
+        schedule_(plan.schedule),
+        ring_(plan.schedule),
+        place_(place_of<Shape>(blockIdx.x, plan.schedule.end)) {}
 
   WARPWISE_DEVICE_ const Place& place() const { return place_; }
   WARPWISE_DEVICE_ bool has_turn() const { return place_.row < schedule_.end.row; }

@@ -163,7 +163,7 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
   template <class Part>
   WARPWISE_DEVICE_ void start_async_copies(const Part& part) const {
     if (!part.is_inner()) return copy_checked(part, thread_);
-constexpr int kBatch = 4 * kProducerThreads;
+    constexpr int kBatch = 4 * kProducerThreads;
     const auto start = [&](uint32_t first, int further) {
       const Chunk chunk = part.chunk(first, further);
       copy_async<kChunkBytes>(chunk.to, chunk.from, kChunkBytes);
