@@ -183,10 +183,8 @@ void refusals() {
   print(launch(QueueOptions::fixed(64, 9), add, {vector, vector}, data));
 }
 
-/// Rows that lie over 4 GiB apart.
-void far_rows() {
+void check_far_rows(size_t pitch) {
   const Trial trial{9, 700, Placing::kAligned, QueueOptions::fixed(128, 2)};
-  const size_t pitch = (size_t{1} << 30) + 4;
   auto* a = static_cast<float*>(allocate(trial.rows * pitch * sizeof(float)));
   const Input<float> x(1, trial.length, trial.placing, 1);
   for (int row = 0; row < trial.rows; ++row) std::fill_n(a + row * pitch, trial.length, row + 1.0F);
@@ -195,6 +193,12 @@ void far_rows() {
       launch(trial.options, matvec, {{a, trial.rows, trial.length, pitch}, x}, y.data(), trial.rows,
              false),
       [&](int row) { return (row + 1) * sum_of(trial.length, [&](int at) { return x(0, at); }); });
+}
+
+/// Rows that lie over 1 GiB apart, and over 4.
+void far_rows() {
+  check_far_rows((size_t{1} << 28) + 4);
+  check_far_rows((size_t{1} << 30) + 4);
 }
 
 /// Over 4 GiB, nearly all of it untouched zeros.

@@ -66,9 +66,12 @@ inline Source source_for(const Operand& operand, const quco::Descriptor& queue, 
   source.data = operand.data;
   source.rows = static_cast<uint32_t>(operand.rows);
   source.width = operand.columns * operand.element_bytes;
-  source.pitch = operand.rows > 1 ? operand.pitch * operand.element_bytes
-                                  : round_up(source.width, kChunkBytes);
-  source.aligned = (reinterpret_cast<uintptr_t>(operand.data) | source.pitch) % kChunkBytes == 0;
+  // A single row has no pitch, so any will do that keeps it aligned.
+  source.pitch = operand.rows > 1
+                     ? operand.pitch * operand.element_bytes
+                     : round_up(std::min<uint64_t>(source.width, 1U << 30), kChunkBytes);
+  source.aligned = (reinterpret_cast<uintptr_t>(operand.data) | source.pitch) % kChunkBytes == 0 &&
+                   source.pitch <= INT32_MAX;
   source.offset = queue.data_offset;
   source.slot_bytes = queue.slot_bytes;
 
@@ -78,8 +81,8 @@ inline Source source_for(const Operand& operand, const quco::Descriptor& queue, 
   source.window_bytes = step_bytes + 2 * operand.halo_bytes;
   source.stride = source.window_bytes + operand.pad_bytes;
   source.row_chunks = Divider::by(source.window_bytes / kChunkBytes);
-  source.gap = static_cast<uint32_t>(source.pitch - source.window_bytes);
-  if (source.aligned && (source.window_rows == 1 || source.pitch <= UINT32_MAX)) {
+  source.gap = static_cast<int32_t>(source.pitch - source.window_bytes);
+  if (source.aligned) {
     const uint32_t down = inner_windows(source.rows, step_rows, operand.halo_rows);
     const uint32_t across = inner_windows(source.width, step_bytes, operand.halo_bytes);
     source.inner_tiles = operand.goes_down ? down : across;

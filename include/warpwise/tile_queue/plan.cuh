@@ -61,7 +61,7 @@ struct Source {
   uint64_t pitch;  // Both in bytes.
   uint64_t width;
   uint32_t rows;
-  bool aligned;   // Every row begins on a chunk.
+  bool aligned;   // Every row begins on a chunk, and the gap fits its type.
   bool resident;  // It has a slot for each tile, and only a block's first job fills them.
 
   uint32_t offset;  // Of slot 0 in shared memory.
@@ -71,7 +71,7 @@ struct Source {
   uint32_t window_rows;
   uint32_t window_bytes;  // Of one row.
   Divider row_chunks;
-  uint32_t gap;  // From the end of one of its rows to the start of the next, in the matrix.
+  int32_t gap;  // From the end of one of its rows to the start of the next, in the matrix.
   // How many tiles, and how many jobs, have aligned windows that lie wholly inside the matrix.
   uint32_t inner_tiles;
   uint32_t inner_jobs;

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include "copy.cuh"
 #include "ring.cuh"
-#include "window.cuh"
 
 namespace warpwise::detail {
 
@@ -131,12 +131,17 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
   WARPWISE_DEVICE_ uint32_t copy_edge(const Part& part) {
     const Inside rows = part.inside_rows();
     const Inside bytes = part.inside_bytes();
-    const bool begins_inside = part.source.aligned && bytes.first == 0 && rows.first == 0 &&
-                               rows.end == part.needed_rows();
-    const uint32_t bulk = begins_inside ? bytes.end / kChunkBytes * kChunkBytes : 0;
+    const bool all_rows = rows.first == 0 && rows.end == part.needed_rows();
+    const uint32_t bulk = part.source.aligned && all_rows && bytes.first == 0
+                              ? bytes.end / kChunkBytes * kChunkBytes
+                              : 0;
     if (bulk > 0) copy_rows(part, part.needed_rows(), bulk);
     if (bulk < part.needed_bytes()) {
-      copy_checked(part, thread_, bulk);
+      if (part.source.aligned && bulk == 0) {
+        copy_chunks<Clip>(part, thread_);
+      } else {
+        copy_elements(part, thread_, bulk, part.needed_bytes());
+      }
       // Holds the phase open until this lane's copies have landed.
       asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(ring_.full_barrier())
                    : "memory");
@@ -162,21 +167,13 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
 
   template <class Part>
   WARPWISE_DEVICE_ void start_async_copies(const Part& part) const {
-    if (!part.is_inner()) return copy_checked(part, thread_);
-    constexpr int kBatch = 4 * kProducerThreads;
-    const auto start = [&](uint32_t first, int further) {
-      const Chunk chunk = part.chunk(first, further);
-      copy_async<kChunkBytes>(chunk.to, chunk.from, kChunkBytes);
-    };
-    const uint32_t count = part.chunks();
-    uint32_t first = thread_;
-#pragma unroll 1
-    for (; first + (kBatch - kProducerThreads) < count; first += kBatch) {
-#pragma unroll
-      for (int further = 0; further < kBatch; further += kProducerThreads) start(first, further);
+    if (part.is_inner()) {
+      copy_chunks<NoClip>(part, thread_);
+    } else if (part.source.aligned) {
+      copy_chunks<Clip>(part, thread_);
+    } else {
+      copy_elements(part, thread_, 0, part.needed_bytes());
     }
-#pragma unroll 1
-    for (; first < count; first += kProducerThreads) start(first, 0);
   }
 
   // Before sm_80.
@@ -193,48 +190,59 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
   };
   struct Batches : Batch<kIndex>... {};
 
-  template <size_t kQueue>
-  WARPWISE_DEVICE_ uint32_t inner_chunks() const {
-    return is_due<kQueue>() && window<kQueue>().is_inner() ? window<kQueue>().chunks() : 0;
-  }
-
-  /// Calls `move(chunk, value)` for this thread's chunks. Returns whether more rounds
-  /// follow.
-  template <size_t kQueue, class Move>
+  /// Calls `move(chunk, clip, value)` for this thread's chunks. Returns whether more rounds follow.
+  template <size_t kQueue, class Clipping, class Move>
   WARPWISE_DEVICE_ bool visit(Batch<kQueue>& batch, uint32_t round, Move move) const {
     constexpr int kSize = Batch<kQueue>::kSize;
     const auto part = window<kQueue>();
-    const uint32_t count = inner_chunks<kQueue>();
+    const Clipping clip(part);
+    const uint32_t count = is_due<kQueue>() && part.source.aligned ? clip.chunks() : 0;
     const uint32_t first = round * kSize * kProducerThreads + thread_;
     const int left = static_cast<int>(count - first);
 #pragma unroll
     for (int held = 0; held < kSize; ++held) {
       const int further = held * kProducerThreads;
-      if (further < left) move(part.chunk(first, further), batch.chunks[held]);
+      if (further < left) move(part.chunk(first, further), clip, batch.chunks[held]);
     }
     return (round + 1) * kSize * kProducerThreads < count;
   }
 
   /// The loads of all queues fly together, and the first of them while the slot is still in use.
-  WARPWISE_DEVICE_ void fill_by_loads() {
-    const auto load = [](const Chunk& chunk, uint4& value) {
-      value = load_unit<kChunkBytes>(chunk.from);
+  template <class Clipping>
+  WARPWISE_DEVICE_ void load_chunks() {
+    const auto load = [](const Chunk& chunk, const Clipping& clip, uint4& value) {
+      if (clip.valid_bytes(chunk.at) == kChunkBytes) value = load_unit<kChunkBytes>(chunk.from);
     };
-    const auto store = [](const Chunk& chunk, const uint4& value) {
-      store_unit<kChunkBytes>(chunk.to, value);
+    const auto store = [](const Chunk& chunk, const Clipping& clip, const uint4& value) {
+      if (chunk.at.byte != clip.split()) store_unit<kChunkBytes>(chunk.to, value);
     };
     bool more = true;
 #pragma unroll 1
     for (uint32_t round = 0; more; ++round) {
-      Batches batches = {};  // If unset, ptxas would keep them alive through the whole kernel.
-      (visit<kIndex>(batches, round, load), ...);
+      Batches batches = {};
+      (visit<kIndex, Clipping>(batches, round, load), ...);
       if (round == 0) ring_.wait_until_empty();
       more = false;
-      ((more |= visit<kIndex>(batches, round, store)), ...);
+      ((more |= visit<kIndex, Clipping>(batches, round, store)), ...);
     }
-    ((is_due<kIndex>() && !window<kIndex>().is_inner() ? copy_checked(window<kIndex>(), thread_)
-                                                       : void()),
-     ...);
+  }
+
+  /// What load_chunks leaves: a chunk within which the rows end, or all of an unaligned window.
+  template <class Part>
+  WARPWISE_DEVICE_ void load_rest(const Part& part) const {
+    const uint32_t first = part.source.aligned ? Clip(part).split() : 0;
+    if (first == Clip::kNone) return;
+    copy_elements(part, thread_, first,
+                  part.source.aligned ? first + kChunkBytes : part.needed_bytes());
+  }
+
+  WARPWISE_DEVICE_ void fill_by_loads() {
+    if ((... && window<kIndex>().is_inner())) {
+      load_chunks<NoClip>();
+    } else {
+      load_chunks<Clip>();
+      ((is_due<kIndex>() ? load_rest(window<kIndex>()) : void()), ...);
+    }
     ring_.publish();
   }
 

@@ -1,4 +1,4 @@
-// The part of a matrix that goes into a slot, and the copies of it that threads share out.
+// The part of a matrix that goes into a slot.
 
 #pragma once
 
@@ -15,6 +15,7 @@ struct Spot {
 struct Chunk {
   const char* from;
   uint32_t to;  // In shared memory.
+  Spot at;
 };
 
 /// The rows or the bytes of a window that are inside the matrix.
@@ -88,12 +89,15 @@ class Window {
     return Inside::of(left(), needed_bytes(), static_cast<int64_t>(source.width));
   }
 
-  /// Chunk number `first + further` of an inner window, counting along the rows. Where `further` is
-  /// a constant, it becomes the offset of an instruction.
+  /// Chunk number `first + further` of an aligned window, counting along the rows. Where `further`
+  /// is a constant, it becomes the offset of an instruction.
   WARPWISE_DEVICE_ Chunk chunk(uint32_t first, int further) const {
     const uint32_t row = kOneRow ? 0 : source.row_chunks.quotient(first + further);
-    return {corner() + first * kChunkBytes + uint64_t{row} * source.gap + further * kChunkBytes,
-            offset + first * kChunkBytes + row * Kind::kPadBytes + further * kChunkBytes};
+    const uint32_t bytes = first * kChunkBytes;
+    const int more = further * kChunkBytes;
+    return {corner() + bytes + int64_t{static_cast<int>(row)} * source.gap + more,
+            offset + bytes + row * Kind::kPadBytes + more,
+            {row, bytes + more - row * source.window_bytes}};
   }
 
   WARPWISE_DEVICE_ const char* from(const Spot& at) const {
@@ -113,131 +117,47 @@ class Window {
   uint32_t columns_;
 };
 
-template <int kBytes>
-using Unit = std::conditional_t<
-    kBytes == 16, uint4,
-    std::conditional_t<kBytes == 8, uint2,
-                       std::conditional_t<kBytes == 4, uint32_t,
-                                          std::conditional_t<kBytes == 2, uint16_t, uint8_t>>>>;
-
-template <int kBytes>
-WARPWISE_DEVICE_ Unit<kBytes> load_unit(const char* from) {
-  return __ldcg(reinterpret_cast<const Unit<kBytes>*>(from));
-}
-
-template <int kBytes>
-WARPWISE_DEVICE_ void store_unit(uint32_t offset, Unit<kBytes> value) {
-  *reinterpret_cast<Unit<kBytes>*>(shared_memory() + offset) = value;
-}
-
-/// cp.async moves at least a word.
-template <int kBytes>
-constexpr bool kCopiesAsynchronously = kTransport != quco::Transport::kLoads&& kBytes >= 4;
-
-/// Reads `valid` bytes, and fills the rest of the unit with zeros.
-template <int kBytes>
-WARPWISE_DEVICE_ void copy_async(uint32_t offset, const char* from, uint32_t valid) {
-  const uint32_t to = shared_address(offset);
-  const size_t global = __cvta_generic_to_global(from);
-  if constexpr (kBytes == kChunkBytes) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(global), "r"(valid)
-                 : "memory");
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to), "l"(global),
-                 "n"(kBytes), "r"(valid)
-                 : "memory");
-  }
-}
-
-/// Copies each row of a window from `first_byte` on, with zeros for what is outside the matrix.
-template <int kUnit, class Kind>
-class CheckedCopy {
+/// Says how much of each chunk of an aligned window is inside the matrix.
+class Clip {
  public:
-  WARPWISE_DEVICE_ CheckedCopy(const Window<Kind>& window, uint32_t first_byte)
-      : window_(window),
-        first_byte_(first_byte),
-        rows_(window.inside_rows()),
+  template <class Kind>
+  WARPWISE_DEVICE_ explicit Clip(const Window<Kind>& window)
+      : rows_(window.inside_rows()),
         bytes_(window.inside_bytes()),
-        row_units_(Divider::by((window.needed_bytes() - first_byte) / kUnit)),
-        units_(window.needed_rows() * row_units_.divisor) {}
+        chunks_(Window<Kind>::kOneRow ? window.needed_bytes() / kChunkBytes
+                                      : window.needed_rows() * window.source.row_chunks.divisor) {}
 
-  WARPWISE_DEVICE_ void run(uint32_t thread) const {
-#pragma unroll 1
-    for (uint32_t first = thread; first < units_; first += kBatch * kProducerThreads) {
-      if constexpr (kCopiesAsynchronously<kUnit>) {
-        start_batch(first);
-      } else {
-        move_batch(first);
-      }
-    }
+  /// That consumers may read.
+  WARPWISE_DEVICE_ uint32_t chunks() const { return chunks_; }
+  WARPWISE_DEVICE_ uint32_t valid_bytes(const Spot& at) const {
+    return rows_.has(at.row) && bytes_.has(at.byte)
+               ? min(bytes_.end - at.byte, uint32_t{kChunkBytes})
+               : 0;
   }
+  /// Where the chunk begins within which the rows end, or kNone.
+  WARPWISE_DEVICE_ uint32_t split() const {
+    return bytes_.end % kChunkBytes == 0 ? kNone : bytes_.end / kChunkBytes * kChunkBytes;
+  }
+  static constexpr uint32_t kNone = UINT32_MAX;
 
  private:
-  static constexpr int kBatch = 4;
-
-  WARPWISE_DEVICE_ Spot spot(uint32_t index) const {
-    const uint32_t row = Window<Kind>::kOneRow ? 0 : row_units_.quotient(index);
-    return {row, first_byte_ + (index - row * row_units_.divisor) * kUnit};
-  }
-
-  WARPWISE_DEVICE_ uint32_t valid_bytes(const Spot& at) const {
-    if (!rows_.has(at.row) || !bytes_.has(at.byte)) return 0;
-    return kUnit == Kind::kElementBytes ? kUnit : min(bytes_.end - at.byte, uint32_t{kUnit});
-  }
-
-  WARPWISE_DEVICE_ void start_batch(uint32_t first) const {
-#pragma unroll
-    for (int unit = 0; unit < kBatch; ++unit) {
-      const uint32_t index = first + unit * kProducerThreads;
-      const Spot at = spot(index);
-      const uint32_t valid = valid_bytes(at);
-      const char* from = valid > 0 ? window_.from(at) : window_.source.data;
-      if (index < units_) copy_async<kUnit>(window_.to(at), from, valid);
-    }
-  }
-
-  WARPWISE_DEVICE_ void move_batch(uint32_t first) const {
-    Unit<kUnit> values[kBatch] = {};
-#pragma unroll
-    for (int unit = 0; unit < kBatch; ++unit) {
-      const Spot at = spot(first + unit * kProducerThreads);
-      if (valid_bytes(at) == kUnit) values[unit] = load_unit<kUnit>(window_.from(at));
-    }
-#pragma unroll
-    for (int unit = 0; unit < kBatch; ++unit) {
-      const uint32_t index = first + unit * kProducerThreads;
-      const Spot at = spot(index);
-      if (index < units_) store_unit<kUnit>(window_.to(at), values[unit]);
-      if constexpr (kUnit > Kind::kElementBytes) move_end_of_row(at);
-    }
-  }
-
-  /// A row can end within a chunk.
-  WARPWISE_DEVICE_ void move_end_of_row(const Spot& at) const {
-    constexpr int kElement = Kind::kElementBytes;
-#pragma unroll 1
-    for (uint32_t byte = 0; byte < valid_bytes(at) % kUnit; byte += kElement) {
-      store_unit<kElement>(window_.to(at) + byte, load_unit<kElement>(window_.from(at) + byte));
-    }
-  }
-
-  const Window<Kind>& window_;
-  uint32_t first_byte_;
   Inside rows_;
   Inside bytes_;
-  Divider row_units_;
-  uint32_t units_;
+  uint32_t chunks_;
 };
 
-/// Copies any window, in the largest units that its alignment allows.
-template <class Kind>
-WARPWISE_DEVICE_ void copy_checked(const Window<Kind>& window, uint32_t thread,
-                                   uint32_t first_byte = 0) {
-  if (window.source.aligned) {
-    CheckedCopy<kChunkBytes, Kind>(window, first_byte).run(thread);
-  } else {
-    CheckedCopy<Kind::kElementBytes, Kind>(window, first_byte).run(thread);
-  }
-}
+/// The same for an inner window, at no cost.
+class NoClip {
+ public:
+  template <class Kind>
+  WARPWISE_DEVICE_ explicit NoClip(const Window<Kind>& window) : chunks_(window.chunks()) {}
+
+  WARPWISE_DEVICE_ uint32_t chunks() const { return chunks_; }
+  WARPWISE_DEVICE_ uint32_t valid_bytes(const Spot& /*at*/) const { return kChunkBytes; }
+  WARPWISE_DEVICE_ uint32_t split() const { return Clip::kNone; }
+
+ private:
+  uint32_t chunks_;
+};
 
 }  // namespace warpwise::detail
