@@ -131,7 +131,7 @@ void run_trials(const Checked& kernel, int count) {
   for (int index = 0; index < count; ++index) {
     Trial trial{size(kernel.most_rows), size(kernel.most_length), Placing(index % 4), {}};
     const int doublings = below(kernel.tiles);
-    const int most_slots = doublings + 1 == kernel.tiles ? 1 : doublings < 3 ? 8 : 2;
+    const int most_slots = doublings + 1 == kernel.tiles ? 1 : doublings + 3 < kernel.tiles ? 8 : 2;
     const int choice = below(8);
     if (choice == 0) trial.options.policy = quco::Policy::kPaper;
     if (choice > 1) trial.options = QueueOptions::fixed(16 << doublings, 1 + below(most_slots));

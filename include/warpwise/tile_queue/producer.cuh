@@ -45,8 +45,11 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
 
   template <size_t kQueue>
   WARPWISE_DEVICE_ bool is_due() const {
-    return Kind<kQueue>::kFollows != Follows::kNothing || first_job_ ||
-           !plan_.sources[kQueue].resident;
+    if constexpr (Kind<kQueue>::kFollows != Follows::kNothing) {
+      return true;
+    } else {
+      return first_job_ | !plan_.sources[kQueue].resident;
+    }
   }
 
   WARPWISE_DEVICE_ void fill() {
@@ -63,67 +66,79 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
   // From sm_90.
 
   WARPWISE_DEVICE_ void fill_by_tma() {
-    ring_.wait_until_empty();
-    if (unfenced_slots_ > 0) {
-      fence_before_tma();
-      __syncwarp();
-      --unfenced_slots_;
-    }
     uint32_t bytes = 0;
-    ((bytes += is_due<kIndex>() ? start_tma<kIndex>() : 0), ...);
-    // The phase cannot end before this arrival, however soon the bytes come. Nor may it end before
-    // every lane has seen the slot empty, or one could miss that barrier's phase.
-    __syncwarp();
-    if (thread_ == 0) {
-      asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(ring_.full_barrier()),
-                   "r"(bytes)
-                   : "memory");
+    if ((unfenced_slots_ == 0) & (... & is_direct<kIndex>())) {  // No branch for each queue.
+      ring_.wait_until_empty();
+      ((bytes += copy_directly<kIndex>()), ...);
+    } else {
+      ring_.wait_until_empty();
+      if (unfenced_slots_ > 0) {
+        fence_before_tma();
+        __syncwarp();
+        --unfenced_slots_;
+      }
+      ((bytes += is_direct<kIndex>() ? copy_directly<kIndex>() : copy_edge(window<kIndex>())), ...);
     }
+    ring_.publish_when_landed(bytes, thread_ == 0);
   }
 
-  /// Returns the bytes that TMA will bring.
   template <size_t kQueue>
-  WARPWISE_DEVICE_ uint32_t start_tma() {
+  WARPWISE_DEVICE_ const TensorMap* map() const {
+    return &plan_.maps[Shape::tensors_before(kQueue)];
+  }
+
+  /// Whether TMA alone does all that the queue needs.
+  template <size_t kQueue>
+  WARPWISE_DEVICE_ bool is_direct() const {
     const auto part = window<kQueue>();
     if constexpr (Kind<kQueue>::kUsesTensor) {
-      const TensorMap* map = &plan_.maps[Shape::tensors_before(kQueue)];
       // Without __grid_constant__ the map is a copy in local memory, which TMA cannot read.
-      if (part.index_across() < part.source.boxes.count && !__isLocal(map)) {
-        return copy_box(part, map);
-      }
+      return !is_due<kQueue>() |
+             ((part.index_across() < part.source.boxes.count) & !__isLocal(map<kQueue>()));
     } else {
-      if (part.is_inner()) return copy_rows(part, part.rows(), part.source.window_bytes);
+      return !is_due<kQueue>() | part.is_inner();
     }
-    return copy_edge(part);
+  }
+
+  /// Returns the bytes that TMA will bring, as does copy_edge.
+  template <size_t kQueue>
+  WARPWISE_DEVICE_ uint32_t copy_directly() const {
+    const auto part = window<kQueue>();
+    const bool starts = is_due<kQueue>() & (thread_ == 0);
+    if constexpr (Kind<kQueue>::kUsesTensor) {
+      copy_box(part, map<kQueue>(), starts);
+    } else {
+      copy_rows(part, part.rows(), part.source.window_bytes, starts);
+    }
+    const uint32_t row_bytes =
+        Kind<kQueue>::kUsesTensor ? part.source.stride : part.source.window_bytes;
+    return is_due<kQueue>() ? part.rows() * row_bytes : 0;
   }
 
   template <class Part>
-  WARPWISE_DEVICE_ uint32_t copy_box(const Part& part, const TensorMap* map) const {
+  WARPWISE_DEVICE_ void copy_box(const Part& part, const TensorMap* tensor, bool starts) const {
     const Boxes& boxes = part.source.boxes;
-    if (thread_ == 0) {
-      asm volatile(
-          "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-          " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(shared_address(part.offset)),
-          "l"(map), "r"(part.index_across() * boxes.element_step - boxes.halo_elements),
-          "r"(part.index_across() * boxes.piece_step), "r"(part.top()), "r"(ring_.full_barrier())
-          : "memory");
-    }
-    return part.rows() * part.source.stride;
+    asm volatile(
+        WARPWISE_IF_("%6",
+                     "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1, {%2, %3, %4}], [%5]")::"r"(shared_address(part.offset)),
+        "l"(tensor), "r"(part.index_across() * boxes.element_step - boxes.halo_elements),
+        "r"(part.index_across() * boxes.piece_step), "r"(part.top()), "r"(ring_.full_barrier()),
+        "r"(int{starts})
+        : "memory");
   }
 
   template <class Part>
-  WARPWISE_DEVICE_ uint32_t copy_rows(const Part& part, uint32_t rows, uint32_t bytes) const {
-    if (thread_ == 0) {
-      for (uint32_t row = 0; row < rows; ++row) {
-        asm volatile(
-            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-            " [%0], [%1], %2, [%3];" ::"r"(shared_address(part.to({row, 0}))),
-            "l"(__cvta_generic_to_global(part.from({row, 0}))), "r"(bytes),
-            "r"(ring_.full_barrier())
-            : "memory");
-      }
+  WARPWISE_DEVICE_ void copy_rows(const Part& part, uint32_t rows, uint32_t bytes,
+                                  bool starts) const {
+    for (uint32_t row = 0; row < rows; ++row) {
+      asm volatile(WARPWISE_IF_("%4",
+                                "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                                " [%0], [%1], %2, [%3]")::"r"(shared_address(part.to({row, 0}))),
+                   "l"(__cvta_generic_to_global(part.from({row, 0}))), "r"(bytes),
+                   "r"(ring_.full_barrier()), "r"(int{starts})
+                   : "memory");
     }
-    return rows * bytes;
   }
 
   /// TMA takes the whole chunks of rows that begin inside the matrix, and the lanes all the rest.
@@ -135,7 +150,7 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
     const uint32_t bulk = part.source.aligned && all_rows && bytes.first == 0
                               ? bytes.end / kChunkBytes * kChunkBytes
                               : 0;
-    if (bulk > 0) copy_rows(part, part.needed_rows(), bulk);
+    if (bulk > 0) copy_rows(part, part.needed_rows(), bulk, thread_ == 0);
     if (bulk < part.needed_bytes()) {
       if (part.source.aligned && bulk == 0) {
         copy_chunks<Clip>(part, thread_);
@@ -214,7 +229,7 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
       if (clip.valid_bytes(chunk.at) == kChunkBytes) value = load_unit<kChunkBytes>(chunk.from);
     };
     const auto store = [](const Chunk& chunk, const Clipping& clip, const uint4& value) {
-      if (chunk.at.byte != clip.split()) store_unit<kChunkBytes>(chunk.to, value);
+      if (!clip.splits(chunk.at)) store_unit<kChunkBytes>(chunk.to, value);
     };
     bool more = true;
 #pragma unroll 1
@@ -237,7 +252,7 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
   }
 
   WARPWISE_DEVICE_ void fill_by_loads() {
-    if ((... && window<kIndex>().is_inner())) {
+    if ((... & window<kIndex>().is_inner())) {
       load_chunks<NoClip>();
     } else {
       load_chunks<Clip>();

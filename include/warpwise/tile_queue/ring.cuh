@@ -5,6 +5,10 @@
 
 #include "plan.cuh"
 
+/// Guards an instruction by an operand, where an `if` around the asm would be a divergent branch.
+#define WARPWISE_IF_(operand, instruction) \
+  "{ .reg .pred p; setp.ne.u32 p, " operand ", 0; @p " instruction "; }"
+
 namespace warpwise::detail {
 
 constexpr uint32_t kConsumerBarrier = 1;
@@ -57,13 +61,23 @@ class Ring {
 
   WARPWISE_DEVICE_ void release() const {
     __syncwarp();  // One lane arrives for the reads of all.
-    if (kNamed || threadIdx.x % kWarpSize == 0) arrive(full_barrier() + kSpacing);
+    arrive(full_barrier() + kSpacing, threadIdx.x % kWarpSize == 0);
   }
 
   /// By every producer, whose stores have filled the slot. Not for TMA.
   WARPWISE_DEVICE_ void publish() const {
     __syncwarp();
-    arrive(full_barrier());
+    arrive(full_barrier(), true);
+  }
+
+  /// By TMA's producer, which has started copies of so many bytes. They may already have landed,
+  /// but the phase cannot end before this arrival.
+  WARPWISE_DEVICE_ void publish_when_landed(uint32_t bytes, bool leads) const {
+    __syncwarp();  // Every lane has seen the slot empty, so none can miss that barrier's phase.
+    asm volatile(
+        WARPWISE_IF_("%2", "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1")::"r"(full_barrier()),
+        "r"(bytes), "r"(int{leads})
+        : "memory");
   }
 
   /// Producers must outlive their cp.async copies, and leave no named barrier half complete.
@@ -81,6 +95,7 @@ class Ring {
 
  private:
   static constexpr bool kNamed = kTransport == quco::Transport::kLoads;
+  static constexpr uint32_t kPollNanoseconds = 64;
   static constexpr uint32_t kSpacing = kNamed ? 1 : sizeof(uint64_t);
   static constexpr int kThreads = kConsumerWarps * kWarpSize + kProducerThreads;
 
@@ -88,11 +103,14 @@ class Ring {
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barrier), "r"(count) : "memory");
   }
 
-  WARPWISE_DEVICE_ static void arrive(uint32_t barrier) {
+  /// A named barrier counts whole warps, and an mbarrier the lanes that `count`.
+  WARPWISE_DEVICE_ static void arrive(uint32_t barrier, [[maybe_unused]] bool count) {
     if constexpr (kNamed) {
       asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "n"(kThreads) : "memory");
     } else {
-      asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(barrier) : "memory");
+      asm volatile(WARPWISE_IF_("%1", "mbarrier.arrive.shared.b64 _, [%0]")::"r"(barrier),
+                   "r"(int{count})
+                   : "memory");
     }
   }
 
@@ -121,6 +139,8 @@ class Ring {
       asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(kThreads) : "memory");
     } else {
       while (!has_completed(barrier, parity)) {
+        // Unlike try_wait, test_wait does not suspend, and would take the busy warps' issue slots.
+        if constexpr (kTransport != quco::Transport::kTma) __nanosleep(kPollNanoseconds);
       }
     }
   }

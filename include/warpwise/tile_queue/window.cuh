@@ -29,7 +29,7 @@ struct Inside {
     return {start < 0 ? static_cast<uint32_t>(-start) : 0,
             left < size ? static_cast<uint32_t>(left < 0 ? 0 : left) : size};
   }
-  WARPWISE_DEVICE_ bool has(uint32_t index) const { return index >= first && index < end; }
+  WARPWISE_DEVICE_ bool has(uint32_t index) const { return (index >= first) & (index < end); }
 };
 
 template <class Kind>
@@ -52,7 +52,7 @@ class Window {
   WARPWISE_DEVICE_ bool is_inner() const {
     constexpr uint32_t kFirstTile = Kind::kHaloBytes > 0 ? 1 : 0;
     constexpr uint32_t kFirstJob = (Kind::kHaloRows + Kind::kLines - 1) / Kind::kLines;
-    return tile_ - kFirstTile < source.inner_tiles && job_ - kFirstJob < source.inner_jobs;
+    return (tile_ - kFirstTile < source.inner_tiles) & (job_ - kFirstJob < source.inner_jobs);
   }
 
   WARPWISE_DEVICE_ uint32_t rows() const {
@@ -130,7 +130,7 @@ class Clip {
   /// That consumers may read.
   WARPWISE_DEVICE_ uint32_t chunks() const { return chunks_; }
   WARPWISE_DEVICE_ uint32_t valid_bytes(const Spot& at) const {
-    return rows_.has(at.row) && bytes_.has(at.byte)
+    return (rows_.has(at.row) & bytes_.has(at.byte))
                ? min(bytes_.end - at.byte, uint32_t{kChunkBytes})
                : 0;
   }
@@ -138,6 +138,7 @@ class Clip {
   WARPWISE_DEVICE_ uint32_t split() const {
     return bytes_.end % kChunkBytes == 0 ? kNone : bytes_.end / kChunkBytes * kChunkBytes;
   }
+  WARPWISE_DEVICE_ bool splits(const Spot& at) const { return at.byte == split(); }
   static constexpr uint32_t kNone = UINT32_MAX;
 
  private:
@@ -154,7 +155,7 @@ class NoClip {
 
   WARPWISE_DEVICE_ uint32_t chunks() const { return chunks_; }
   WARPWISE_DEVICE_ uint32_t valid_bytes(const Spot& /*at*/) const { return kChunkBytes; }
-  WARPWISE_DEVICE_ uint32_t split() const { return Clip::kNone; }
+  WARPWISE_DEVICE_ bool splits(const Spot& /*at*/) const { return false; }
 
  private:
   uint32_t chunks_;
