@@ -202,10 +202,12 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
          Shape::kColumnBytes - 1) /
         Shape::kColumnBytes;
     uint4 chunks[kSize];
+    uint32_t split;  // A bit for each chunk that is left to load_rest.
   };
   struct Batches : Batch<kIndex>... {};
 
-  /// Calls `move(chunk, clip, value)` for this thread's chunks. Returns whether more rounds follow.
+  /// Calls `move(chunk, clip, batch, held)` for this thread's chunks. Returns whether more rounds
+  /// follow.
   template <size_t kQueue, class Clipping, class Move>
   WARPWISE_DEVICE_ bool visit(Batch<kQueue>& batch, uint32_t round, Move move) const {
     constexpr int kSize = Batch<kQueue>::kSize;
@@ -217,7 +219,7 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
 #pragma unroll
     for (int held = 0; held < kSize; ++held) {
       const int further = held * kProducerThreads;
-      if (further < left) move(part.chunk(first, further), clip, batch.chunks[held]);
+      if (further < left) move(part.chunk(first, further), clip, batch, held);
     }
     return (round + 1) * kSize * kProducerThreads < count;
   }
@@ -225,11 +227,13 @@ class Producer<Shape, std::index_sequence<kIndex...>> {
   /// The loads of all queues fly together, and the first of them while the slot is still in use.
   template <class Clipping>
   WARPWISE_DEVICE_ void load_chunks() {
-    const auto load = [](const Chunk& chunk, const Clipping& clip, uint4& value) {
-      if (clip.valid_bytes(chunk.at) == kChunkBytes) value = load_unit<kChunkBytes>(chunk.from);
+    const auto load = [](const Chunk& chunk, const Clipping& clip, auto& batch, int held) {
+      const uint32_t valid = clip.valid_bytes(chunk.at);
+      if (valid == kChunkBytes) batch.chunks[held] = load_unit<kChunkBytes>(chunk.from);
+      if (clip.splits(chunk.at)) batch.split |= 1U << held;
     };
-    const auto store = [](const Chunk& chunk, const Clipping& clip, const uint4& value) {
-      if (!clip.splits(chunk.at)) store_unit<kChunkBytes>(chunk.to, value);
+    const auto store = [](const Chunk& chunk, const Clipping&, const auto& batch, int held) {
+      if ((batch.split >> held & 1) == 0) store_unit<kChunkBytes>(chunk.to, batch.chunks[held]);
     };
     bool more = true;
 #pragma unroll 1
