@@ -30,7 +30,8 @@ __global__ void __launch_bounds__(kThreads) dot_plain(Array a, Array b, float* t
 
 using Queues = warpwise::TileQueues<4, warpwise::Streaming<float>, warpwise::Streaming<float>>;
 
-__global__ void dot_queued(const __grid_constant__ Queues queues, float* total) {
+__global__ void __launch_bounds__(Queues::kThreads)
+    dot_queued(const __grid_constant__ Queues queues, float* total) {
   auto consumer = queues.start();
   float sum = 0;
   for (auto tile : consumer) {

@@ -33,7 +33,8 @@ __global__ void __launch_bounds__(kElementwiseThreads)
 }
 
 template <typename Function, typename Queues>
-__global__ void elementwise_queued(const __grid_constant__ Queues queues, float* out) {
+__global__ void __launch_bounds__(Queues::kThreads)
+    elementwise_queued(const __grid_constant__ Queues queues, float* out) {
   auto consumer = queues.start();
   for (auto tile : consumer) {
     warpwise::transform(tile, out, [](auto... elements) { return Function::of(elements...); });

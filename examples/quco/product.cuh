@@ -102,7 +102,8 @@ using ProductQueues =
                         warpwise::TransposedPanel<float, kSide>>;
 
 template <typename Activation, int kRows>
-__global__ void product_queued(const __grid_constant__ ProductQueues<kRows> queues, Array c) {
+__global__ void __launch_bounds__(ProductQueues<kRows>::kThreads)
+    product_queued(const __grid_constant__ ProductQueues<kRows> queues, Array c) {
   constexpr int kUnrolled = 16;
   auto consumer = queues.start();
   for (auto job : consumer) {

@@ -56,7 +56,8 @@ constexpr int kGroup = 8;  // Threads, which share the rows of a patch.
 constexpr int kJobRows = kWarps * kWarp / kGroup * kThreadRows;
 using Queues = warpwise::TileQueues<kWarps, warpwise::Stencil<float, kJobRows>>;
 
-__global__ void blur_queued(const __grid_constant__ Queues queues, Array out) {
+__global__ void __launch_bounds__(Queues::kThreads)
+    blur_queued(const __grid_constant__ Queues queues, Array out) {
   auto consumer = queues.start();
   const int top = threadIdx.x / kGroup * kThreadRows;
   for (auto tile : consumer) {

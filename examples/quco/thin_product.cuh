@@ -52,7 +52,8 @@ using ThinQueues = warpwise::JobQueues<kConsumerWarps, warpwise::Streaming<float
                                        warpwise::Stationary<float, Reduce::kVectors>>;
 
 template <typename Reduce>
-__global__ void thin_product_queued(const __grid_constant__ ThinQueues<Reduce> queues, Array out) {
+__global__ void __launch_bounds__(ThinQueues<Reduce>::kThreads)
+    thin_product_queued(const __grid_constant__ ThinQueues<Reduce> queues, Array out) {
   auto consumer = queues.start();
   const int top = consumer.warp() * kWarpRows;
   for (auto job : consumer) {
