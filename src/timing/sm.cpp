@@ -43,8 +43,9 @@ void Sm::take_answers() {
     }
     reconsider(slot);
   }
-  if (tma_.has_answers_to_take()) {
+  if (next_async_event_ == 0) {
     tma_.collect([&](const TmaUnit::Order& order) { note_complete(order); });
+    update_horizon();
   }
   memory_.begin_window();
   store_buffer_.clear();
@@ -67,14 +68,15 @@ void Sm::count_on(unsigned thread) {
 void Sm::run(Cycle begin, Cycle end, unsigned thread) {
   now_ = begin;
   window_end_ = end;
+  horizon_ = std::min(end, next_async_event_);
   count_on(thread);
   take_answers();
   for (const Arrival& arrival : arrivals_) start_block(arrival);
   arrivals_.clear();
-  update_horizon();
   try {
     issue_window();
   } catch (const exec::Stop& stop) {
+    issuing_->worker->context.bulk_jobs.clear();  // Another SM would take them for its own.
     fault = {now_, &launch_of(*issuing_), stop};
   }
 }
@@ -98,10 +100,8 @@ void Sm::serve_calls(Cycle now) {
 }
 
 Cycle Sm::next_event(Cycle now) const {
-  if (memory_.has_requests() || tma_.has_answers_to_take() || !arrivals_.empty() ||
-      !vacancies.empty())
-    return now;
-  Cycle next = next_async_event();
+  if (memory_.has_requests() || !arrivals_.empty() || !vacancies.empty()) return now;
+  Cycle next = std::max(next_async_event_, now);
   for (const Subcore& subcore : subcores_) next = std::min(next, subcore.next_event());
   return next;
 }

@@ -211,8 +211,8 @@ class alignas(64) Sm {
   void deliver_signal();
   void wake_suspended(Seat& seat, const WarpSlot* issuing);
   void time_out_waits();
-  Cycle next_async_event() const;
-  void update_horizon() { horizon_ = std::min(window_end_, next_async_event()); }
+  /// Follows whatever may move the next asynchronous event.
+  void update_horizon();
   /// Returns false if the window has none left.
   bool serve_async_event();
 
@@ -234,6 +234,7 @@ class alignas(64) Sm {
   SchedulerFactory make_scheduler_;
   Cycle now_ = 0;
   Cycle window_end_ = 0;
+  Cycle next_async_event_ = kNever;  // 0 while the TMA unit has answers to take.
   Cycle horizon_ = 0;  // Warps issue until then: the window's end, or an asynchronous event.
   Cycle barrier_unit_free_ = 0;  // It counts the arrivals of warps, one after another.
   uint32_t first_subcore_ = 0;

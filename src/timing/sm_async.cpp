@@ -179,9 +179,11 @@ void Sm::time_out_waits() {
   }
 }
 
-Cycle Sm::next_async_event() const {
-  return std::min(
-      {tma_.next_event(), signals_.empty() ? kNever : signals_.top().when, next_timeout_});
+void Sm::update_horizon() {
+  const Cycle next =
+      std::min({tma_.next_event(), signals_.empty() ? kNever : signals_.top().when, next_timeout_});
+  horizon_ = std::min(window_end_, next);
+  next_async_event_ = tma_.has_answers_to_take() ? 0 : next;
 }
 
 bool Sm::serve_async_event() {

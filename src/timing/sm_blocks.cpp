@@ -100,8 +100,11 @@ void Sm::start_block(const Arrival& arrival) {
             .tenant = static_cast<uint8_t>(arrival.tenant),
             .seat = static_cast<uint8_t>(arrival.seat),
             .started = start};
-    WarpCopies& copies = copies_[index];
-    for (CopyGroups* groups : {&copies.small, &copies.bulk, &copies.bulk_reads}) groups->clear();
+    // The slot's last warp may have left a store on its way. All its other copies are past.
+    if (launch.has_copy_groups) {
+      copies_[index].bulk.clear();
+      copies_[index].bulk_reads.clear();
+    }
     std::fill_n(slot.scoreboard, registers, 0);
     subcores_[slot.subcore].scheduler().arrive(slot.slot);
     offer(slot);
@@ -146,7 +149,7 @@ void Sm::dismiss(const TimedLaunch& launch, Cycle now) {
     if (slot.tenant == found - tenants_.begin()) slot.worker = nullptr;
   }
   found->launch = nullptr;
-  if (idle()) next_timeout_ = kNever;
+  if (idle()) next_async_event_ = next_timeout_ = kNever;
 }
 
 Cycle Sm::abandon(Cycle now) {
@@ -167,7 +170,7 @@ Cycle Sm::abandon(Cycle now) {
   std::ranges::fill(copies_, WarpCopies{});
   held_by_tma_.clear();
   signals_ = {};
-  next_timeout_ = kNever;
+  next_async_event_ = next_timeout_ = kNever;
   room_ = {};
   tenants_.clear();
   arrivals_.clear();

@@ -10,6 +10,8 @@ TimedLaunch::TimedLaunch(const spec::Gpu& gpu, exec::Launch source,
       environment(surroundings),
       grid(gpu, launch, environment),
       timings(time_operations(gpu, grid.program, first_code_line)),
+      has_copy_groups(
+          std::ranges::count(grid.program.ops, lower::OpKind::kCopyGroup, &lower::Op::kind) > 0),
       sample(grid),
       watch(grid) {
   add_workers(1);

@@ -55,6 +55,7 @@ class TimedLaunch {
   const exec::Environment environment;
   const exec::Grid grid;
   const std::vector<OpTiming> timings;
+  const bool has_copy_groups;
   WaveSample sample;
   exec::SpinWatch watch;
   std::deque<Worker> workers;
