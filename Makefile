@@ -60,9 +60,11 @@ accuracy: all $(MICRO) ## Compare with published measurements; takes HARDWARE, B
 	  $(if $(HARDWARE),--hardware "$$HARDWARE") $(if $(BINARIES),--binaries "$$BINARIES") \
 	  --binaries $(BUILD)/accuracy-programs $(ARGS)
 
+MICRO_CODE = -arch=compute_75 -code=compute_75,sm_75,sm_80,sm_86,sm_90
+$(addprefix $(BUILD)/accuracy-programs/micro/,async_chase mbarrier tma): MICRO_CODE = -arch=sm_90
 $(BUILD)/accuracy-programs/%: bench/%.cu $(wildcard bench/micro/*.cuh) | all
 	@mkdir -p $(@D)
-	$(BUILD)/bin/warpwise nvcc -arch=compute_75 -code=compute_75,sm_75,sm_80,sm_86,sm_90 $< -o $@
+	$(BUILD)/bin/warpwise nvcc $(MICRO_CODE) $< -o $@
 
 tour: all ## Show each technique's checked before-and-after
 	@$(PYTHON) bench/results tour $(RESULTS_OPTIONS)

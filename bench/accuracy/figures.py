@@ -30,6 +30,17 @@ def _find(entry: Entry, published: Published) -> Row:
     return rows[0]
 
 
+def _value(entry: Entry, row: Row) -> float:
+    """Return the row's value, or one end of a range such as 144-287."""
+    end = entry.choice("end", ("low", "high"), "")
+    if not end:
+        return row.positive("value")
+    low, dash, high = row.cells["value"].partition("-")
+    if not dash:
+        entry.fail(f"`end` needs a range such as 8-33, but {row.place} has {low!r}")
+    return Row(row.place, {"value": low if end == "low" else high}).positive("value")
+
+
 class Figures:
     table = "figure"
 
@@ -39,7 +50,7 @@ class Figures:
             row = _find(data, published)
             group, _, label = data.text("name", data.text("quantity")).partition("/")
             use, runs = data.choice("use", USES, "fit"), (read_run(data, {}),)
-            value, unit, source = row.positive("value"), row.cells["unit"], row.cells["source"]
+            value, unit, source = _value(data, row), row.cells["unit"], row.cells["source"]
             points.append(Point(group, label, use, value, unit, source, runs, read_printed(data)))
         return points
 

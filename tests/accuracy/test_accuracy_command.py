@@ -224,6 +224,30 @@ def test_a_figure_is_found_by_its_conditions(study):
     assert float(row["error"]) == pytest.approx(0.25, abs=0.01)
 
 
+def test_a_figure_can_be_one_end_of_a_range(study):
+    header = "gpu,quantity,value,unit,conditions,source\n"
+    study.write("figures.csv", header + "X,spin,10000-40000,cycles,,us\n")
+    figure = f"""
+        [[figure]]
+        file = "figures.csv"
+        card = "X"
+        prints = 'spent (.*) cycles'
+        {GPU}
+        [[figure.data]]
+        quantity = "spin"
+        program = "probe"
+        args = ["20000"]
+        """
+    study.manifest(figure)
+    assert "must be a number above 0, not '10000-40000'" in study.run(status=2)
+    for end, error in [("low", 1), ("high", -0.5)]:
+        study.manifest(figure + f'end = "{end}"')
+        study.run()
+        assert float(study.rows("figures")["spin"]["error"]) == pytest.approx(error, abs=0.02)
+    study.write("figures.csv", header + "X,spin,10000,cycles,,us\n")
+    assert "`end` needs a range" in study.run(status=2)
+
+
 ONE = kernel("a/b", 1)
 SWEEP = sweep('{ use = "open", seed = 1, size = 2 }')
 
