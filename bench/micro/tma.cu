@@ -13,9 +13,9 @@ extern __shared__ __align__(kLineBytes)
 char ring[];
 
 template <class Kernel>
-bool gets_ring(Kernel kernel) {
-  if (gpu().sharedMemPerBlockOptin < kRingBytes + kKiB) return false;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kRingBytes));
+bool gets_ring(Kernel kernel, unsigned bytes) {
+  if (gpu().sharedMemPerBlockOptin < bytes + kKiB) return false;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   return true;
 }
 
@@ -52,11 +52,12 @@ __global__ void copy_batch(const char* source, unsigned bytes, Stamps* stamps) {
 /// From the first warp's start until the last has got so far.
 template <int kCopies>
 double batch_cycles(int warps, unsigned bytes, long long Stamps::*until) {
-  if (!gets_ring(copy_batch<kCopies>)) return kUnavailable;
-  const Buffer<char> source(kRingBytes);
+  const unsigned total = warps * kCopies * bytes;
+  if (!gets_ring(copy_batch<kCopies>, total)) return kUnavailable;
+  const Buffer<char> source(total);
   const Buffer<Stamps> stamps(warps);
   return typical([&] {
-    copy_batch<kCopies><<<1, warps * kWarp, kRingBytes>>>(source.get(), bytes, stamps.get());
+    copy_batch<kCopies><<<1, warps * kWarp, total>>>(source.get(), bytes, stamps.get());
     const std::vector<Stamps> all = stamps.read();
     long long longest = 0;
     for (const Stamps& first : all) {
@@ -117,7 +118,7 @@ __global__ void copy_stream(const char* source, unsigned advance, unsigned bytes
 template <bool kFromDram>
 double sustained_rate(long kib) {
   const unsigned bytes = kib * kKiB;
-  if (kRingBytes % bytes != 0 || !gets_ring(copy_stream)) return kUnavailable;
+  if (kRingBytes % bytes != 0 || !gets_ring(copy_stream, kRingBytes)) return kUnavailable;
   const Buffer<char> source(2 * kStreamBytes);
   const Buffer<long long> cycles(1);
   return typical([&] {

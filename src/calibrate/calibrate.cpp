@@ -45,6 +45,7 @@ std::vector<Target> measure_targets(Laboratory& laboratory, Description& descrip
   std::vector<Target> targets;
   for (const Fit& fit : all_fits()) {
     if (fit.needs_partitions && description.gpu.l2.partitions == 1) continue;
+    if (description.gpu.compute.major < fit.since_major) continue;
     try {
       targets.push_back({&fit, measure_figure(laboratory, fit, description.gpu)});
     } catch (const Error& error) {

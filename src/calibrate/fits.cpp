@@ -10,6 +10,11 @@ constexpr Response kAddsThousandths = {false, 1e-3};  // Nanoseconds to microsec
 constexpr Response kMultiplies = {true, 1};
 constexpr Response kDivides = {true, -1};
 
+constexpr Fit since(unsigned major, Fit fit) {
+  fit.since_major = major;
+  return fit;
+}
+
 constexpr auto kFits = std::to_array<Fit>({
     {"pipe.alu.interval", kDivides, "pipes", "alu_throughput"},
     {"pipe.alu.latency", kAdds, "pipes", "alu_latency"},
@@ -83,6 +88,19 @@ constexpr auto kFits = std::to_array<Fit>({
     {"host.launch_ns", kAddsThousandths, "launch", "launch_period", "", 1},
     {"host.link_gb_per_s", kMultiplies, "launch", "copy_bandwidth"},
     {"host.copy_overhead_ns", kAddsThousandths, "launch", "copy_time=4", "", 1},
+
+    since(8, {"async.copy_latency", kAdds, "async_chase", "cp_async_extra"}),
+    since(9, {"async.barrier_latency", kAdds, "mbarrier", "mbarrier_try_wait"}),
+    since(9, {"async.wake_latency", kAdds, "mbarrier", "mbarrier_wake=1000"}),
+    since(9, {"async.wait_timeout", kAdds, "mbarrier", "mbarrier_timeout"}),
+    since(9, {"async.proxy_fence_latency", kAdds, "mbarrier", "fence_proxy=1"}),
+    since(9, {"async.shared_proxy_fence_latency", kAdds, "mbarrier", "fence_proxy_shared=1"}),
+
+    since(9, {"tma.issue_cycles", kAdds, "tma", "bulk_issue=1"}),
+    since(9, {"tma.bytes_per_cycle", kMultiplies, "tma", "bulk_copy_rate"}),
+    since(9, {"tma.latency", kAdds, "async_chase", "bulk_extra"}),
+    since(9, {"tma.tensor_latency", kAdds, "async_chase", "tensor_extra"}),
+    since(9, {"tma.descriptor_miss_latency", kAdds, "tma", "tensor_map_first_use"}),
 });
 
 }  // namespace

@@ -26,6 +26,9 @@ struct Fit {
   /// A measurement in bytes a cycle for one SM. If the whole GPU does as well for each of its SMs,
   /// then they are what limits it, and the figure says nothing of the key.
   std::string_view one_sm;
+
+  /// A GPU of a lower compute capability lacks the instructions.
+  unsigned since_major = 0;
 };
 
 /// A figure depends mostly on its own key and on those before it.

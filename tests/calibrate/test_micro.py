@@ -12,11 +12,9 @@ PERTURBED = Path(__file__).with_name("perturbed.toml")
 def micro(warpwise, build_folder):
     """Run a program on the perturbed GPU, from one folder so that it is compiled only once."""
 
-    def run(program, *words):
+    def run(program, *words, gpu=PERTURBED):
         source = build_folder / "share" / "micro" / f"{program}.cu"
-        return warpwise(
-            "run", "--quiet", "--gpu", PERTURBED, source, "--quick", *words, cwd=build_folder
-        )
+        return warpwise("run", "--quiet", "--gpu", gpu, source, "--quick", *words, cwd=build_folder)
 
     return run
 
@@ -72,3 +70,31 @@ def test_bandwidth_rises_with_occupancy_to_that_of_dram(micro):
     assert twice == pytest.approx(2 * low, rel=0.1)
     assert full == pytest.approx(0.8 * 2 * 1.2 * 512 / 8, rel=0.1)
     assert too_many is None
+
+
+@pytest.mark.slow
+def test_a_box_takes_a_turn_for_each_row_or_for_its_bytes(micro, tmp_path):
+    gpu = tmp_path / "slow_rows.toml"
+    gpu.write_text(f"extends = '{PERTURBED}'\ntma.rows_per_cycle = 0.25\n")
+    result = micro("tma", "box_latency=16,32,512,1024,48", gpu=gpu)
+    narrow, wider, wide, widest, uneven = values_of(result)
+    assert narrow - wider == pytest.approx(512 / 0.25, rel=0.05)
+    assert wide == pytest.approx(widest, rel=0.05)
+    assert uneven is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("program", "gpu", "measured"),
+    [
+        ("async_chase", "a100", {"chase_cp_async", "cp_async_extra"}),
+        ("tma", "a100", set()),
+        ("mbarrier", "v100", set()),
+    ],
+)
+def test_what_a_gpu_lacks_is_left_empty(micro, program, gpu, measured):
+    result = micro(program, gpu=gpu)
+    assert result.status == 0, result.stderr
+    rows = list(csv.DictReader(result.stdout.splitlines()[1:]))
+    assert len(rows) > len(measured)
+    assert {row["benchmark"] for row in rows if row["value"]} == measured
