@@ -30,6 +30,22 @@ inline void* allocate(size_t bytes) {
   return memory;
 }
 
+constexpr size_t kPageBytes = 2 << 20;
+
+/// Pages on both sides of each input. A trial's output is allocated last, and unmaps them.
+inline std::vector<void*> fences;
+
+inline void* allocate_fenced(size_t bytes) {
+  auto* before = static_cast<char*>(allocate(kPageBytes));
+  auto* memory = static_cast<char*>(allocate(bytes));
+  auto* after = static_cast<char*>(allocate(kPageBytes));
+  if (memory != before + kPageBytes || after != memory + bytes) {
+    std::puts("the pages around an input are not its neighbours");
+  }
+  fences.insert(fences.end(), {before, after});
+  return memory;
+}
+
 /// Small whole numbers, whose sums are exact in any order, with other numbers all around them.
 template <class T>
 class Input {
@@ -39,7 +55,7 @@ class Input {
     if (placing == Placing::kAligned || placing == Placing::kShifted) pitch_ = (columns | 15) + 1;
     const size_t size = rows * pitch_;
     const size_t room = (size * sizeof(T) / kPageBytes + 1) * kPageBytes / sizeof(T);
-    memory_ = static_cast<T*>(allocate(room * sizeof(T)));
+    memory_ = static_cast<T*>(allocate_fenced(room * sizeof(T)));
     const size_t starts[] = {64, 65, 0, room - size};
     const size_t start = starts[static_cast<int>(placing)];
     data_ = memory_ + start;
@@ -64,7 +80,6 @@ class Input {
   }
 
  private:
-  static constexpr size_t kPageBytes = 2 << 20;
   int rows_;
   int columns_;
   size_t pitch_;
@@ -80,6 +95,8 @@ class Output {
   Output(size_t size, const Trial& trial)
       : size_(size), trial_(trial), memory_(static_cast<T*>(allocate(bytes()))) {
     std::memset(memory_, 0, bytes());
+    for (void* fence : fences) cudaFree(fence);
+    fences.clear();
   }
   Output(const Output&) = delete;
   ~Output() { cudaFree(memory_); }
