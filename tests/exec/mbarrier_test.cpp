@@ -35,6 +35,7 @@ TEST_CASE("a phase ends when it lacks no arrival and no byte") {
   check_phase_ends(complete + arrive, 1, false);
   check_phase_ends(complete + "mbarrier.arrive.expect_tx.shared.b64 _, [bar], 48;", 1, true);
   check_phase_ends("cvta.shared.u64 %rd1, bar; mbarrier.arrive.b64 %rd1, [%rd1];", 1, true);
+  check_phase_ends("mbarrier.inval.shared.b64 [bar];" + arrive, 1, true);
   check_phase_ends("mbarrier.inval.shared.b64 [bar]; mbarrier.init.b64 [bar], 1;" + arrive, 9,
                    true);
 }

@@ -35,6 +35,9 @@ struct MbarrierState {
             (word >> kValidAt & 1) != 0, (word >> kPhaseAt & 1) != 0};
   }
 
+  /// A GPU lets late threads arrive after mbarrier.inval, and libcu++'s own tests do so.
+  bool takes_arrivals() const { return valid || expected > 0; }
+
   uint64_t pack() const {
     return static_cast<uint64_t>(pending | expected << kExpectedAt | int64_t{valid} << kValidAt |
                                  int64_t{phase} << kPhaseAt | bytes << kBytesAt);
@@ -162,7 +165,7 @@ class MbarrierUpdate {
 
   /// Begins the next phase if this one is complete.
   void finish() {
-    if (state.valid && is_complete()) {
+    if (state.takes_arrivals() && is_complete()) {
       state.phase = !state.phase;
       state.pending = state.expected;
       wake_waiters(*warp_.block, address_, grid_);
@@ -196,7 +199,9 @@ void require_initialised(uint32_t address, const Warp& warp, unsigned lane, cons
 void change_mbarrier(const Op& op, unsigned lane, Warp& warp, uint32_t blamed, const Grid& grid) {
   const auto action = op.mode_as<Mbarrier>();
   const uint32_t address = checked_address(named_address(op, warp, lane), warp, lane, grid);
-  if (action > Mbarrier::kInvalidate) require_initialised(address, warp, lane, grid);
+  const bool may_arrive =
+      action == Mbarrier::kArrive && mbarrier_at(*warp.block, address).takes_arrivals();
+  if (action > Mbarrier::kInvalidate && !may_arrive) require_initialised(address, warp, lane, grid);
   const uint32_t value = op.sources > 1 ? warp.registers.lanes<uint32_t>(op.source(1))[lane] : 1;
   MbarrierUpdate update(address, warp, lane, blamed, grid);
   if (op.results > 0) warp.registers.lanes<uint64_t>(op.operands[0])[lane] = update.state.pack();
