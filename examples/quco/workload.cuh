@@ -28,6 +28,7 @@ inline warpwise::QueueLaunch launch_queued(const Layer& layer, const Variant& va
     for (; options.tile > options.min_tile; options.tile /= 2) {
       warpwise::QueueLaunch launch = layer.queued(options);
       if (launch.configuration.status != warpwise::quco::Status::kTooLarge) return launch;
+      cudaGetLastError();  // Clears the refusal.
     }
   } else if (!variant.name.empty()) {
     options.policy = warpwise::quco::Policy::kQuco;
