@@ -59,9 +59,7 @@ class FakeLab:
 
 
 @pytest.fixture
-def run_search(tmp_path, monkeypatch):
-    monkeypatch.setattr(Search, "POINTS_IN_A_RUN", 5)
-
+def run_search(tmp_path):
     def run(lab, again=False):
         Search(lab, tmp_path, tmp_path / "winners.json").run(PROBLEMS, again)
         assert read_winners(tmp_path / "winners.json") == dict.fromkeys(PROBLEMS, BEST)
@@ -94,10 +92,14 @@ def test_each_point_is_simulated_once_and_each_layer_has_its_best(run_search, ca
 
 
 def test_an_interrupted_search_goes_on_where_it_stopped(run_search, tmp_path):
-    before = interrupted(run_search, runs=4)
+    before = interrupted(run_search, runs=8)
     assert list(read_winners(tmp_path / "winners.json")) == PROBLEMS[:1]
     after = run_search(FakeLab())
-    assert (len(before), len(after), len({*before, *after})) == (17, 7, 24)
+    assert (len(before), len(after), len({*before, *after})) == (16, 8, 24)
+
+
+def test_a_process_launches_each_layer_once(run_search):
+    assert interrupted(run_search, runs=1) == [("h100", "0:64/1/0"), ("h100", "1:64/1/0")]
 
 
 def test_points_of_another_build_are_simulated_again(run_search):
@@ -109,7 +111,7 @@ def test_a_damaged_line_costs_one_point(run_search, tmp_path):
     interrupted(run_search, runs=1)
     journal = tmp_path / "points.jsonl"
     journal.write_bytes(journal.read_bytes()[:-20])
-    assert len(run_search(FakeLab())) == 20
+    assert len(run_search(FakeLab())) == 23
 
 
 def test_recorded_winners_stand_until_asked_again(run_search):

@@ -58,7 +58,8 @@ def rows_with(quco, changed):
             {f"early {size} new quco": 1060 for size in "12"},
             ["Within 1% of the best as a mean, the late description"],
         ),
-        ({"early 1 old best": 1001}, ["The winners take the cycles that the search recorded"]),
+        ({"early 1 old best": 1009}, []),
+        ({"early 1 old best": 1011}, ["Each best within 1% of what the search recorded"]),
     ],
 )
 def test_each_target_is_missed_just_past_its_limit(quco, changed, missed):

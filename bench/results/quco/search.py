@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +55,15 @@ def best_of_each_layer(cycles: Cycles) -> Cycles:
     return {point: cycles[point] for point in best.values()}
 
 
+def _processes(points: Iterable[Point]) -> list[list[Point]]:
+    """A process makes each layer's launch once, as in the table: the instruction caches keep a
+    kernel's code whatever --cache-control says, so a second point would start warmer."""
+    chains: dict[Point, list[Point]] = {}
+    for point in points:
+        chains.setdefault(replace(point, layer=0), []).append(point)
+    return list(chains.values())
+
+
 def _is_of(problem: Problem, record: Mapping[str, Any]) -> bool:
     return tuple(map(record.get, Problem._fields)) == problem
 
@@ -85,9 +94,6 @@ class Journal:
 
 
 class Search:
-    # Enough to share the cost of starting a program, and little to lose to an interruption.
-    POINTS_IN_A_RUN = 24
-
     def __init__(self, lab: Lab, folder: Path, winners: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._lab = lab
@@ -106,8 +112,7 @@ class Search:
         batches: dict[Run, tuple[Problem, list[Point]]] = {}
         for problem in unsolved:
             left = self._resume(problem, read_survey(surveys[problem.survey()].output))
-            for first in range(0, len(left), self.POINTS_IN_A_RUN):
-                points = left[first : first + self.POINTS_IN_A_RUN]
+            for points in _processes(left):
                 batches[problem.run([point.variant for point in points])] = (problem, points)
         if unsolved:
             print(self._size(), flush=True)

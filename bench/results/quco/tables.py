@@ -18,6 +18,8 @@ RIVALS = ("none", "fixed", "paper", "quco")
 VARIANTS = (*RIVALS, "best")
 MEAN_LIMIT = 1.01
 WORST_LIMIT = 1.1
+# In a chain, the choice for one layer moves the cycles of the next a little.
+DRIFT_LIMIT = 0.01
 PERCENTS = (0, 10, 20, 30, 40, 50)
 
 Variants = Mapping[str, Row]
@@ -213,11 +215,12 @@ class Quco:
     def _search_is_current(self, groups: Groups) -> Target:
         """A change to the simulator or a kernel can make another point the best."""
         winners = read_winners(self._winners)
-        ratios = [each["best"].cycles / sum(winners[p].values()) for p, each in groups.items()]
-        drift = max(abs(ratio - 1) for ratio in ratios)
-        moved = f"{sum(ratio != 1 for ratio in ratios)} of {len(ratios)} differ"
-        figure = f"{moved}, by up to {drift:.1%}" if drift else moved
-        return Target("The winners take the cycles that the search recorded", figure, not drift)
+        drift, where = max(
+            (abs(each["best"].cycles / sum(winners[problem].values()) - 1), problem)
+            for problem, each in groups.items()
+        )
+        claim = "Each best within 1% of what the search recorded"
+        return Target(claim, f"{drift:.2%}, {where}", drift <= DRIFT_LIMIT)
 
     def panels(self, rows: Sequence[Row]) -> list[Panel]:
         def within(members: Groups, variant: str, percent: int) -> float:
@@ -235,7 +238,7 @@ class Quco:
         ]
 
     def tour(self) -> list[tuple[Case, Case]]:
-        problems = [Problem("matvec", "1100x1500", gpu) for gpu in workloads.GPUS]
+        problems = [Problem("matmul", "512x256x256", gpu) for gpu in workloads.GPUS]
         return [(_case(problem, "fixed"), _case(problem, "quco")) for problem in problems]
 
     def remark(self, before: Row, after: Row) -> str:

@@ -42,7 +42,7 @@ class Problem(NamedTuple):
         return Build(FOLDER / f"{self.workload}.cu", FLAGS)
 
     def run(self, variants: Sequence[str]) -> Run:
-        """Every launch finds the caches empty."""
+        """Every launch finds L2 empty."""
         return Run(self.build, self.gpu, (self.input, *variants), ("--cache-control", "all"))
 
     def survey(self) -> Run:
