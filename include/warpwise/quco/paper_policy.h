@@ -49,9 +49,9 @@ class PaperPolicy {
     return table_.sm_count >= kManySms ? most(slots / 2, 1U) : slots;
   }
 
-  // Algorithm 2.
+  // Algorithm 2. As published, this is negative for small tiles, which therefore never win.
   Real processing_time(uint32_t tile) const {
-    const uint32_t best = quotient_up(tile, table_.fma_per_cycle * request_.consumer_warps);
+    const Real best = Real(tile) / (table_.fma_per_cycle * request_.consumer_warps);
     return best + (best - 1) * least(request_.consumer_warps - 1, kWavefrontPools);
   }
   Real memory_time(uint32_t tile) const {
@@ -69,7 +69,7 @@ class PaperPolicy {
     for (uint32_t tile = smallest; tile <= largest && fits(tile); tile *= 2) {
       const Real cost = latency_ / tile + 1 / bandwidth_ + Real(1) / table_.line_bytes;
       const Real score = processing_time(tile) / memory_time(tile) * cost;
-      if (score > best) {
+      if (tile == smallest || score > best) {
         best = score;
         choice.tile = tile;
       }
@@ -89,7 +89,8 @@ class PaperPolicy {
 
   // Algorithm 3, in two halves. Each stationary queue keeps room for one slot.
   void choose_streaming_slots(const SlotSizes& sizes, Choice& choice) const {
-    const uint32_t by_law = (memory_time(choice.tile) / processing_time(choice.tile)).whole();
+    const uint32_t by_law =
+        (memory_time(choice.tile) / most(processing_time(choice.tile), Real(1))).whole();
     const uint32_t rounded = power_of_two_within(least(by_law, kMaxSlots));
     choice.slots = for_sms(rounded);
     choice.slots_reason = choice.slots < rounded ? Reason::kManySms : Reason::kLittlesLaw;
