@@ -70,7 +70,7 @@ inline void configure(const Table& table, const Request& request, Configuration&
     choice = requested_choice(request);
   } else if (SlotSizes(request, choice.tile).total(1, 1) <= room_bytes(table, request)) {
     choice = request.policy == Policy::kPaper ? PaperPolicy(table, request).choose()
-                                              : choose_by_model(table, request, configuration);
+                                              : OwnPolicy(table, request).choose(configuration);
   }
   lay_out(table, request, choice, configuration);
 }

@@ -24,6 +24,8 @@ class Real {
     return value > 0 ? static_cast<uint32_t>(value) : 0;
   }
 
+  Real root() const { return __builtin_sqrtf(value_); }
+
   friend Real operator+(Real a, Real b) { return a.value_ + b.value_; }
   friend Real operator-(Real a, Real b) { return a.value_ - b.value_; }
   friend Real operator*(Real a, Real b) { return a.value_ * b.value_; }
