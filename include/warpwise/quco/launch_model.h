@@ -92,7 +92,8 @@ class LaunchModel {
     const Real by_block = fetch_ - latency_ + (tiles - 1) * period + consume_ - turns * unused_;
     if (by_compute > by_memory) result.bound = Bound::kCompute;
     if (by_block > most(by_memory, by_compute)) {
-      result.bound = by_loads_ && fetch_ > consume_ ? Bound::kProducer : Bound::kLatency;
+      result.bound = by_loads_ ? Bound::kProducer : Bound::kLatency;
+      if (2 * tiles * consume_ > by_block && 2 * consume_ > fetch_) result.bound = Bound::kCompute;
     }
 
     result.cycles = kStart + latency_ + kBlockStart * Real(result.blocks_per_sm) +
@@ -108,32 +109,30 @@ class LaunchModel {
  private:
   // Fitted to the exhaustive search of examples/quco. They describe <warpwise/tile_queue.cuh>, and
   // are the same for every GPU.
-  static constexpr float kStart = 880;  // Cycles of a launch that no choice changes.
-  static constexpr float kBlockStart = 19;
-  static constexpr float kSlotStart = 0.09F;
+  static constexpr float kStart = 1100;  // Cycles of a launch that no choice changes.
+  static constexpr float kBlockStart = 16;
+  static constexpr float kSlotStart = 0.16F;
   static constexpr float kHandover =
-      220;  // Cycles that a block spends on a tile beyond its columns.
-  static constexpr float kBarrierHandover = 410;
-  static constexpr float kLoadIssue = 380;         // Cycles to load a tile and store it again.
+      200;  // Cycles that a block spends on a tile beyond its columns.
+  static constexpr float kBarrierHandover = 860;
+  static constexpr float kLoadIssue = 910;         // Cycles to load a tile and store it again.
   static constexpr float kCopyInstructions = 110;  // Of a producer warp, for a tile of cp.async.
   static constexpr float kInstructionLatency =
-      2.6F;                                    // Cycles for each instruction of a warp on its own.
-  static constexpr float kIssueShare = 0.44F;  // Of PTX's instructions, those that take a slot.
+      2.3F;                                    // Cycles for each instruction of a warp on its own.
+  static constexpr float kIssueShare = 0.51F;  // Of PTX's instructions, those that take a slot.
   static constexpr float kSharedBytesPerCycle = 380;  // Broadcasts included.
-  static constexpr float kLoadedLatency = 1.2F;       // Over the unloaded one.
+  static constexpr float kLoadedLatency = 1.1F;       // Over the unloaded one.
   static constexpr float kJitter = 0.14F;             // Of a fetch. More slots even it out.
-  static constexpr float kLaterRound = 1.8F;          // Latencies for each further round of loads.
-  static constexpr float kEarlyLoads = 0.65F;  // Latencies by which loads run ahead of their slot.
+  static constexpr float kLaterRound = 2.6F;          // Latencies for each further round of loads.
   static constexpr float kFill =
-      0.6F;  // Of a tile's share of the transfers, until the first is in.
-  static constexpr float kFillPerSlot = 0.28F;  // Later tiles of other blocks get ahead of it.
+      0.54F;  // Of a tile's share of the transfers, until the first is in.
+  static constexpr float kFillPerSlot = 0.25F;  // Later tiles of other blocks get ahead of it.
   static constexpr float kCopyRivalry =
-      0.23F;  // Copies of later tiles hold up the loads from the first.
-  static constexpr float kHaloWeight = 5.1F;  // Halos come in whole sectors.
-  static constexpr float kHaloCost = 0.26F;
-  static constexpr float kShortBurstCost = 0.24F;  // Loads of small tiles use DRAM less well.
-  static constexpr float kProducerRivalry =
-      0.092F;  // Loading warps slow the consumers beside them.
+      0.2F;  // Copies of later tiles hold up the loads from the first.
+  static constexpr float kHaloWeight = 5.2F;  // Halos come in whole sectors.
+  static constexpr float kHaloCost = 0.064F;
+  static constexpr float kShortBurstCost = 0.17F;   // Loads of small tiles use DRAM less well.
+  static constexpr float kProducerRivalry = 0.64F;  // Loading warps slow the consumers beside them.
   // Not fitted.
   static constexpr uint32_t kLoadBytesInFlight = 16384;
   static constexpr float kBurstBytes = 4096;
@@ -160,12 +159,10 @@ class LaunchModel {
   }
 
   /// From one tile of a block to the next. By Little's law, a slot is taken from the start of its
-  /// fetch until its tile is consumed. Plain loads fetch one tile at a time, and start before their
-  /// slot is free.
+  /// fetch until its tile is consumed. Plain loads fetch one tile at a time.
   Real tile_period(Real slots) const {
-    if (!by_loads_) return most(consume_, (fetch_ + consume_) / slots) + kJitter * fetch_ / slots;
-    const Real held = fetch_ + consume_ - least(consume_, kEarlyLoads * latency_);
-    return most(most(consume_, fetch_), held / slots);
+    const Real period = most(consume_, (fetch_ + consume_) / slots);
+    return by_loads_ ? most(period, fetch_) : period + kJitter * fetch_ / slots;
   }
 
   const Table& table_;
