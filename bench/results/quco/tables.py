@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -238,8 +239,13 @@ class Quco:
         ]
 
     def tour(self) -> list[tuple[Case, Case]]:
-        problems = [Problem("matmul", "512x256x256", gpu) for gpu in workloads.GPUS]
-        return [(_case(problem, "fixed"), _case(problem, "quco")) for problem in problems]
+        problem = Problem("matmul", "1000x300x320", "a100")
+        build = replace(problem.build, flags=("-arch=sm_80",))  # One target compiles sooner.
+        before, after = (
+            replace(case, run=replace(case.run, build=build))
+            for case in (_case(problem, "fixed"), _case(problem, "quco"))
+        )
+        return [(before, after)]
 
     def remark(self, before: Row, after: Row) -> str:
         return f"tile/slots {_choice(before)} (fixed) to {_choice(after)}"
