@@ -77,9 +77,9 @@ __global__ void with_roles(const unsigned* in, unsigned* out) {
   __shared__ unsigned tiles[kStages][kBlockSize];
   __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, kStages> state;
   const bool produces = threadIdx.x % 2 != 0;
-  auto pipeline = cuda::make_pipeline(
-      cg::this_thread_block(), &state,
-      produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer);
+  auto pipeline =
+      cuda::make_pipeline(cg::this_thread_block(), &state,
+                          produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer);
   const unsigned first = threadIdx.x / 2 * 2;
   unsigned sums[2] = {};
   for (unsigned index = 0; index < kTiles; ++index) {
@@ -104,7 +104,8 @@ __global__ void with_groups(const unsigned* in, unsigned* out) {
   cg::memcpy_async(block, tiles[0], tile_of(in, 0), sizeof tiles[0]);
   unsigned sum = 0;
   for (unsigned index = 0; index < kTiles; ++index) {
-    cg::memcpy_async(block, tiles[(index + 1) % 2], tile_of(in, (index + 1) % kTiles), sizeof tiles[0]);
+    cg::memcpy_async(block, tiles[(index + 1) % 2], tile_of(in, (index + 1) % kTiles),
+                     sizeof tiles[0]);
     cg::wait_prior<1>(block);
     sum = fold(sum, tiles[index % 2]);
     block.sync();
@@ -138,8 +139,8 @@ void check_folds(void (*kernel)(const unsigned*, unsigned*)) {
   expect(out, kBlocks * kBlockSize, [&](unsigned thread) {
     unsigned sum = 0;
     for (unsigned tile = 0; tile < kTiles; ++tile) {
-      sum = 3 * sum + in[(thread / kBlockSize * kTiles + tile + 1) * kBlockSize - 1 -
-                         thread % kBlockSize];
+      sum = 3 * sum +
+            in[(thread / kBlockSize * kTiles + tile + 1) * kBlockSize - 1 - thread % kBlockSize];
     }
     return sum;
   });
