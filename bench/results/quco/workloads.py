@@ -25,8 +25,11 @@ WORKLOADS = {
 GPUS: tuple[str, ...] = ("h100", "a100", "v100")
 
 # Added after our policy was frozen. The tables report them apart too.
-LATE_WORKLOADS: dict[str, tuple[str, str, str]] = {}
-LATE_GPUS: tuple[str, ...] = ()
+LATE_WORKLOADS: dict[str, tuple[str, str, str]] = {
+    "fir": ("350000", "800001", "1800000"),
+    "nearest_centre": ("3000x128", "2500x400", "9000x200"),
+}
+LATE_GPUS: tuple[str, ...] = ("rtx4090",)
 
 
 class Problem(NamedTuple):
