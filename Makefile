@@ -38,10 +38,11 @@ test-slow: build-tests ## Run the slow tests alone
 
 test-full: test test-slow ## Run every test
 
-# The debug preset has a compile command for every file.
+# The debug preset has a compile command for every file. One of them includes the firmware.
 lint: setup ## Run the linters; FILES="..." names files or folders
 	@$(PYTHON) scripts/setup.py --lint
 	cmake --preset debug --log-level=WARNING
+	cmake --build --preset debug --target builtin_firmware
 	$(PYTHON) scripts/lint.py --build build-debug --jobs $(JOBS) $(FILES)
 
 format: ## Reformat the sources in place; takes FILES too

@@ -43,7 +43,7 @@ class Device::State::LaunchTrials final : public Trials {
     return device::wave_blocks(as_launched, launch_.grid, gpu);
   }
 
-  Trial run(const Kernel& kernel, const TrialOptions& options) override {
+  Trial run(const Kernel& kernel, const TrialOptions& wanted) override {
     const exec::Launch grid = with_code_of(kernel, launch_.grid, state_.options.gpu);
     const auto show = [&, number = ++count](const TrialProgress& now) {
       state_.observer.progress({launch_.kernel->name, now.blocks_done, grid.grid.count(),
@@ -53,7 +53,7 @@ class Device::State::LaunchTrials final : public Trials {
     Lock lock = state_.queue.lock();
     const TrialDevice device{state_.options, state_.memory, state_.heap,
                              state_.limit(Limit::kHeapBytes)};
-    EndedTrial ended = run_trial(std::move(lock), device, grid, options, show);
+    EndedTrial ended = run_trial(std::move(lock), device, grid, wanted, show);
     cycles += ended.trial.spent_cycles;
     cpu_seconds += ended.cpu_seconds;
     return std::move(ended.trial);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "alu/registers.h"
@@ -21,7 +22,8 @@ struct SpinRecord {
   uint32_t loops = 0;
   uint32_t loop_op = 0;
   bool repeats = false;
-  bool moved_on = false;  // It has passed a barrier, or exited.
+  bool moved_on = false;                    // It has passed a barrier, or exited.
+  std::optional<uint32_t> failed_mbarrier;  // The address, if its last wait for one failed.
 };
 
 struct Warp {

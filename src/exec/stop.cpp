@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "exec/async/mbarrier.h"
 
 namespace warpwise::exec {
 namespace {
@@ -17,6 +18,8 @@ std::string describe(const lower::Program& program, const lower::Origin& origin)
   const std::string_view path = program.files[origin.file];
   return text("{}:{}", path.substr(path.rfind('/') + 1), origin.line);
 }
+
+constexpr std::string_view kSpinning = "spinning";
 
 std::string_view blocked_state(OpKind kind) {
   switch (kind) {
@@ -53,7 +56,7 @@ class Census {
     if (warp.spin.repeats) {
       LaneMask lanes = paths.active();
       for (const Path& path : paths.waiting()) lanes |= path.lanes;
-      return add(warp, lanes, "spinning", warp.spin.loop_op);
+      return add(warp, lanes, kSpinning, warp.spin.loop_op);
     }
     add(warp, paths.active(), "running", reported_op(program_, paths, paths.running()));
     for (const Path& path : paths.waiting()) {
@@ -66,7 +69,11 @@ class Census {
  private:
   void add(const Warp& warp, LaneMask lanes, std::string_view state, uint32_t op) {
     const lower::Origin& origin = program_.origins[op];
-    const std::string what = text("{} at {}", state, describe(program_, origin));
+    std::string what = text("{} at {}", state, describe(program_, origin));
+    const std::optional<uint32_t>& mbarrier = warp.spin.failed_mbarrier;
+    if (mbarrier && (state == kSpinning || state == blocked_state(OpKind::kMbarrier))) {
+      what += text(", for {}", lacking_at_mbarrier(*warp.block, *mbarrier));
+    }
     auto place = std::ranges::find(places, what, &Gathering::what);
     if (place == places.end()) place = places.insert(place, {what, origin});
     if (place->last == &warp) return;

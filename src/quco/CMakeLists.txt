@@ -9,6 +9,7 @@ set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedBytes.cmake)
 warpwise_firmware(${firmware} ${PROJECT_SOURCE_DIR}/firmware/quco/main.cpp)
 add_custom_command(OUTPUT ${elements} DEPENDS ${firmware} ${embed} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DINPUT=${firmware} -DOUTPUT=${elements} -P ${embed})
-target_sources(warpwise_quco PRIVATE ${elements})
+add_custom_target(builtin_firmware DEPENDS ${elements})
+add_dependencies(warpwise_quco builtin_firmware)
 target_include_directories(warpwise_quco PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(builtin_firmware.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

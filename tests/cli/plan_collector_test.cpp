@@ -15,15 +15,17 @@ device::TuningRecord choice(const std::string& kernel, uint32_t threshold, uint6
 
 TEST_CASE("a plan keeps each kernel's choice that saves most over all its launches") {
   PlanCollector collector;
-  collector.add(choice("a", 8, 500));
-  collector.add(choice("b", 4, 10));
-  collector.add({});
-  for (int launch = 0; launch < 3; ++launch) collector.add(choice("a", 24, 200));
+  collector.add("a", choice("a", 8, 500));
+  collector.add("b", choice("b", 4, 10));
+  collector.add("a", {});
+  for (int launch = 0; launch < 3; ++launch) collector.add("a", choice("a", 24, 200));
 
   const passes::Plan plan = collector.plan();
   REQUIRE(plan.entries.size() == 2);
   CHECK(plan.entries[0].reconverge.at(0).threshold == 24);
   CHECK(plan.entries[1].reconverge.at(0).threshold == 4);
+  CHECK(collector.left_alone("a") == 1);
+  CHECK(collector.left_alone("b") == 0);
 }
 
 }  // namespace

@@ -112,6 +112,9 @@ TEST_CASE("a wait for an arrival or for bytes that never come is a deadlock") {
                               load_tile("%a0", 256) + await_phase("0", wait)),
                 {.block = {64}}, Outcome::kDeadlock, parts);
   }
+  check_stops(with_mbarrier("@%p0 mbarrier.expect_tx.shared.b64 [bar], 16;" +
+                            load_tile("%a0", 256) + await_phase("0")),
+              {.block = {64}}, Outcome::kDeadlock, {"for 0 arrivals and 16 bytes"});
 }
 
 TEST_CASE("an mbarrier's faults say what is wrong") {

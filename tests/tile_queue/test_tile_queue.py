@@ -95,6 +95,7 @@ def test_the_environment_overrides_the_program(cases):
     [
         ({"policy": "best"}, "WARPWISE_QUCO_POLICY must be quco, paper or fixed, not 'best'"),
         ({"tile": "1k"}, "WARPWISE_QUCO_TILE must be a whole number, not '1k'"),
+        ({"slots": 3}, "WARPWISE_QUCO_SLOTS is for a fixed tile"),
         ({"tile": 64, "slots": -1}, "WARPWISE_QUCO_SLOTS must be a whole number, not '-1'"),
         ({"policy": "fixed"}, "the fixed tile is 0, and must be a power of two from 16 to 8192"),
     ],

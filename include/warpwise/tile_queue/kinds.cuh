@@ -58,8 +58,9 @@ struct Kind {
                                           ? kBoxRowBytes / kElementBytes
                                           : kMaxTile;
 
-  static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= kChunkBytes &&
-                    alignof(T) == sizeof(T),
+  // __half2 has a copy constructor of its own, which copies the bits.
+  static_assert(std::is_trivially_destructible_v<T> && std::is_standard_layout_v<T> &&
+                    sizeof(T) <= kChunkBytes && alignof(T) == sizeof(T),
                 "a queue's elements must be plain data of 1, 2, 4, 8 or 16 bytes, aligned to "
                 "their size");
   static_assert(kLines >= 1 && kSlotLines <= kMaxBoxSide,

@@ -101,8 +101,11 @@ inline bool override_policy(quco::Policy& policy, QueueLaunch& launch) {
 
 inline bool apply_environment(QueueOptions& options, QueueLaunch& launch) {
   if (!environment_value("WARPWISE_QUCO_TILE").empty()) options.policy = quco::Policy::kFixed;
-  return override_policy(options.policy, launch) &&
-         override_number("WARPWISE_QUCO_TILE", options.tile, launch) &&
+  if (!override_policy(options.policy, launch)) return false;
+  if (options.policy != quco::Policy::kFixed && !environment_value("WARPWISE_QUCO_SLOTS").empty()) {
+    return refuse(launch, "WARPWISE_QUCO_SLOTS is for a fixed tile; set WARPWISE_QUCO_TILE too");
+  }
+  return override_number("WARPWISE_QUCO_TILE", options.tile, launch) &&
          override_number("WARPWISE_QUCO_SLOTS", options.slots, launch) &&
          override_number("WARPWISE_QUCO_STATIONARY_SLOTS", options.stationary_slots, launch);
 }

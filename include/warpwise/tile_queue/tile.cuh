@@ -211,6 +211,7 @@ WARPWISE_DEVICE_ auto thread_columns(const Tile<Shape>& tile) {
 }
 
 /// For each column of the tile, `out[tile.start() + column] = function(an element of each queue)`.
+/// For a matrix of several rows, pass `out + tile.row() * pitch`.
 template <class Shape, class Out, class Function>
 WARPWISE_DEVICE_ void transform(const Tile<Shape>& tile, Out* out, Function function) {
   detail::transform(tile, out + tile.start(), function, typename Shape::Indices{});

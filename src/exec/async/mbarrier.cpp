@@ -255,6 +255,7 @@ LaneMask odd_lanes(const Op& op, const Warp& warp, const Grid& grid) {
 
 void wait_for_phase(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
   const LaneMask odd = odd_lanes(op, warp, grid);
+  warp.spin.failed_mbarrier.reset();
   LaneMask failed = 0;
   uint64_t awaited = 0;
   for (LaneMask left = lanes; left != 0;) {
@@ -263,6 +264,7 @@ void wait_for_phase(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) 
     const LaneMask alike = lanes_naming(address, op, left, warp, grid);
     left &= ~alike;
     failed |= alike & (mbarrier_at(*warp.block, address).phase ? odd : ~odd);
+    if ((failed & alike) != 0) warp.spin.failed_mbarrier = address;
     awaited |= awaited_bit(address);
   }
   warp.registers.write_predicate(op.operands[0], ~failed, lanes);
@@ -303,6 +305,12 @@ void deliver(const Signal& signal, Warp& warp, Context& context) {
     update.finish();
   }
   context.memory_changed = true;
+}
+
+std::string lacking_at_mbarrier(const Block& block, uint32_t address) {
+  const MbarrierState state = mbarrier_at(block, address);
+  return text("{} arrival{} and {} bytes", state.pending, state.pending == 1 ? "" : "s",
+              state.bytes);
 }
 
 void resume_woken(Warp& warp) {

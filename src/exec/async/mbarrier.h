@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "exec/context.h"
 
 namespace warpwise::exec {
@@ -12,6 +14,9 @@ void use_mbarrier(const lower::Op& op, LaneMask lanes, Warp& warp, Context& cont
 Signal prepare_signal(uint32_t address, LaneMask lanes, const Warp& warp, const Grid& grid);
 /// `warp` started the copy, and may have moved on.
 void deliver(const Signal& signal, Warp& warp, Context& context);
+
+/// What the mbarrier at `address` still needs: "1 arrival and 16 bytes".
+std::string lacking_at_mbarrier(const Block& block, uint32_t address);
 
 /// Lets the warp's woken lanes go on. It may change the running path.
 void resume_woken(Warp& warp);
