@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 # Stands in for nvcc, which takes seconds. Its "program" prints the source, the headers that the
-# source names one to a line, and the flags.
+# source names one to a line, and the flags but for the driver library.
 FAKE_NVCC = f"""#!{sys.executable} -IS
 import os, sys
 words = sys.argv[1:]
@@ -19,7 +19,8 @@ elif "-M" in words:
     print("a.o : " + " \\\\\\n    ".join(name.replace(" ", "\\\\ ") for name in files))
 elif "--dryrun" not in words:
     print("compiling")
-    text = "".join(open(name).read() for name in files[1:]) + " ".join(words[1:-2])
+    flags = [word for word in words[1:-2] if not word.startswith("-lcuda")]
+    text = "".join(open(name).read() for name in files[1:]) + " ".join(flags)
     if "edit me" in text:
         open(files[1], "w").write("edited\\n")
     with open(words[-1], "w") as program:

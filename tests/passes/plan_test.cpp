@@ -134,7 +134,7 @@ TEST_CASE("a prediction that two kernels share is applied once") {
 TEST_CASE("a plan survives its text, and mistakes in that are named") {
   Plan plan = plan_for(whole_program(), {kInKernel, kInHelper});
   plan.entries[0].speedup = 1.5;
-  plan.entries[0].changes = {"at \"a\\b\".cu:3"};
+  plan.entries[0].changes = {R"(at "a\b".cu:3)"};
   const std::string json = to_text(plan);
   CHECK(parse_plan(json, "p") == plan);
   CHECK(parse_plan("\xEF\xBB\xBF" + edited(json, {{"\n", "\r\n"}}), "p") == plan);

@@ -104,8 +104,8 @@ TEST_CASE("copies count as traffic, and only cp.async.ca can hit in L1") {
   for (const bool cached : {false, true}) {
     const std::string copy = text("cp.async.{}.shared.global [%r1], [%rd1], 16; cp.async.wait_all;",
                                   cached ? "ca" : "cg");
-    const Run run =
-        warm_run("mad.lo.u32 %r1, %t, 16, %r100; mad.wide.u32 %rd1, %t, 16, %a0;" + copy + copy);
+    const Run run = warm_run(
+        text("mad.lo.u32 %r1, %t, 16, %r100; mad.wide.u32 %rd1, %t, 16, %a0; {0}{0}", copy));
     CHECK(run.counts.global_requests == 2);
     CHECK(run.counts.global_sectors == 32);
     CHECK(timing_of(run).l2_sectors == (cached ? 16 : 32));
