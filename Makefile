@@ -24,9 +24,12 @@ all: configure ## Build warpwise, without its tests
 demo: all ## Run an example on the simulated H100 and print its report
 	$(BUILD)/bin/warpwise run examples/transpose.cu
 
-test: test-unit ## Run the unit tests and the end-to-end tests
+# Each of the two keeps about one core busy, so they run side by side.
+test: build-tests ## Run the unit tests and the end-to-end tests
 	@$(PYTHON) scripts/setup.py --test
-	$(PYTEST) -m "not slow"
+	ctest --preset $(PRESET) >$(BUILD)/unit-tests.log 2>&1 & unit=$$!; \
+	  $(PYTEST) -m "not slow"; status=$$?; \
+	  wait $$unit || status=1; cat $(BUILD)/unit-tests.log; exit $$status
 
 test-unit: build-tests ## Run the unit tests alone
 	ctest --preset $(PRESET) --parallel $(JOBS)
