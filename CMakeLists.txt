@@ -11,8 +11,8 @@ include(cmake/Components.cmake)
 include(cmake/Firmware.cmake)
 
 # A component includes only components above it in this list.
-foreach(component base spec ptx passes alu lower exec timing quco device tune link cuda report
-    calibrate cli)
+foreach(component base spec ptx passes placer alu lower exec timing quco device tune link cuda
+    report calibrate cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
     add_subdirectory(src/${component})
   endif()

@@ -1,0 +1,1 @@
+warpwise_component(placer warpwise_spec warpwise_passes)
