@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "spec/memory_system.h"
 #include "spec/pipe.h"
 
 namespace warpwise::spec {
@@ -193,6 +194,9 @@ struct Gpu {
   struct Quco {
     double clock_mhz = 0;
   } quco;
+
+  /// Worked out from the keys above as they were when the description was loaded.
+  MemorySystem memory;
 
   const Pipeline& pipeline(Pipe which) const { return pipe[static_cast<size_t>(which)]; }
 

@@ -14,6 +14,7 @@
 namespace warpwise::spec {
 
 class Expression;
+class MemoryTables;
 
 struct Cache {
   enum class Scope : uint8_t { kSm, kDevice };
@@ -56,6 +57,7 @@ struct MemorySystem {
   std::vector<Cache> caches;
   /// In the order of their routes. No two have the same, and the first is kGlobal.
   std::vector<Memory> memories;
+  std::shared_ptr<const MemoryTables> tables;  // As they were written.
 
   /// The number of the memory that code with this route reaches: global, if there is none.
   uint32_t reached_by(Route route) const {
