@@ -50,6 +50,7 @@ struct Site {
   /// Round trips that its block makes before it can start, for its address or behind a store that
   /// it cannot be proved to pass. Loads of one depth overlap.
   uint32_t depth = 0;
+  uint32_t free_depth = 0;  // For its address alone: by a route that passes every store.
   Place place;
 };
 
