@@ -1,0 +1,1 @@
+"""Data placement on the programs of examples/porple."""
