@@ -14,13 +14,13 @@
 namespace warpwise::passes {
 
 /// How an access's address differs between the lanes of a warp. Each covers those before it.
-enum class Pattern : uint8_t {
+enum class AccessPattern : uint8_t {
   kUniform,    // Not at all.
   kAffine,     // By multiples of the thread's index.
   kIrregular,  // In any other way, or it comes from data.
 };
 
-std::string_view name_of(Pattern pattern);
+std::string_view name_of(AccessPattern pattern);
 
 /// What a kernel reaches from one pointer among its parameters, or one variable of its module.
 struct Array {
@@ -29,12 +29,12 @@ struct Array {
   uint32_t parameter = 0;
   uint32_t offset = 0;  // Of the pointer, in the parameter.
 
-  spec::Route route = spec::Route::kGlobal;  // Of most of its loads, as they are written.
-  Pattern pattern = Pattern::kUniform;       // Covers all its sites.
-  bool written = false;                      // The kernel may write it.
-  bool never_written = false;                // A variable that no code of the module can write.
-  bool steers = false;                       // Its values reach an address or a branch.
-  std::string pinned;  // Why its loads must stay as they are, whatever the launch.
+  spec::Route route = spec::Route::kGlobal;         // Of most of its loads, as they are written.
+  AccessPattern pattern = AccessPattern::kUniform;  // Covers all its sites.
+  bool written = false;                             // The kernel may write it.
+  bool never_written = false;  // A variable that no code of the module can write.
+  bool steers = false;         // Its values reach an address or a branch.
+  std::string pinned;          // Why its loads must stay as they are, whatever the launch.
 };
 
 /// An instruction that reaches exactly one array.
@@ -46,7 +46,7 @@ struct Site {
   bool writes = false;                       // A store or an atomic.
   bool movable = false;                      // A plain load, which takes the route of its array.
   spec::Route route = spec::Route::kGlobal;  // As it is written.
-  Pattern pattern = Pattern::kUniform;
+  AccessPattern pattern = AccessPattern::kUniform;
   /// Round trips that its block makes before it can start, for its address or behind a store that
   /// it cannot be proved to pass. Loads of one depth overlap.
   uint32_t depth = 0;
