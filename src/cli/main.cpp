@@ -101,8 +101,12 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--cache-control", "none|all", run.cache_control,
                "With all, empty L2 before each timed launch (default: none)");
   parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
-  parser.values("--apply", "reconverge", run.apply, "Apply this to the kernels that it speeds up");
-  parser.value("--save-plan", "FILE", run.save_plan, "Save those changes for `nvcc --plan`");
+  parser.values("--apply", "reconverge,placement", run.apply,
+                "Apply these to the kernels that they speed up");
+  parser.values("--place", "ARRAY=MEMORY,...", run.place,
+                "Place these arrays, such as arg0=shared");
+  parser.value("--placer", "POLICY", run.placer, "How to choose placements (default: paths)");
+  parser.value("--save-plan", "FILE", run.save_plan, "Save reconvergence for `nvcc --plan`");
   parser.value("--firmware", "FILE.elf", run.firmware, "Your own firmware for the QuCo unit");
   parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
   parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");

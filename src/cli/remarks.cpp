@@ -8,11 +8,11 @@ namespace warpwise::cli {
 
 void say_remarks(std::string_view subject, std::span<const passes::Remark> remarks) {
   for (const passes::Remark& remark : remarks) {
-    const std::string point =
-        remark.callee.empty() ? to_text(remark.point) : ptx::demangle(remark.callee);
-    say(text("{}: applied {} from {} at {}, threshold {}", subject, name_of(remark.pattern),
-             to_text(remark.start), point, remark.threshold));
-    if (!remark.warning.empty()) say(text("warning: {}: {}", point, remark.warning));
+    say(text("{}: applied {}", subject, to_text(remark)));
+    if (remark.warning.empty()) continue;
+    say(text("warning: {}: {}",
+             remark.callee.empty() ? to_text(remark.point) : ptx::demangle(remark.callee),
+             remark.warning));
   }
 }
 

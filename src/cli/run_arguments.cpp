@@ -2,6 +2,7 @@
 
 #include <regex.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -55,11 +56,45 @@ void choose_techniques(const Words& lists, device::Options& options) {
     Words names = split(list, ',');
     if (names.empty()) names.push_back(list);
     for (const std::string& name : names) {
-      if (name == "placement") not_in_this_version("--apply placement");
-      if (name != "reconverge") fail("--apply takes reconverge, not '{}'", name);
-      options.reconverge = true;
+      if (name == "reconverge") {
+        options.reconverge = true;
+      } else if (name == "placement") {
+        options.placement = placer::Options();
+      } else {
+        fail("--apply takes reconverge, placement or both, not '{}'", name);
+      }
     }
   }
+}
+
+std::vector<placer::Order> place_orders(const Words& lists, const spec::Gpu& gpu) try {
+  if (lists.empty()) return {};
+  std::vector<placer::Order> orders = placer::parse_orders(join(lists, ","));
+  Words memories;
+  for (const spec::Memory& memory : gpu.memory.memories) memories.push_back(memory.name);
+  for (const placer::Order& order : orders) {
+    if (std::ranges::count(memories, order.memory) != 0) continue;
+    fail("the {} has no memory named '{}'. It has {}", gpu.name, order.memory,
+         join(memories, ", "));
+  }
+  return orders;
+} catch (const Error& error) {
+  fail("--place: {}", error.what());
+}
+
+placer::Policy placer_policy(const std::optional<std::string>& typed) try {
+  return typed ? placer::parse_policy(*typed) : placer::Options().policy;
+} catch (const Error& error) {
+  fail("--placer: {}", error.what());
+}
+
+void check_plan_can_be_saved(const device::Options& options) {
+  if (options.placement) {
+    fail(
+        "--save-plan does not go with placement: a plan changes the program's own code, and "
+        "placed kernels run other code. Save the plan in a run with --apply reconverge alone");
+  }
+  if (!options.reconverge) fail("--save-plan saves what --apply chooses. Add --apply reconverge");
 }
 
 /// The same dialect as device::LaunchSelector, so that a mistake shows before the program starts.
@@ -113,14 +148,16 @@ RunRequest to_request(const RunArguments& arguments) {
   }
   options.cache_control = cache_control(arguments.cache_control);
   choose_techniques(arguments.apply, options);
-  if (request.plan_path && !options.reconverge) {
-    fail("--save-plan saves what --apply chooses. Add --apply reconverge");
-  }
   if (arguments.firmware) options.firmware = read_firmware(*arguments.firmware);
 
   Words overrides = arguments.overrides;
   if (arguments.scheduler) overrides.push_back(scheduler_override(*arguments.scheduler));
   options.gpu = chosen_gpu(arguments.gpu, overrides);
+  if (arguments.placer || !arguments.place.empty()) {
+    options.placement = {placer_policy(arguments.placer),
+                         place_orders(arguments.place, options.gpu)};
+  }
+  if (request.plan_path) check_plan_can_be_saved(options);
 
   for (const std::string& flags : arguments.nvcc_flags)
     append(request.nvcc_flags, split_quoted(flags));

@@ -23,6 +23,8 @@ struct RunArguments {
   std::optional<std::string> cache_control;
   std::optional<std::string> max_cycles;
   Words apply;  // Lists, with commas.
+  Words place;  // Likewise.
+  std::optional<std::string> placer;
   std::optional<std::string> save_plan;
   std::optional<std::string> firmware;
   std::optional<std::string> json;

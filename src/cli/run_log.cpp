@@ -32,6 +32,7 @@ RunLog::RunLog(const device::Options& options, RunFiles files, bool quiet)
       progress_bar_(!quiet),
       summary_(options),
       json_(options),
+      orders_(options.placement.value_or(placer::Options()).orders),
       files_(std::move(files)),
       firmware_unused_(options.firmware.has_value()) {
   if (files_.json) files_.json->append(json_.opening());
@@ -39,13 +40,13 @@ RunLog::RunLog(const device::Options& options, RunFiles files, bool quiet)
 
 void RunLog::launch_ended(const device::LaunchRecord& record) {
   ++launches_;
-  if (record.quco) firmware_unused_ = false;
   unfinished_.clear();
   result_.kernel_cpu_seconds += record.cpu_seconds;
   progress_bar_.launch_ended(record);
   if (!quiet_) summary_.add(record);
   if (files_.json) files_.json->append(json_.launch(record));
   if (files_.plan && record.tuning) choices_.add(record.name, *record.tuning);
+  if (record.placement) orders_.add(shown_name(record.name), *record.placement);
 
   const exec::LaunchResult& launch = record.result;
   if (!record.failed()) return;
@@ -143,7 +144,7 @@ void RunLog::explain_ending(const Exit& exit, int interruption) {
         "the program made no CUDA call, so nothing was simulated. If it should have, check that it "
         "loads libcudart.so and does not clear its environment");
   } else if (firmware_unused_) {
-    warning("--firmware had no effect, since the QuCo unit configured no launch");
+    warning("--firmware had no effect, since the program made no request of the QuCo unit");
   }
 }
 
@@ -172,6 +173,7 @@ void RunLog::save_plan(OutputFile& file) {
 int RunLog::finish(const Exit& exit, int interruption, double seconds) {
   progress_bar_.hide();
   judge_refused_libraries();
+  for (const std::string& complaint : orders_.complaints()) warning(complaint);
   if (dropped_messages_ != 0) {
     say(text("{} left out", report::counted(dropped_messages_, "more message", "more messages")));
   }

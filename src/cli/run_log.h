@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "cli/order_ledger.h"
 #include "cli/output_file.h"
 #include "cli/plan_collector.h"
 #include "cli/process.h"
@@ -31,6 +32,7 @@ class RunLog final : public link::RunObserver {
   void progress(const device::Progress& progress) override;
   void warning(std::string_view message) override;
   void lost_determinism(std::string_view reason) override;
+  void firmware_used() override { firmware_unused_ = false; }
   void process_connected() override { used_runtime_ = true; }
   void unsupported(std::string_view message) override;
   void aborted(std::string_view message) override;
@@ -53,6 +55,7 @@ class RunLog final : public link::RunObserver {
   report::Summary summary_;
   report::JsonReport json_;
   PlanCollector choices_;
+  OrderLedger orders_;
   RunFiles files_;
 
   report::RunResult result_;
@@ -61,7 +64,7 @@ class RunLog final : public link::RunObserver {
   std::set<std::string> refusals_;
   uint64_t launches_ = 0;
   std::string unfinished_;  // How far the running launch has come, if it has said.
-  bool firmware_unused_;    // The user gave some, and no launch has had it yet.
+  bool firmware_unused_;    // The user gave some, and it has had no request yet.
   bool used_runtime_ = false;
   bool cannot_run_ = false;
 };

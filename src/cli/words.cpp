@@ -18,6 +18,15 @@ Words split(std::string_view list, char separator) {
   return parts;
 }
 
+std::string join(const Words& words, std::string_view separator) {
+  std::string joined;
+  for (const std::string& word : words) {
+    if (&word != words.data()) joined += separator;
+    joined += word;
+  }
+  return joined;
+}
+
 Words split_quoted(std::string_view line) {
   Words words;
   std::string word;

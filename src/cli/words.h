@@ -13,6 +13,8 @@ using Words = std::vector<std::string>;
 /// The parts between separators, leaving out the empty ones.
 Words split(std::string_view list, char separator);
 
+std::string join(const Words& words, std::string_view separator);
+
 /// Splits at spaces, honouring quotes and backslashes as a shell does, but expanding nothing.
 /// Throws an Error if a quote is left open.
 Words split_quoted(std::string_view line);

@@ -12,6 +12,8 @@ enum class Owner : uint8_t {
   kProgram,
   kModule,  // A variable.
   kHeap,    // What malloc in a kernel draws on.
+  kPlacer,  // A probe's log, or a variable of placed code. The program cannot tell that it is
+            // there.
 };
 
 struct Allocation {

@@ -94,18 +94,53 @@ void members(auto& archive, MaybeConst<quco::Firmware> auto& firmware) {
   archive(name, rom, entry, functions);
 }
 
+void members(auto& archive, MaybeConst<placer::Forecast> auto& forecast) {
+  auto& [cycles, bound] = forecast;
+  archive(cycles, bound);
+}
+
+void members(auto& archive, MaybeConst<placer::Alternative> auto& alternative) {
+  auto& [memory, cycles] = alternative;
+  archive(memory, cycles);
+}
+
+void members(auto& archive, MaybeConst<placer::ArrayRecord> auto& array) {
+  auto& [name, place, bytes, pattern, read_only, from, to, legal, note] = array;
+  archive(name, place, bytes, pattern, read_only, from, to, legal, note);
+}
+
+void members(auto& archive, MaybeConst<placer::RankedPlacement> auto& placement) {
+  auto& [memories, cycles, latency_sum] = placement;
+  archive(memories, cycles, latency_sum);
+}
+
+void members(auto& archive, MaybeConst<placer::Record> auto& record) {
+  auto& [arrays, left_alone, before, after, occasion, effort, ranking, copy_cycles] = record;
+  archive(arrays, left_alone, before, after, occasion, effort, ranking, copy_cycles);
+}
+
+void members(auto& archive, MaybeConst<placer::Order> auto& order) {
+  auto& [array, memory] = order;
+  archive(array, memory);
+}
+
+void members(auto& archive, MaybeConst<placer::Options> auto& options) {
+  auto& [policy, orders] = options;
+  archive(policy, orders);
+}
+
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-         result, cpu, tuning, quco] = record;
+         result, cpu, tuning, quco, placement] = record;
   archive(name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-          result, cpu, tuning, quco);
+          result, cpu, tuning, quco, placement);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
   auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
-         firmware] = options;
+         firmware, placement] = options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-          reconverge, firmware);
+          reconverge, firmware, placement);
 }
 
 class Writer {

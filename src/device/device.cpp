@@ -186,6 +186,7 @@ void Device::configure_queues(const Symbol& symbol, quco::Request& request,
                               quco::Configuration& configuration) {
   const auto lock = state_->enter();
   const Kernel& found = state_->kernel(symbol);
+  if (state_->options.firmware) state_->observer.firmware_used();
   state_->quco_port.configure(symbol, state_->module(symbol.module), found.name, request,
                               configuration);
 }

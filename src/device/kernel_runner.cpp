@@ -35,6 +35,7 @@ LaunchRecord describe(const KernelRunner::Job& job, const spec::Gpu& gpu) {
       static_cast<double>(fit.blocks_per_sm * divide_up(threads, kWarpSize)) / gpu.sm.max_warps;
   record.occupancy_limiter = fit.limiter;
   record.tuning = job.tuning;
+  record.placement = job.placement;
   if (launch.quco) record.quco = *launch.quco;
   return record;
 }

@@ -27,6 +27,7 @@ class KernelRunner {
     double start_ns = 0;
     std::unique_ptr<exec::Services> services;
     std::optional<TuningRecord> tuning;
+    std::optional<placer::Record> placement;
   };
 
   struct Ended {

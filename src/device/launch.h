@@ -10,6 +10,8 @@
 
 namespace warpwise::device {
 
+class Module;
+
 /// A launch that has been checked, with its arguments. It can be submitted any number of times.
 struct Launch {
   std::shared_ptr<const Kernel> kernel;
@@ -25,7 +27,17 @@ struct Launch {
   bool timed = false;
   /// --max-waves will skip some of its blocks. The engine is then free before the GPU would be.
   bool sampled = false;
+
+  /// Set when its turn comes, if arrays move: `kernel` is then this module's.
+  std::shared_ptr<const Module> placed;
 };
+
+/// What the program has set, and what it can ask about, stay those of its own kernel.
+inline exec::Launch with_code_of(const Kernel& kernel, exec::Launch grid, const spec::Gpu& gpu) {
+  grid.program = kernel.program;
+  grid.registers = registers_for(kernel, static_cast<uint32_t>(grid.block.count()), gpu);
+  return grid;
+}
 
 /// How many blocks of `grid` the GPU holds at once if they run `kernel`. 0 if none fits.
 inline uint64_t wave_blocks(const Kernel& kernel, const exec::Launch& grid, const spec::Gpu& gpu) {

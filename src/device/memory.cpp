@@ -17,10 +17,17 @@ constexpr uint64_t kConstantBytes = exec::GlobalMemory::kConstantBytes;
 constexpr uint64_t kHostBytes = uint64_t{128} << 30;
 /// Never mapped, so that an underrun of the first allocation cannot reach the constants.
 constexpr uint64_t kGuardBytes = kPageBytes;
+/// The placer has the ends of the constant space, and of the addresses for the host.
+constexpr uint64_t kPlacerConstantBytes = kConstantBytes / 2;
+constexpr uint64_t kPlacerGlobalBytes = uint64_t{16} << 30;
 
 /// Variables and the kernels' heap are placed lazily, at the first launch. They have addresses of
 /// their own, so that they never take those that the program has freed and may still, wrongly, use.
 uint64_t implicit_bytes(uint64_t capacity) { return round_up(capacity, kPageBytes); }
+
+bool takes_capacity(MemoryKind kind, Owner owner) {
+  return kind == MemoryKind::kDevice && owner != Owner::kPlacer;
+}
 
 bool is_small(uint64_t bytes) { return bytes <= kPageBytes / 2; }
 
@@ -34,9 +41,13 @@ Memory::Memory(uint64_t capacity)
     : capacity_(capacity),
       global_(kConstantBytes + kGuardBytes + round_up(capacity, kPageBytes) + kHostBytes +
               kGuardBytes + implicit_bytes(capacity)) {
-  constant_pages_.give(global_.base(), kConstantBytes);
-  pages_.give(global_.base() + kConstantBytes + kGuardBytes,
-              round_up(capacity, kPageBytes) + kHostBytes);
+  const uint64_t constants_end = global_.base() + kConstantBytes;
+  constant_pages_.give(global_.base(), kConstantBytes - kPlacerConstantBytes);
+  placer_constants_.whole.give(constants_end - kPlacerConstantBytes, kPlacerConstantBytes);
+  const uint64_t first_page = constants_end + kGuardBytes;
+  const uint64_t program_bytes = round_up(capacity, kPageBytes) + kHostBytes - kPlacerGlobalBytes;
+  pages_.give(first_page, program_bytes);
+  placer_globals_.whole.give(first_page + program_bytes, kPlacerGlobalBytes);
   implicit_pages_.give(global_.base() + global_.size() - implicit_bytes(capacity),
                        implicit_bytes(capacity));
 }
@@ -58,7 +69,7 @@ std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owne
   }
   if (!address) return std::nullopt;
   const Allocation allocation{*address, bytes, kind, owner, flags};
-  add(allocation);
+  if (owner != Owner::kPlacer) add(allocation);
   return allocation;
 }
 
@@ -82,7 +93,10 @@ void Memory::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
 void Memory::retire(const Allocation& allocation) { allocations_.erase(allocation.address); }
 
 void Memory::release(const Allocation& allocation) {
-  if (allocation.host_can_access()) --host_accessible_count_;
+  if (allocation.owner != Owner::kPlacer) {
+    held_.erase(allocation.address);
+    if (allocation.host_can_access()) --host_accessible_count_;
+  }
   if (allocation.kind == MemoryKind::kRegistered) {
     global_.unregister_host(allocation.address);
     return;
@@ -101,7 +115,7 @@ void Memory::release(const Allocation& allocation) {
 }
 
 void Memory::free(Allocation allocation) {
-  retire(allocation);
+  if (allocation.owner != Owner::kPlacer) retire(allocation);
   release(allocation);
 }
 
@@ -113,6 +127,7 @@ void Memory::free_all(Owner owner) {
 }
 
 void Memory::clear(const Allocation& allocation) {
+  if (allocation.owner != Owner::kPlacer) note_write(allocation.address);
   if (is_small(allocation.bytes) || allocation.kind == MemoryKind::kRegistered) {
     std::memset(exec::host_pointer(allocation.address), 0, allocation.bytes);
     return;
@@ -128,9 +143,22 @@ const Allocation* Memory::find(uint64_t address) const {
   return address < allocation.end() ? &allocation : nullptr;
 }
 
+const Memory::Held* Memory::find_held(uint64_t address) const {
+  const auto next = held_.upper_bound(address);
+  if (next == held_.begin()) return nullptr;
+  const Held& held = std::prev(next)->second;
+  return address < held.allocation.end() ? &held : nullptr;
+}
+
+void Memory::note_write(uint64_t address) {
+  if (const Held* held = find_held(address)) {
+    held_.at(held->allocation.address).version = ++last_version_;
+  }
+}
+
 std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, Owner owner,
                                            uint64_t alignment) {
-  const bool counts = kind == MemoryKind::kDevice;
+  const bool counts = takes_capacity(kind, owner);
   if (counts && bytes > free_bytes()) return std::nullopt;
   const std::optional<uint64_t> address =
       whole_pages(kind, owner).take(bytes, std::max(alignment, kPageBytes));
@@ -143,20 +171,27 @@ std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, Owne
 void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner) {
   global_.unmap(address, bytes);
   whole_pages(kind, owner).give(address, bytes);
-  if (kind == MemoryKind::kDevice) device_bytes_ -= bytes;
+  if (takes_capacity(kind, owner)) device_bytes_ -= bytes;
 }
 
 RangeAllocator& Memory::whole_pages(MemoryKind kind, Owner owner) {
+  if (owner == Owner::kPlacer) return placer_pools(kind).whole;
   if (kind == MemoryKind::kConstant) return constant_pages_;
   return owner == Owner::kProgram ? pages_ : implicit_pages_;
 }
 
 RangeAllocator& Memory::shared_pages(MemoryKind kind, Owner owner) {
+  if (owner == Owner::kPlacer) return placer_pools(kind).shared;
   return shared_pages_.try_emplace({kind, owner}, kPageBytes).first->second;
+}
+
+Memory::Pools& Memory::placer_pools(MemoryKind kind) {
+  return kind == MemoryKind::kConstant ? placer_constants_ : placer_globals_;
 }
 
 void Memory::add(const Allocation& allocation) {
   allocations_.emplace(allocation.address, allocation);
+  held_.emplace(allocation.address, Held{allocation, ++last_version_});
   if (allocation.host_can_access()) ++host_accessible_count_;
 }
 

@@ -15,8 +15,16 @@ namespace warpwise::device {
 ///
 /// As on a GPU, a large allocation has pages of its own and small ones share theirs. So a kernel
 /// that overruns a small one damages its neighbour, and faults only when it leaves the page.
+///
+/// What Owner::kPlacer has lies apart, takes none of the capacity, and is listed nowhere. Running
+/// work can therefore allocate, clear and free it without the device's lock.
 class Memory {
  public:
+  struct Held {
+    Allocation allocation;
+    uint64_t version = 0;  // New at each `note_write`. No two allocations ever have the same.
+  };
+
   /// `capacity` bounds device memory. Managed and host memory do not count against it.
   explicit Memory(uint64_t capacity);
 
@@ -37,6 +45,10 @@ class Memory {
 
   /// The allocation that holds `address`, if any.
   const Allocation* find(uint64_t address) const;
+  /// The same as kernels see it: from allocation to release.
+  const Held* find_held(uint64_t address) const;
+  /// The host has changed the allocation that holds `address`, if any does.
+  void note_write(uint64_t address);
   const std::map<uint64_t, Allocation>& allocations() const { return allocations_; }
 
   bool in_arena(uint64_t address) const { return address - global_.base() < global_.size(); }
@@ -45,11 +57,17 @@ class Memory {
   exec::GlobalMemory& global() { return global_; }
 
  private:
+  struct Pools {
+    RangeAllocator whole;
+    RangeAllocator shared{exec::GlobalMemory::kPageBytes};
+  };
+
   std::optional<uint64_t> take_pages(uint64_t bytes, MemoryKind kind, Owner owner,
                                      uint64_t alignment);
   void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner);
   RangeAllocator& whole_pages(MemoryKind kind, Owner owner);
   RangeAllocator& shared_pages(MemoryKind kind, Owner owner);
+  Pools& placer_pools(MemoryKind kind);
   void add(const Allocation& allocation);
 
   uint64_t capacity_;
@@ -58,7 +76,11 @@ class Memory {
   RangeAllocator implicit_pages_;
   RangeAllocator constant_pages_;
   std::map<std::pair<MemoryKind, Owner>, RangeAllocator> shared_pages_;
+  Pools placer_constants_;
+  Pools placer_globals_;
   std::map<uint64_t, Allocation> allocations_;
+  std::map<uint64_t, Held> held_;
+  uint64_t last_version_ = 0;
   uint64_t device_bytes_ = 0;
   uint64_t host_accessible_count_ = 0;
 };

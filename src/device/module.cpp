@@ -60,8 +60,8 @@ void empty_other_kernels(ptx::Module& module, std::string_view kept) {
 
 }  // namespace
 
-Module::Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory)
-    : code_(std::move(code)), number_(number), gpu_(gpu), memory_(memory) {
+Module::Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory, Owner owner)
+    : code_(std::move(code)), number_(number), gpu_(gpu), memory_(memory), owner_(owner) {
   place_variables();
   reset();
 }
@@ -76,9 +76,14 @@ Kernel& Module::kernel(std::string_view name, const Ptxas& ptxas) {
 }
 
 const Allocation& Module::variable(std::string_view name) const {
+  const Allocation* found = find_variable(name);
+  if (found == nullptr) refuse_missing(name, false);
+  return *found;
+}
+
+const Allocation* Module::find_variable(std::string_view name) const {
   const auto known = variables_.find(name);
-  if (known == variables_.end()) refuse_missing(name, false);
-  return known->second;
+  return known != variables_.end() ? &known->second : nullptr;
 }
 
 void Module::reset() {
@@ -94,7 +99,8 @@ void Module::reset() {
 
 void Module::free_variables() {
   for (const auto& [name, allocation] : variables_) {
-    if (allocation.kind != MemoryKind::kManaged) memory_.free(allocation);
+    if (allocation.kind != MemoryKind::kManaged || owner_ == Owner::kPlacer)
+      memory_.free(allocation);
   }
   variables_.clear();
 }
@@ -103,8 +109,8 @@ void Module::place_variables() {
   for (const ptx::Variable& variable : code_.ptx.variables) {
     if (!needs_memory(variable) || variables_.contains(variable.name)) continue;
     const std::optional<Allocation> allocation =
-        memory_.allocate(std::max<uint64_t>(variable.size(), 1), kind_of(variable), Owner::kModule,
-                         0, std::max<uint64_t>(variable.alignment(), kAllocationAlignment));
+        memory_.allocate(std::max<uint64_t>(variable.size(), 1), kind_of(variable), owner_, 0,
+                         std::max<uint64_t>(variable.alignment(), kAllocationAlignment));
     if (!allocation) {
       fail("{}: the {} has no room for the {} bytes of the variable {}", code_.ptx.origin,
            gpu_.name, variable.size(), demangle(variable.name));
@@ -141,9 +147,7 @@ void Module::initialise(const ptx::Variable& variable, const Allocation& allocat
 }
 
 std::optional<uint64_t> Module::address_of(std::string_view name) const {
-  if (const auto known = variables_.find(name); known != variables_.end()) {
-    return known->second.address;
-  }
+  if (const Allocation* allocation = find_variable(name)) return allocation->address;
   const ptx::Function* function = code_.ptx.find_function(name);
   if (function == nullptr) return std::nullopt;
   const auto index = static_cast<uint64_t>(function - code_.ptx.functions.data());
@@ -206,11 +210,9 @@ std::string Module::ptxas_target() const {
 }
 
 void Module::fuse(const ptx::Function& kernel) {
-  // ptxas does not fuse in a debug build.
-  if (std::ranges::count(code_.ptx.targets, "debug") != 0) return;
   for (ptx::Function& function : code_.ptx.functions) {
     const bool wanted = function.is_kernel ? &function == &kernel : !device_functions_fused_;
-    if (wanted && function.has_body) passes::fuse_multiply_add(function);
+    if (wanted && function.has_body) passes::pin_function(function, code_.ptx);
   }
   device_functions_fused_ = true;
 }

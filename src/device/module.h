@@ -16,12 +16,14 @@ namespace warpwise::device {
 /// when it is first asked for.
 class Module {
  public:
-  /// No two modules of a GPU have the same `number`.
-  Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory);
+  /// No two of a program's modules have the same `number`. `owner` is that of the variables.
+  Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory,
+         Owner owner = Owner::kModule);
 
   /// Both throw a Refusal if there is no such name.
   Kernel& kernel(std::string_view name, const Ptxas& ptxas);
   const Allocation& variable(std::string_view name) const;
+  const Allocation* find_variable(std::string_view name) const;
 
   const ptx::Module& code() const { return code_.ptx; }
   /// `original` as it is in `changed`, a copy of `code()` that uses this module's variables. Throws
@@ -55,6 +57,7 @@ class Module {
   uint64_t number_;
   const spec::Gpu& gpu_;
   Memory& memory_;
+  Owner owner_;
   std::map<std::string, Allocation, std::less<>> variables_;
   std::map<std::string, Kernel, std::less<>> kernels_;
   std::optional<RegisterCounts> ptxas_registers_;

@@ -8,6 +8,7 @@
 #include "base/dim3.h"
 #include "device/tuning_record.h"
 #include "exec/launch_result.h"
+#include "placer/record.h"
 #include "quco/record.h"
 
 namespace warpwise::device {
@@ -27,8 +28,9 @@ struct LaunchRecord {
   exec::LaunchResult result;
   double cpu_seconds =
       0;  // Of all host threads, lowering included. Launches that overlap share it unevenly.
-  std::optional<TuningRecord> tuning;  // If a tuner was asked.
-  std::optional<quco::Record> quco;    // If the unit configured it.
+  std::optional<TuningRecord> tuning;       // If a tuner was asked.
+  std::optional<quco::Record> quco;         // If the unit configured it.
+  std::optional<placer::Record> placement;  // If the placer was asked.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {
@@ -57,6 +59,8 @@ class Observer {
   virtual void warning(std::string_view message) = 0;
   /// Results may now differ between runs, for this reason.
   virtual void lost_determinism(std::string_view reason) = 0;
+  /// Options::firmware is about to get a request, which may lead to no launch.
+  virtual void firmware_used() {}
 };
 
 }  // namespace warpwise::device

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "placer/options.h"
 #include "quco/firmware.h"
 #include "spec/gpu.h"
 
@@ -30,7 +31,8 @@ struct Options {
   CacheControl cache_control = CacheControl::kNone;
 
   bool reconverge = false;  // --apply reconverge: whoever makes the device gives it that Tuner.
-  std::optional<quco::Firmware> firmware;  // In place of the built-in one.
+  std::optional<quco::Firmware> firmware;    // In place of the built-in one.
+  std::optional<placer::Options> placement;  // --apply placement. It comes before the Tuner.
 };
 
 }  // namespace warpwise::device

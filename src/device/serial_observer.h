@@ -29,6 +29,10 @@ class SerialObserver final : public Observer {
     const std::scoped_lock lock(mutex_);
     if (std::exchange(deterministic_, false)) next_.lost_determinism(reason);
   }
+  void firmware_used() override {
+    const std::scoped_lock lock(mutex_);
+    next_.firmware_used();
+  }
 
  private:
   Observer& next_;

@@ -7,16 +7,6 @@
 #include "device/trial.h"
 
 namespace warpwise::device {
-namespace {
-
-/// What the program has set, and what it can ask about, stay those of its own kernel.
-exec::Launch with_code_of(const Kernel& kernel, exec::Launch grid, const spec::Gpu& gpu) {
-  grid.program = kernel.program;
-  grid.registers = registers_for(kernel, static_cast<uint32_t>(grid.block.count()), gpu);
-  return grid;
-}
-
-}  // namespace
 
 class Device::State::LaunchTrials final : public Trials {
  public:
@@ -26,14 +16,13 @@ class Device::State::LaunchTrials final : public Trials {
 
   ptx::Module code() const override {
     const Lock lock = state_.queue.lock();
-    return state_.module(launch_.module).code();
+    return module().code();
   }
 
   std::shared_ptr<const Kernel> build(ptx::Module code) override {
     const Lock lock = state_.queue.lock();
     return std::make_shared<const Kernel>(
-        state_.module(launch_.module)
-            .build_variant(*launch_.kernel, std::move(code), state_.host.ptxas));
+        module().build_variant(*launch_.kernel, std::move(code), state_.host.ptxas));
   }
 
   uint64_t wave_blocks(const Kernel& kernel) const override {
@@ -65,6 +54,10 @@ class Device::State::LaunchTrials final : public Trials {
   double cpu_seconds = 0;
 
  private:
+  const Module& module() const {
+    return launch_.placed ? *launch_.placed : state_.module(launch_.module);
+  }
+
   State& state_;
   const Launch& launch_;
 };

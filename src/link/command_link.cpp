@@ -87,6 +87,7 @@ class ConnectedLink final : public CommandLink {
   void lost_determinism(std::string_view reason) override {
     send(Message::kLostDeterminism, reason);
   }
+  void firmware_used() override { send(Message::kFirmwareUsed, ""); }
   void unsupported(std::string_view message) override { send(Message::kUnsupported, message); }
 
   [[noreturn]] void abort_run(std::string_view message) override {

@@ -89,6 +89,7 @@ void Listener::deliver_frame(Peer& peer, Message kind, std::string_view payload)
     case Message::kProgress: return observer_.progress(decode_progress(payload));
     case Message::kWarning: return observer_.warning(payload);
     case Message::kLostDeterminism: return observer_.lost_determinism(payload);
+    case Message::kFirmwareUsed: return observer_.firmware_used();
     case Message::kUnsupported: return observer_.unsupported(payload);
     case Message::kAbort: return observer_.aborted(payload);
     case Message::kLibraryRefused: {

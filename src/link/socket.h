@@ -26,6 +26,7 @@ enum class Message : uint32_t {
   kUnsupported,
   kAbort,
   kLibraryRefused,  // The library's name, a NUL, and the path of the process's executable.
+  kFirmwareUsed,
 };
 
 struct FrameHeader {

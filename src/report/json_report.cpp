@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "device/architecture.h"
 #include "report/metrics.h"
+#include "report/placement_text.h"
 #include "report/quco_text.h"
 #include "warpwise/quco/intensity.h"
 
@@ -141,6 +142,58 @@ Json to_json(const device::TuningRecord& record) {
   return json;
 }
 
+Json to_json(const placer::Forecast& forecast) {
+  Json json;
+  json["cycles"] = forecast.cycles;
+  json["bound"] = forecast.bound;
+  return json;
+}
+
+Json to_json(const placer::Effort& effort) {
+  Json json;
+  json["builds"] = effort.builds;
+  json["probed_warps"] = effort.probed_warps;
+  json["probe_cycles"] = effort.probe_cycles;
+  json["logged_accesses"] = effort.logged_accesses;
+  json["search_nodes"] = effort.search_nodes;
+  return json;
+}
+
+Json to_json(const placer::ArrayRecord& array) {
+  Json json;
+  json["name"] = array.name;
+  json.update(to_json(array.place));
+  json["bytes"] = array.bytes;
+  json["pattern"] = array.pattern;
+  json["read_only"] = array.read_only;
+  json["from"] = array.from;
+  json["to"] = array.to;
+  json["note"] = array.note;
+  Json& legal = json["legal"] = Json::object();
+  for (const placer::Alternative& each : array.legal) legal[each.memory] = each.cycles;
+  return json;
+}
+
+Json to_json(const placer::Record& record) {
+  Json json;
+  json["left_alone"] = record.left_alone;
+  json["occasion"] = record.occasion;
+  json["copy_cycles"] = record.copy_cycles;
+  json["before"] = to_json(record.before);
+  json["after"] = to_json(record.after);
+  json["effort"] = to_json(record.effort);
+  Json& arrays = json["arrays"] = Json::array();
+  for (const placer::ArrayRecord& array : record.arrays) arrays.push_back(to_json(array));
+  Json& ranking = json["ranking"] = Json::array();
+  for (const placer::RankedPlacement& placement : record.ranking) {
+    Json& entry = ranking.emplace_back();
+    entry["memories"] = placement.memories;
+    entry["cycles"] = placement.cycles;
+    entry["latency_sum"] = placement.latency_sum;
+  }
+  return json;
+}
+
 Json to_json(const quco::Work& work) {
   Json json;
   json["operations"] = work.operations;
@@ -206,6 +259,10 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   if (result.timing) add_timing(json, record, *result.timing, gpu);
   json["memory"] = memory_json(result);
   json["applied"] = Json::array();
+  if (record.placement) {
+    if (moves_arrays(*record.placement)) json["applied"].push_back("placement");
+    json["placement"] = to_json(*record.placement);
+  }
   if (record.tuning) {
     if (!record.tuning->reconvergence.chosen.empty()) json["applied"].push_back("reconverge");
     json["reconvergence"] = to_json(*record.tuning);

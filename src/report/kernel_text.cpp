@@ -207,6 +207,7 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_memory_rows(section, kernel, gpu);
   add_row(section, "stalls", stalls_text(kernel.timing.stalls));
   add_hot_lines(section, kernel, columns);
+  add_rows(section, "placement", placement_rows(kernel.placement));
   add_rows(section, "reconverge", tuning_rows(kernel.tuning));
   if (const auto& configured = kernel.costliest.quco) {
     add_rows(section, "quco", quco_rows(*configured, kernel.firmware_cycles, gpu));

@@ -40,6 +40,7 @@ void KernelTotals::add(const device::LaunchRecord& record) {
     blocks_of_extrapolated += record.grid.count();
   }
 
+  if (record.placement) placement.add(*record.placement);
   if (record.tuning) tuning.add(*record.tuning);
   if (record.quco) firmware_cycles += record.quco->cycles;
 
@@ -59,6 +60,7 @@ void KernelTotals::add(const device::LaunchRecord& record) {
     most_cost = launch_cost;
     costliest = record;
     costliest.result = {};
+    costliest.placement.reset();
     costliest.tuning.reset();
   }
 }

@@ -7,6 +7,7 @@
 
 #include "device/observer.h"
 #include "report/metrics.h"
+#include "report/placement_text.h"
 #include "report/tuning_text.h"
 
 namespace warpwise::report {
@@ -35,7 +36,7 @@ struct KernelTotals {
   uint64_t sampled_blocks = 0;
   uint64_t blocks_of_extrapolated = 0;
 
-  device::LaunchRecord costliest;  // Without its result and tuning.
+  device::LaunchRecord costliest;  // Without its result, placement and tuning.
   bool shapes_differ = false;
   uint64_t least_cost = 0;  // Of one launch.
   uint64_t most_cost = 0;
@@ -43,6 +44,7 @@ struct KernelTotals {
   exec::Counts counts;
   exec::Timing timing;  // Its occupancy is the mean over cycles.
   std::map<std::string, std::map<uint32_t, LineTotals>> lines;  // By path, then line.
+  PlacementTotals placement;
   TuningTotals tuning;
   uint64_t firmware_cycles = 0;
 };

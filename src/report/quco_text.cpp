@@ -36,12 +36,16 @@ std::string slots_text(const quco::Record& record) {
   return row;
 }
 
-std::string firmware_text(const quco::Record& record, uint64_t cycles, const spec::Gpu& gpu) {
-  return text("{} policy at intensity {:.3g} ({}); {} firmware, {} bytes, {} cycles ({} of an SM)",
+std::string cycles_text(uint64_t cycles, const spec::Gpu& gpu) {
+  return text("{} cycles ({} of an SM)", with_commas(cycles),
+              with_commas(as_sm_cycles(cycles, gpu)));
+}
+
+std::string firmware_text(const quco::Record& record, const spec::Gpu& gpu) {
+  return text("{} policy at intensity {:.3g} ({}); {} firmware, {} bytes, {}",
               name_of(record.request.policy), quco::intensity_of(record.request).value(),
               intensity_source(record.request), shorten(printable(file_name(record.firmware)), 32),
-              with_commas(record.firmware_bytes), with_commas(cycles),
-              with_commas(as_sm_cycles(cycles, gpu)));
+              with_commas(record.firmware_bytes), cycles_text(record.cycles, gpu));
 }
 
 }  // namespace
@@ -111,7 +115,13 @@ uint64_t as_sm_cycles(uint64_t unit_cycles, const spec::Gpu& gpu) {
 
 std::vector<std::string> quco_rows(const quco::Record& record, uint64_t total_cycles,
                                    const spec::Gpu& gpu) {
-  return {choice_text(record), slots_text(record), firmware_text(record, total_cycles, gpu)};
+  std::vector<std::string> rows = {choice_text(record), slots_text(record),
+                                   firmware_text(record, gpu)};
+  if (total_cycles != record.cycles) {
+    rows.push_back("that is the longest launch; for all, the firmware took " +
+                   cycles_text(total_cycles, gpu));
+  }
+  return rows;
 }
 
 }  // namespace warpwise::report

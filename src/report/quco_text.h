@@ -24,7 +24,7 @@ std::string_view intensity_source(const quco::Request& request);
 /// The same time as so many of the unit's cycles.
 uint64_t as_sm_cycles(uint64_t unit_cycles, const spec::Gpu& gpu);
 
-/// Rows for the summary: one launch's choices, and the firmware's cycles in all.
+/// Rows for the summary: one launch's choices and their cost, and the firmware's cycles in all.
 std::vector<std::string> quco_rows(const quco::Record& record, uint64_t total_cycles,
                                    const spec::Gpu& gpu);
 

@@ -80,8 +80,8 @@ std::vector<const KernelTotals*> worth_a_section(Kernels kernels) {
   std::vector<const KernelTotals*> chosen;
   for (const KernelTotals* kernel : kernels) {
     const bool leading = chosen.size() < kMaxSections && kernel->timed == kernels[0]->timed;
-    if (leading || !kernel->unfinished.empty() || kernel->tuning.changed_launches != 0)
-      chosen.push_back(kernel);
+    const bool changed = kernel->tuning.changed_launches + kernel->placement.changed_launches != 0;
+    if (leading || changed || !kernel->unfinished.empty()) chosen.push_back(kernel);
   }
   return chosen;
 }

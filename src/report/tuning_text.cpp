@@ -5,14 +5,11 @@
 #include "base/error.h"
 #include "report/format.h"
 #include "report/metrics.h"
-#include "report/run_result.h"
 
 namespace warpwise::report {
 namespace {
 
-std::string place_text(const passes::Place& place) {
-  return printable(to_text(passes::Place{std::string(file_name(place.file)), place.line}));
-}
+std::string place_text(const passes::Place& place) { return printable(to_text(place)); }
 
 std::string pattern_text(const passes::Remark& remark) {
   return text("{} at {}", name_of(remark.pattern), place_text(remark.point));

@@ -27,11 +27,9 @@ void name_and_plan(device::Reconvergence& account, const ptx::Module& code,
   std::vector<passes::Prediction> predictions;
   std::vector<std::string> changes;
   for (device::Attempt& attempt : account.chosen) {
-    const passes::Remark& remark = attempt.remark;
     predictions.push_back(attempt.prediction);
     attempt.name = hint_name(attempt, kernel, predictions.size());
-    changes.push_back(text("{} from {} at {}, threshold {}", name_of(remark.pattern),
-                           to_text(remark.start), to_text(remark.point), remark.threshold));
+    changes.push_back(to_text(attempt.remark));
   }
   account.plan = passes::make_plan_entry(code, kernel, ptx::demangle(kernel.name), predictions);
   account.plan.changes = std::move(changes);

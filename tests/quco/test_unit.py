@@ -113,6 +113,7 @@ def test_the_example_firmware_changes_the_tiles_of_the_same_binary(warpwise, pro
     assert not warpwise.run(program, "twice").stdout.startswith("cudaSuccess 512 ")
     unused = warpwise.run("--firmware", "mine.elf", program, "twice", env=ON_HOST)
     assert "--firmware had no effect" in unused.stderr
+    assert "no effect" not in warpwise.run("--firmware", "mine.elf", program, "refused").stderr
 
 
 @pytest.mark.parametrize(

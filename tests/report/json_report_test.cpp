@@ -34,6 +34,26 @@ TEST_CASE("a run with no launch is a whole report") {
   check_members(report["host"], R"({"threads": 3, "deterministic": true})");
 }
 
+TEST_CASE("a placed launch has its arrays, forecasts and costs") {
+  device::LaunchRecord launch = test::sample_launch();
+  launch.placement = test::sample_placement();
+  const json kernel = report_of({launch})["kernels"][0];
+  check_members(kernel, R"({"applied": ["placement"]})");
+  check_members(kernel["placement"], R"({
+      "left_alone": "", "occasion": "the first launch", "copy_cycles": 100,
+      "before": {"cycles": 3000, "bound": "dram"}, "after": {"cycles": 2000, "bound": "issue"},
+      "effort": {"builds": 2, "probed_warps": 16, "probe_cycles": 900, "logged_accesses": 640,
+                 "search_nodes": 5},
+      "ranking": [{"memories": ["global", "constant"], "cycles": 2000, "latency_sum": 7000}]})");
+  check_members(kernel["placement"]["arrays"][1], R"({
+      "name": "table", "file": "scale.cu", "line": 7, "bytes": 4096, "pattern": "irregular",
+      "read_only": true, "from": "global", "to": "constant", "note": "",
+      "legal": {"global": 3000, "constant": 2000}})");
+
+  launch.placement.value().arrays[1].to = "global";
+  check_members(report_of({launch})["kernels"][0], R"({"applied": []})");
+}
+
 TEST_CASE("a timed launch has the keys of the interface") {
   const json kernel = report_of({test::sample_launch()})["kernels"][0];
   check_members(kernel, R"json({

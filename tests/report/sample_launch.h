@@ -48,6 +48,31 @@ inline device::LaunchRecord sample_launch(std::string name = "scale(float*)",
   return record;
 }
 
+inline placer::Record sample_placement() {
+  return {.arrays = {{.name = "arg0",
+                      .place = {"/no/such/scale.cu", 9},
+                      .bytes = 1 << 20,
+                      .pattern = "affine",
+                      .from = "global",
+                      .to = "global",
+                      .legal = {{"global", 2000}},
+                      .note = "it is written"},
+                     {.name = "table",
+                      .place = {"/no/such/scale.cu", 7},
+                      .bytes = 4096,
+                      .pattern = "irregular",
+                      .read_only = true,
+                      .from = "global",
+                      .to = "constant",
+                      .legal = {{"global", 3000}, {"constant", 2000}}}},
+          .before = {3000, "dram"},
+          .after = {2000, "issue"},
+          .occasion = "the first launch",
+          .effort = {2, 16, 900, 640, 5},
+          .ranking = {{{"global", "constant"}, 2000, 7000}},
+          .copy_cycles = 100};
+}
+
 inline device::LaunchRecord sampled(device::LaunchRecord record, uint64_t blocks) {
   record.result.timing.value().sampled_blocks = blocks;
   return record;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "report/format.h"
 #include "report/sample_launch.h"
 
@@ -79,6 +80,41 @@ TEST_CASE("a changed kernel shows its gain and the hints to write") {
                scale.cu:15  WARPWISE_RECONVERGE(scale);  first in the inner loop's body
              10 trials, 20,500 cycles; applied to 1 of 2 launches
 )"));
+}
+
+TEST_CASE("a placed kernel shows its arrays, and stays short over many launches") {
+  device::LaunchRecord launch = test::sample_launch();
+  launch.placement = test::sample_placement();
+  std::vector launches = {launch};
+  CHECK(summary_of(launches) == Contains(R"(
+  placement  table  global to constant  4.00 KiB  irregular  scale.cu:7
+             arg0   stays in global     1.00 MiB  affine     scale.cu:9  it is written
+             forecast 3,000 cycles (bound by dram) to 2,000 cycles (bound by issue), 1.50x
+             copies took 100 cycles, which the time above leaves out
+             deciding took 2 builds, 16 warps probed in 900 cycles, and 5 search steps
+)"));
+
+  placer::Record& record = launch.placement.value();
+  record.effort = {};
+  record.occasion = "the input changed";
+  record.copy_cycles = 0;
+  record.arrays[1].to = "texture";
+  launches.insert(launches.end(), 2, launch);
+  record.occasion.clear();
+  record.arrays[1].to = "global";
+  for (int reason = 0; reason < 200; ++reason) {
+    record.left_alone = text("reason {}", reason);
+    launches.push_back(launch);
+  }
+  const doctest::String summary = summary_of(launches);
+  CHECK(summary == Contains("placement  table  global to texture"));
+  CHECK(summary == Contains(R"(
+             that was in 2 of 203 launches
+             in 1 launch, table to constant
+             in 1 launch, left alone: reason 0
+             in 199 launches, other choices
+)"));
+  CHECK(summary == Contains("decided 3 times; the last: the input changed\n"));
 }
 
 TEST_CASE("the heading names code that is newer than the GPU") {

@@ -130,6 +130,12 @@ std::string_view name_of(Pattern pattern) {
   return kNames[static_cast<size_t>(pattern)];
 }
 
+std::string to_text(const Remark& remark) {
+  return text("{} from {} at {}, threshold {}", name_of(remark.pattern), to_text(remark.start),
+              remark.callee.empty() ? to_text(remark.point) : ptx::demangle(remark.callee),
+              remark.threshold);
+}
+
 std::vector<Remark> reconverge(ptx::Module& module, std::span<const Prediction> predictions,
                                Steering steering) {
   TemporaryHints temporary(module);

@@ -60,6 +60,9 @@ struct Remark {
   std::string warning;  // Why it may not help, though it was applied.
 };
 
+/// "loop merge from walk.cu:10 at walk.cu:12, threshold 24"
+std::string to_text(const Remark& remark);
+
 /// Every hint in a function, or in the module.
 std::vector<Prediction> hints_in(const ptx::Function& function);
 std::vector<Prediction> hinted_predictions(const ptx::Module& module);
