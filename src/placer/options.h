@@ -14,7 +14,7 @@ enum class Policy : uint8_t {
   kExhaustive,   // That model, on every placement. Fills Record::ranking.
   kFullProfile,  // As kPaths, but every warp is profiled to its end.
   kLatencySum,   // The least sum of latencies.
-  kRules,        // From the patterns and sizes alone.
+  kRules,        // Fixed rules of thumb.
 };
 
 /// One item of `--place`.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/dim3.h"
@@ -49,6 +50,7 @@ class Placer {
  private:
   class State;
   std::unique_ptr<State> state_;
+  std::string refusal_;  // Why every launch is left alone.
 };
 
 }  // namespace warpwise::placer

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "passes/placement/stage.h"
+#include "placer/layout.h"
+
+namespace warpwise::placer {
+
+/// The modules that have been built from one kernel.
+class CodeCache {
+ public:
+  /// `kernel` must outlive it.
+  explicit CodeCache(const passes::KernelArrays& kernel) : kernel_(kernel) {}
+
+  std::shared_ptr<Code> probe(const Layout& layout, Backend& backend, Effort& effort);
+  /// Launches share code if they have the same `owner`.
+  std::shared_ptr<Code> staged(const std::vector<passes::Staging>& stagings, const Layout& layout,
+                               uint64_t owner, Backend& backend, Effort& effort);
+
+ private:
+  // A probe has no stagings.
+  using Key = std::tuple<std::vector<passes::Staging>, std::vector<bool>, uint64_t>;
+
+  std::shared_ptr<Code> find_or_build(Key key, const Layout& layout, Backend& backend,
+                                      Effort& effort);
+
+  const passes::KernelArrays& kernel_;
+  std::map<Key, std::shared_ptr<Code>> built_;
+};
+
+}  // namespace warpwise::placer

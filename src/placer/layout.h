@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "passes/placement/probe.h"
+#include "placer/placer.h"
+
+namespace warpwise::placer {
+
+/// Where a kernel's arrays are in one launch.
+struct Layout {
+  std::vector<uint64_t> pointers;
+  passes::Extents extents;
+  uint64_t data_print = 0;      // Changes with the arrays that steer, as far as the host knows.
+  uint64_t argument_print = 0;  // Changes with the shape, the scalars and the places in extents.
+
+  /// Which arrays have extents.
+  std::vector<bool> presence() const;
+};
+
+Layout find_layout(const passes::KernelArrays& kernel, const Launch& launch, Backend& backend);
+
+/// What probes have shown of where an array's accesses go. A pointer may lie outside the allocation
+/// that it is used on, as one past its end does, and even in a neighbour. But it is used on only
+/// one.
+struct Sighting {
+  std::optional<int64_t> lowest;  // From the pointer. None until an access has been seen.
+  bool strayed = false;
+
+  /// Whether the accesses are known to fall in the array's extent.
+  bool vouches_for(const Layout& layout, size_t array) const;
+};
+
+void note_sightings(const passes::KernelArrays& kernel, const Layout& layout,
+                    const passes::Trace& trace, std::vector<Sighting>& sightings);
+
+}  // namespace warpwise::placer

@@ -1,0 +1,254 @@
+#include "placer/placer.h"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "base/error.h"
+#include "placer/choice.h"
+#include "placer/code_cache.h"
+#include "placer/model.h"
+#include "placer/pace.h"
+#include "placer/survey.h"
+
+namespace warpwise::placer {
+namespace {
+
+constexpr size_t kMostDecisions = 32;
+/// How far the sizes of two launches may differ, if they are to share a decision.
+constexpr uint64_t kSizeFactor = 2;
+
+bool is_near(uint64_t one, uint64_t other) {
+  return std::max(one, other) < kSizeFactor * std::min(one, other) || one == other;
+}
+
+/// A decision, and the launch for which it was made.
+struct Known {
+  Layout layout;
+  Space space;
+  Choice choice;
+  uint64_t launches = 0;
+  uint64_t next_look = 2;
+
+  bool suits(const Layout& now, const Space& legal) const {
+    const auto shape = [](const Space& of) {
+      return std::tie(of.block.threads, of.block.shared_bytes, of.block.carveout_percent);
+    };
+    if (shape(space) != shape(legal) || !is_near(space.blocks, legal.blocks) ||
+        space.shared_bytes > legal.shared_bytes) {
+      return false;
+    }
+    for (size_t index = 0; index < space.arrays.size(); ++index) {
+      const Space::Array& array = space.arrays[index];
+      const uint64_t then = layout.extents[index].value_or(passes::Extent{}).bytes;
+      const uint64_t bytes = now.extents[index].value_or(passes::Extent{}).bytes;
+      if (array.memories != legal.arrays[index].memories || !is_near(then, bytes) ||
+          (array.capacity != 0 && bytes > array.capacity)) {
+        return false;
+      }
+    }
+    return true;
+  }
+};
+
+Decision left_alone(std::string reason) { return {.record = {.left_alone = std::move(reason)}}; }
+
+}  // namespace
+
+class Placer::State {
+ public:
+  State(const spec::Gpu& gpu, Options options, passes::KernelArrays kernel)
+      : gpu_(gpu),
+        options_(std::move(options)),
+        kernel_(std::move(kernel)),
+        code_(kernel_),
+        sightings_(kernel_.arrays.size()) {}
+
+  Decision place(const Launch& launch, Backend& backend) {
+    const Layout layout = find_layout(kernel_, launch, backend);
+    Legality legality = find_legality(gpu_, kernel_, launch, layout, sightings_, backend);
+    Known* known = recall(layout, legality.space);
+    const std::string occasion = occasion_to_look(known, layout);
+    Effort effort;
+    if (!occasion.empty()) {
+      const std::optional<Profile> profile = survey(launch, layout, backend, effort);
+      legality = find_legality(gpu_, kernel_, launch, layout, sightings_, backend);
+      known = &decide(layout, legality, profile, effort);
+      if (profile && options_.policy != Policy::kRules) {
+        count_registers(*known, *profile, launch.stream, backend, effort);
+      }
+    }
+    if (known == nullptr) return left_alone("its launches differ too often to repay a decision");
+    pace_.earn(known->choice.record.after.cycles * 1e3 / gpu_.compute.clock_mhz);
+
+    Decision decision = carry_out(*known, launch.stream, layout, backend, effort);
+    if (decision.code && blocks_per_sm(*known, *decision.code) < legality.least_blocks) {
+      return left_alone("once changed, its blocks would not all fit at once");
+    }
+    if (pays_for_look_) pace_.spend(effort);
+    known->choice.record.ranking.clear();
+    decision.record.occasion = occasion;
+    decision.record.effort = effort;
+    return decision;
+  }
+
+ private:
+  /// Prefers one that was made for the same data, and moves it to the front.
+  Known* recall(const Layout& layout, const Space& space) {
+    const auto suits = [&](const Known& known) { return known.suits(layout, space); };
+    auto found = std::ranges::find_if(known_, [&](const Known& known) {
+      return known.layout.data_print == layout.data_print && suits(known);
+    });
+    if (found == known_.end()) found = std::ranges::find_if(known_, suits);
+    if (found == known_.end()) return nullptr;
+    known_.splice(known_.begin(), known_, found);
+    return &known_.front();
+  }
+
+  /// Empty if there is none. A kernel can rewrite what steers it unseen, so one that is steered by
+  /// data is also looked at ever more rarely.
+  std::string occasion_to_look(Known* known, const Layout& layout) {
+    pays_for_look_ = false;
+    if (known_.empty()) return "the first launch";
+    const auto if_affordable = [&](const char* occasion, bool only_scalars) {
+      pays_for_look_ = pace_.allows(only_scalars);
+      return pays_for_look_ ? occasion : "";
+    };
+    if (known == nullptr) {
+      constexpr const char* kNewShape = "other sizes or aliases";
+      return ++shapes_ < kMostDecisions ? kNewShape : if_affordable(kNewShape, false);
+    }
+    if (++known->launches >= known->next_look &&
+        std::ranges::any_of(kernel_.arrays, &passes::Array::steers)) {
+      known->next_look *= 2;
+      return "a periodic look";
+    }
+    if (known->layout.data_print != layout.data_print) return if_affordable("new data", false);
+    if (known->layout.argument_print == layout.argument_print) return "";
+    return if_affordable("new arguments", true);
+  }
+
+  std::optional<Profile> survey(const Launch& launch, const Layout& layout, Backend& backend,
+                                Effort& effort) {
+    const Depth depth = !options_.orders.empty()                  ? Depth::kSightings
+                        : options_.policy == Policy::kFullProfile ? Depth::kFull
+                                                                  : Depth::kSample;
+    const std::shared_ptr<Code> probe = code_.probe(layout, backend, effort);
+    return Survey{gpu_, kernel_, launch, layout, backend, *probe, sightings_, effort}.run(depth);
+  }
+
+  Known& decide(const Layout& layout, const Legality& legality,
+                const std::optional<Profile>& profile, Effort& effort) {
+    const Space& space = legality.space;
+    Known* const before = recall(layout, space);
+    Known known{layout, space, leave_as_written(gpu_, kernel_, layout, legality), 1};
+    if (space.size() > 1 && profile) {
+      follow_policy(known.choice, options_.policy, gpu_, kernel_, space, *profile,
+                    before != nullptr ? &before->choice.placement : nullptr);
+      effort.search_nodes += known.choice.record.effort.search_nodes;
+    } else if (space.size() > 1) {
+      follow_orders(known.choice, options_.orders, gpu_, space);
+    }
+    if (before != nullptr) {
+      known.launches = before->launches;
+      known.next_look = before->next_look;
+      if (before->layout.data_print == layout.data_print) known_.pop_front();
+    }
+    if (known_.size() == kMostDecisions) known_.pop_back();
+    return known_.emplace_front(std::move(known));
+  }
+
+  /// Staged code may need more registers, and so leave room for fewer warps than the model had.
+  void count_registers(Known& known, const Profile& profile, uint64_t stream, Backend& backend,
+                       Effort& effort) {
+    const std::shared_ptr<Code> code = carry_out(known, stream, known.layout, backend, effort).code;
+    if (!code || code->registers <= known.space.block.registers_per_thread) return;
+    Space space = known.space;
+    space.block.registers_per_thread = code->registers;
+    Record& record = known.choice.record;
+    record.after = Model(gpu_, profile, space).forecast(known.choice.placement);
+    if (options_.policy == Policy::kLatencySum ||
+        record.before.cycles >= record.after.cycles * kLeastSpeedup) {
+      return;
+    }
+    withdraw(
+        known.choice, space,
+        text("its best placement takes {} registers, and then gains too little", code->registers));
+  }
+
+  std::vector<passes::Staging> stagings_of(const Known& known) const {
+    std::vector<passes::Staging> stagings;
+    for (size_t index = 0; index < kernel_.arrays.size(); ++index) {
+      const Space::Array& array = known.space.arrays[index];
+      const uint8_t memory = known.choice.placement[index];
+      const spec::Route route = memory == array.memories.front()
+                                    ? kernel_.arrays[index].route
+                                    : gpu_.memory.memories[memory].route;
+      const bool is_copied = route == spec::Route::kConstant || route == spec::Route::kShared;
+      stagings.push_back({route, is_copied ? array.capacity : 0});
+    }
+    return stagings;
+  }
+
+  Decision carry_out(const Known& known, uint64_t stream, const Layout& layout, Backend& backend,
+                     Effort& effort) {
+    Decision decision{.record = known.choice.record};
+    if (known.choice.placement == known.space.original()) return decision;
+    const std::vector<passes::Staging> stagings = stagings_of(known);
+    decision.binding = bind(kernel_, stagings, layout.extents);
+    const uint64_t owner = decision.binding.copies.empty() ? 0 : stream;
+    decision.code = code_.staged(stagings, layout, owner, backend, effort);
+    return decision;
+  }
+
+  uint32_t blocks_per_sm(const Known& known, const Code& code) const {
+    spec::BlockResources block = known.space.block;
+    block.registers_per_thread = code.registers;
+    block.shared_bytes +=
+        known.space.bytes_by(spec::Route::kShared, known.choice.placement, gpu_.memory);
+    return spec::occupancy(gpu_, block).blocks_per_sm;
+  }
+
+  const spec::Gpu& gpu_;
+  Options options_;
+  passes::KernelArrays kernel_;
+  CodeCache code_;
+  std::vector<Sighting> sightings_;
+  std::list<Known> known_;  // The latest first.
+  uint64_t shapes_ = 0;
+  Pace pace_;
+  bool pays_for_look_ = false;
+};
+
+Placer::Placer(const spec::Gpu& gpu, Options options, const ptx::Module& module,
+               std::string_view kernel) {
+  try {
+    const ptx::Function* const function = module.find_function(kernel);
+    if (function == nullptr || !function->has_body) fail("its PTX is missing");
+    passes::KernelArrays arrays = passes::find_arrays(module, *function);
+    if (std::ranges::none_of(arrays.sites, &passes::Site::movable)) {
+      fail("it has no plain loads from an array that can be traced");
+    }
+    state_ = std::make_unique<State>(gpu, std::move(options), std::move(arrays));
+  } catch (const passes::Refusal& refusal) {
+    refusal_ = refusal.reason;
+  } catch (const Error& error) {
+    refusal_ = error.what();
+  }
+}
+
+Placer::~Placer() = default;
+
+// What has failed once would fail again, and as slowly.
+Decision Placer::place(const Launch& launch, Backend& backend) {
+  try {
+    if (refusal_.empty()) return state_->place(launch, backend);
+  } catch (const passes::Refusal& refusal) {
+    refusal_ = refusal.reason;
+  } catch (const Error& error) {
+    refusal_ = error.what();
+  }
+  return left_alone(refusal_);
+}
+
+}  // namespace warpwise::placer
