@@ -93,7 +93,7 @@ Choice leave_as_written(const spec::Gpu& gpu, const passes::KernelArrays& kernel
     ArrayRecord record{
         .name = array.name,
         .place = first_site != kernel.sites.end() ? first_site->place : passes::Place{},
-        .bytes = layout.extents[index].value_or(passes::Extent{}).bytes,
+        .bytes = layout.bytes(index),
         .pattern = std::string(name_of(array.pattern)),
         .read_only = legality.arrays[index].read_only,
         .from = memory,

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "placer/choice.h"
 #include "placer/code_cache.h"
+#include "placer/known.h"
 #include "placer/model.h"
 #include "placer/pace.h"
 #include "placer/survey.h"
@@ -15,41 +15,6 @@ namespace warpwise::placer {
 namespace {
 
 constexpr size_t kMostDecisions = 32;
-/// How far the sizes of two launches may differ, if they are to share a decision.
-constexpr uint64_t kSizeFactor = 2;
-
-bool is_near(uint64_t one, uint64_t other) {
-  return std::max(one, other) < kSizeFactor * std::min(one, other) || one == other;
-}
-
-/// A decision, and the launch for which it was made.
-struct Known {
-  Layout layout;
-  Space space;
-  Choice choice;
-  uint64_t launches = 0;
-  uint64_t next_look = 2;
-
-  bool suits(const Layout& now, const Space& legal) const {
-    const auto shape = [](const Space& of) {
-      return std::tie(of.block.threads, of.block.shared_bytes, of.block.carveout_percent);
-    };
-    if (shape(space) != shape(legal) || !is_near(space.blocks, legal.blocks) ||
-        space.shared_bytes > legal.shared_bytes) {
-      return false;
-    }
-    for (size_t index = 0; index < space.arrays.size(); ++index) {
-      const Space::Array& array = space.arrays[index];
-      const uint64_t then = layout.extents[index].value_or(passes::Extent{}).bytes;
-      const uint64_t bytes = now.extents[index].value_or(passes::Extent{}).bytes;
-      if (array.memories != legal.arrays[index].memories || !is_near(then, bytes) ||
-          (array.capacity != 0 && bytes > array.capacity)) {
-        return false;
-      }
-    }
-    return true;
-  }
-};
 
 Decision left_alone(std::string reason) { return {.record = {.left_alone = std::move(reason)}}; }
 
@@ -195,7 +160,7 @@ class Placer::State {
     Decision decision{.record = known.choice.record};
     if (known.choice.placement == known.space.original()) return decision;
     const std::vector<passes::Staging> stagings = stagings_of(known);
-    decision.binding = bind(kernel_, stagings, layout.extents);
+    decision.binding = passes::bind(kernel_, stagings, layout.extents);
     const uint64_t owner = decision.binding.copies.empty() ? 0 : stream;
     decision.code = code_.staged(stagings, layout, owner, backend, effort);
     return decision;

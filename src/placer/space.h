@@ -18,8 +18,6 @@ struct Space {
   struct Array {
     std::vector<uint8_t> memories;  // The first is where the code has it.
     uint32_t capacity = 0;          // That a copy takes, if one is legal.
-
-    bool operator==(const Array&) const = default;
   };
 
   std::vector<Array> arrays;
