@@ -37,6 +37,7 @@ function(warpwise_front_library name folder version)
 endfunction()
 
 warpwise_front_library(cudart runtime 13)
+target_link_libraries(cudart PRIVATE warpwise_device_code)
 warpwise_front_library(cuda driver 1)
 target_sources(cuda PRIVATE ../exec/tensor/map_rules.cpp ../link/socket.cpp)
 

@@ -79,7 +79,10 @@ void Device::reset() {
   }
   state_->set_defaults();
   state_->fault = Status::kSuccess;
+  ++state_->resets;
 }
+
+uint64_t Device::resets() const { return state_->resets; }
 
 uint64_t Device::limit(Limit which) {
   const auto lock = state_->enter();
@@ -131,6 +134,11 @@ Allocation Device::variable(const Symbol& symbol) {
   // A fault does not stop the host from reading a managed variable.
   const auto lock = state_->queue.lock();
   return state_->module(symbol.module).variable(symbol.name);
+}
+
+const ptx::Module& Device::code(ModuleId module) {
+  const auto lock = state_->enter();
+  return state_->module(module).code();
 }
 
 Kernel Device::kernel(const Symbol& symbol) {

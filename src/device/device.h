@@ -16,6 +16,10 @@
 #include "device/status.h"
 #include "device/transfer.h"
 
+namespace warpwise::ptx {
+struct Module;
+}
+
 namespace warpwise::device {
 
 struct Launch;
@@ -69,6 +73,8 @@ class __attribute__((visibility("default"))) Device {
   /// Finishes all work, then destroys allocations, streams and events, and clears the fault.
   /// Modules stay, and their variables start afresh at the same addresses.
   void reset();
+  /// How many there have been.
+  uint64_t resets() const;
   uint64_t limit(Limit which);
   void set_limit(Limit which, uint64_t value);
   /// Passes a message to the observer, in turn with the device's own.
@@ -104,6 +110,8 @@ class __attribute__((visibility("default"))) Device {
   /// Finishes all work first.
   void remove_module(ModuleId module);
   Allocation variable(const Symbol& symbol);
+  /// It lives as long as the module.
+  const ptx::Module& code(ModuleId module);
 
   // Kernels.
 

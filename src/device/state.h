@@ -63,6 +63,7 @@ class Device::State final : public WorkQueue::Client {
   const Host host;
   SerialObserver observer;
   std::atomic<Status> fault = Status::kSuccess;
+  std::atomic<uint64_t> resets = 0;
   std::array<uint64_t, 7> limits{};
   Memory memory;
   Heap heap;

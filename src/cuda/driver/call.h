@@ -6,6 +6,8 @@
 
 namespace warpwise::cuda {
 
+inline CUcontext the_context() { return as_pointer<CUcontext>(uint64_t{0xC0DE}); }
+
 /// Runs the body of the driver's function `name`, and turns what it throws into a result.
 template <typename Body>
 CUresult driver_call(const char* name, Body body) {

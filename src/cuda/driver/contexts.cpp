@@ -9,8 +9,6 @@ namespace {
 
 constexpr auto kInvalidContext = static_cast<Status>(CUDA_ERROR_INVALID_CONTEXT);
 
-CUcontext the_context() { return as_pointer<CUcontext>(uint64_t{0xC0DE}); }
-
 /// How many times this thread's stack holds the context.
 thread_local uint64_t context_depth = 1;
 
@@ -97,6 +95,14 @@ CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) { return cuCtxGetDevice_v2(device, nullptr); }
+
+// A reset ends the context, though the next has the same handle.
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  return driver_call(__func__, [&] {
+    check_context_or_current(context);
+    at(id) = the_device().resets() + 1;
+  });
+}
 
 CUresult cuCtxSynchronize_v2(CUcontext context) {
   return driver_call("cuCtxSynchronize", [&] {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cuda/front/carveout.h"
 #include "cuda/runtime/unsupported.h"
 
 namespace warpwise::cuda {
@@ -31,12 +32,7 @@ int unsupported_call(const char* name) {
 
 std::optional<uint32_t> carveout_of(cudaFuncCache preference) {
   check_range("the preference", preference, cudaFuncCachePreferNone, cudaFuncCachePreferEqual);
-  switch (preference) {
-    case cudaFuncCachePreferShared: return 100;
-    case cudaFuncCachePreferEqual: return 50;
-    case cudaFuncCachePreferL1: return 0;
-    default: return std::nullopt;
-  }
+  return carveout_percent_of(preference);
 }
 
 device::StreamId stream_of(cudaStream_t stream) {

@@ -1,50 +1,25 @@
 #include "cuda/runtime/registry.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <string>
-#include <vector>
+#include <utility>
 
+#include "cuda/front/wrapper.h"
 #include "cuda/runtime/call.h"
 #include "cuda/runtime/compiler_calls.h"
+#include "cuda/runtime/libraries.h"
 
 namespace warpwise::cuda {
 namespace {
 
-/// What nvcc's code passes for each translation unit, or for each device link.
-struct FatBinaryWrapper {
-  static constexpr int kMagic = 0x466243B1;
-  static constexpr int kLinkedVersion = 2;
-
-  int magic;
-  int version;
-  const void* fat_binary;
-  const void* const* objects;  // In the linked version. A null pointer ends them.
-};
-
-std::string file_holding(const void* address) {
-  Dl_info place{};
-  return dladdr(address, &place) != 0 && place.dli_fname != nullptr ? place.dli_fname
-                                                                    : "the program";
-}
-
 device::ModuleId add_module(const FatBinaryWrapper& wrapper) {
-  const std::string file = file_holding(&wrapper);
-  if (wrapper.magic != FatBinaryWrapper::kMagic) {
-    fail("{} registers device code in a form that nvcc does not write", file);
-  }
-  std::vector<const void*> objects;
-  if (wrapper.version == FatBinaryWrapper::kLinkedVersion && wrapper.objects != nullptr) {
-    for (const void* const* object = wrapper.objects; *object != nullptr; ++object) {
-      objects.push_back(*object);
-    }
-  }
-  return the_device().add_fat_binary(wrapper.fat_binary, std::move(objects), file);
+  device::ModuleSource source = source_of(wrapper);
+  return the_device().add_fat_binary(source.fat_binary, std::move(source.objects),
+                                     std::move(source.origin));
 }
 
 /// Registration runs before main, and must not make the device. That would leave freed memory on
@@ -131,6 +106,7 @@ void remove_module(Module* module) {
 
 device::Symbol kernel_at(const void* host_function) {
   registry().user = getpid();
+  if (const device::Symbol* loaded = library_kernel_at(host_function)) return *loaded;
   const Entry entry = find(host_function, Entry::Kind::kKernel);
   return {entry.module->id(), entry.name};
 }
@@ -141,6 +117,7 @@ device::Allocation variable_at(const void* host_variable) {
 }
 
 const char* kernel_name_at(const void* host_function) {
+  if (const device::Symbol* loaded = library_kernel_at(host_function)) return loaded->name.c_str();
   return find(host_function, Entry::Kind::kKernel).name;
 }
 

@@ -1,4 +1,5 @@
 #include <climits>
+#include <utility>
 
 #include "cuda/runtime/call.h"
 
@@ -82,6 +83,14 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
   return call(__func__, [&] {
     options_of(stream);
     at(status) = cudaStreamCaptureStatusNone;
+  });
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  return call(__func__, [&] {
+    thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
+    check_range("the mode", at(mode), cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed);
+    std::swap(*mode, current);
   });
 }
 
