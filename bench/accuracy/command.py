@@ -20,6 +20,7 @@ from accuracy.points import Point, Result, predict
 from accuracy.published import Published
 from accuracy.simulator import Settings, Simulator
 from accuracy.sweeps import Sweeps
+from accuracy.switches import Switches
 from accuracy.tables import Table, as_csv, failures
 
 RUNS_FAILED = 1
@@ -126,6 +127,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "curves": Curves(),
         "kernels": Kernels(),
         "sweeps": Sweeps(),
+        "placement": Switches(),
     }
     options = parse_options(list(parts), arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from accuracy.manifest import Entry
 
@@ -49,6 +49,7 @@ class Outcome:
     clock_mhz: float
     output: str
     cpu_seconds: float
+    placement: Mapping[str, Any] | None = None  # The report's, for the first timed launch.
 
 
 class Reading(Protocol):

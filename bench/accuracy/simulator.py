@@ -73,6 +73,7 @@ def _outcome(run: Run, report: Any, description: str, output: str, errors: str) 
         clock_mhz=report["clock_mhz"],
         output=output,
         cpu_seconds=report["host"]["cpu_seconds"],
+        placement=timed[0].get("placement") if timed else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from accuracy.manifest import Entry
 from accuracy.part import Report, Scatter, pairs_of
@@ -45,29 +45,42 @@ def _ranking(results: Sequence[Result]) -> list[str]:
     ]
 
 
+class Sweep:
+    """A `[[sweep]]` table, with the rows of its file."""
+
+    def __init__(self, entry: Entry, published: Published) -> None:
+        self.parameters = entry.texts("parameters")
+        self.gpus = entry.tables("data", inherit=True)
+        self.rows: dict[str, Row] = {}
+        columns = [*self.parameters, *(gpu.text("column") for gpu in self.gpus)]
+        for row in published.rows(entry, columns):
+            variant = self.variant(row.cells)
+            if self.rows.setdefault(variant, row) is not row:
+                entry.fail(f"{row.place} has the same `parameters` as {self.rows[variant].place}")
+        self.name, self.source = entry.text("name"), entry.text("file")
+        self.has_switch = entry.has("switch")
+        self._scale = MICROSECONDS[entry.choice("unit", MICROSECONDS)]
+        drawn = _samples(entry, self.rows)
+        self.points = [self.point(gpu, *each) for gpu in self.gpus for each in drawn]
+
+    def variant(self, cells: Mapping[str, str]) -> str:
+        return "-".join(cells[name] for name in self.parameters)
+
+    def microseconds(self, gpu: Entry, variant: str) -> float:
+        return self.rows[variant].positive(gpu.text("column")) * self._scale
+
+    def point(self, gpu: Entry, variant: str, use: str) -> Point:
+        values = {"variant": variant} | {p: self.rows[variant].cells[p] for p in self.parameters}
+        time, runs = self.microseconds(gpu, variant), (read_run(gpu, values),)
+        reading = KernelTime(in_cycles=False, with_overhead=gpu.flag("overhead"))
+        return Point(self.name, variant, use, time, "us", self.source, runs, reading)
+
+
 class Sweeps:
     table = "sweep"
 
     def read(self, entry: Entry, published: Published) -> list[Point]:
-        parameters = entry.texts("parameters")
-        gpus = entry.tables("data", inherit=True)
-        rows: dict[str, Row] = {}
-        for row in published.rows(entry, [*parameters, *(gpu.text("column") for gpu in gpus)]):
-            variant = "-".join(row.cells[name] for name in parameters)
-            if rows.setdefault(variant, row) is not row:
-                entry.fail(f"{row.place} has the same `parameters` as {rows[variant].place}")
-        name, source = entry.text("name"), entry.text("file")
-        scale = MICROSECONDS[entry.choice("unit", MICROSECONDS)]
-        drawn = _samples(entry, rows)
-        points = []
-        for gpu in gpus:
-            reading = KernelTime(in_cycles=False, with_overhead=gpu.flag("overhead"))
-            for variant, use in drawn:
-                values = {"variant": variant} | {p: rows[variant].cells[p] for p in parameters}
-                time = rows[variant].positive(gpu.text("column")) * scale
-                runs = (read_run(gpu, values),)
-                points.append(Point(name, variant, use, time, "us", source, runs, reading))
-        return points
+        return Sweep(entry, published).points
 
     def report(self, results: Sequence[Result]) -> Report:
         samples = grouped(results, lambda r: (r.point.group, r.point.gpu, r.point.use))
