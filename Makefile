@@ -8,8 +8,8 @@ JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PYTEST := .deps/venv/bin/python -m pytest tests
 NO_TESTS_COLLECTED := 5
-RESULTS := results-reconvergence results-quco
-SEARCHES := search-quco
+RESULTS := results-reconvergence results-quco results-porple
+SEARCHES := search-quco search-porple
 RESULTS_OPTIONS = --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/results --jobs $(JOBS)
 
 export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
@@ -82,6 +82,9 @@ $(RESULTS): results-%: all
 search-quco: all ## Simulate every tile and slot count, and record the best; resumes; takes ARGS
 	$(PYTHON) bench/results $@ $(RESULTS_OPTIONS) $(ARGS)
 
+search-porple: all ## Simulate every legal placement, and record its cycles; resumes; takes ARGS
+	$(PYTHON) bench/results $@ $(RESULTS_OPTIONS) $(ARGS)
+
 setup: ## Install under .deps what the build needs and this machine lacks
 	@$(PYTHON) scripts/setup.py
 
@@ -95,4 +98,4 @@ clean: ## Remove every preset's build folder; .deps stays
 	rm -rf build build-debug build-sanitize
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-11s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-13s %s\n", $$1, $$2 }'

@@ -12,14 +12,22 @@ from accuracy.files import InputError, write_text
 from accuracy.tables import Table
 from harness import BenchError, positive
 from results.lab import ROOT, Lab
+from results.porple.search import search as search_porple
+from results.porple.technique import Porple
+from results.porple.workloads import all_problems, is_held_out
+from results.problem import matching
 from results.quco.search import search as search_quco
 from results.quco.tables import Quco
 from results.reconvergence import Reconvergence
 from results.rows import as_csv, measure
 from results.technique import Target, Technique
 
-TECHNIQUES: dict[str, Technique] = {"reconvergence": Reconvergence(), "quco": Quco()}
-SEARCHES = {"search-quco": search_quco}
+TECHNIQUES: dict[str, Technique] = {
+    "reconvergence": Reconvergence(),
+    "quco": Quco(),
+    "porple": Porple(all_problems()),
+}
+SEARCHES = {"search-quco": search_quco, "search-porple": search_porple}
 INTERRUPTED = 130
 
 
@@ -42,20 +50,27 @@ def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--no-plot", action="store_true", help="do without matplotlib")
     parser.add_argument(
-        "--docs", action="store_true", help="also replace the table and the plot in docs/NAME"
+        "--docs", action="store_true", help="also replace the table and the plot under docs/"
     )
     parser.add_argument(
         "--only",
         type=_pattern,
         metavar="REGEX",
-        help="search only where `WORKLOAD INPUT GPU` has a match",
+        help="only where `WORKLOAD INPUT GPU` has a match; for a search, or porple",
     )
     parser.add_argument(
         "--again", action="store_true", help="search also where a winner is recorded"
     )
+    parser.add_argument("--no-held-out", action="store_true", help="leave those out of porple")
     options = parser.parse_args(arguments)
-    if (options.only or options.again) and options.name not in SEARCHES:
-        parser.error("--only and --again are for a search")
+    if options.again and options.name not in SEARCHES:
+        parser.error("--again is for a search")
+    if options.only and options.name not in (*SEARCHES, "porple"):
+        parser.error("--only is for a search, or porple")
+    if options.no_held_out and options.name != "porple":
+        parser.error("--no-held-out is for porple")
+    if options.docs and (options.only or options.no_held_out):
+        parser.error("--docs needs the whole table")
     if options.name in TECHNIQUES and not options.no_plot:
         if importlib.util.find_spec("matplotlib") is None:
             parser.error(f"the plot needs matplotlib; use `make results-{options.name}`")
@@ -79,8 +94,15 @@ def _page(name: str, tables: Sequence[Table]) -> str:
     return "\n".join([heading, *(table.markdown() for table in tables), plot])
 
 
+def _technique(options: argparse.Namespace) -> Technique:
+    if not (options.only or options.no_held_out):
+        return TECHNIQUES[options.name]
+    problems = [each for each in all_problems() if not (options.no_held_out and is_held_out(each))]
+    return Porple(matching(problems, options.only))
+
+
 def _results(lab: Lab, options: argparse.Namespace) -> None:
-    name, technique = options.name, TECHNIQUES[options.name]
+    name, technique = options.name, _technique(options)
     rows = measure(lab, technique.cases())
     write_text(options.out / f"{name}.csv", as_csv(rows, technique.columns(rows)))
     tables = [*technique.tables(rows), _verdicts(technique.targets(rows))]
@@ -91,7 +113,7 @@ def _results(lab: Lab, options: argparse.Namespace) -> None:
         plot = draw(technique.panels(rows))
         write_text(options.out / f"{name}.svg", plot)
         if options.docs:
-            folder = ROOT / "docs" / name
+            folder = ROOT / "docs" / technique.manual
             folder.mkdir(exist_ok=True)
             write_text(folder / f"{name}.svg", plot)
             write_text(folder / "results.md", _page(name, tables))
@@ -112,7 +134,7 @@ def _tour(lab: Lab) -> None:
         ]
         print(Table(f"{technique.title} (simulated)", header, lines, 4).text(), end="")
         print("  Each passed its check, with the same results before and after.")
-        print(f"  More: docs/{name}.md, and `make results-{name}`\n", flush=True)
+        print(f"  More: docs/{technique.manual}.md, and `make results-{name}`\n", flush=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

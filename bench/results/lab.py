@@ -44,6 +44,14 @@ class Outcome:
     report: Mapping[str, Any]
     output: str
 
+    @property
+    def cycles(self) -> int:
+        """Of all launches, and of the copies that placing their arrays took."""
+        return sum(
+            launch["cycles"] + launch.get("placement", {}).get("copy_cycles", 0)
+            for launch in self.report["kernels"]
+        )
+
 
 def _digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]

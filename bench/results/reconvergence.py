@@ -131,6 +131,7 @@ def _extreme(
 
 class Reconvergence:
     title = "Speculative reconvergence"
+    manual = "reconvergence"
 
     def cases(self) -> list[Case]:
         return [each.case(variant) for each in WORKLOADS.values() for variant in each.variants()]

@@ -2,12 +2,14 @@
 
 import csv
 import io
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from harness import BenchError
 from results.lab import Lab, Run
+from results.problem import Kind
 
 COLUMNS = ("workload", "input", "gpu", "variant", "cycles", "overhead_cycles")
 
@@ -38,10 +40,9 @@ def measure(lab: Lab, cases: Sequence[Case]) -> list[Row]:
     outcomes = lab.simulate(sorted((case.run for case in cases), key=lambda run: not run.options))
     rows = []
     for case in cases:
-        checksum, report = outcomes[case.run].checksum, outcomes[case.run].report
-        cycles = sum(launch["cycles"] for launch in report["kernels"])
-        labels = (case.workload, case.input, report["gpu"], case.variant)
-        rows.append(Row(*labels, cycles, checksum, report["kernels"]))
+        outcome = outcomes[case.run]
+        labels = (case.workload, case.input, outcome.report["gpu"], case.variant)
+        rows.append(Row(*labels, outcome.cycles, outcome.checksum, outcome.report["kernels"]))
     require_same_results(rows)
     return rows
 
@@ -63,6 +64,22 @@ def by_workload(rows: Sequence[Row]) -> dict[str, dict[str, Row]]:
     for row in rows:
         groups.setdefault(row.workload, {})[row.variant] = row
     return groups
+
+
+def by_problem(rows: Sequence[Row], kind: type[Kind]) -> dict[Kind, dict[str, Row]]:
+    """Group by problem and then variant."""
+    groups: dict[Kind, dict[str, Row]] = {}
+    for row in rows:
+        groups.setdefault(kind(row.workload, row.input, row.gpu), {})[row.variant] = row
+    return groups
+
+
+def launches_to_repay(overhead: float, saved_by_each: float) -> float:
+    return math.ceil(overhead / saved_by_each) if saved_by_each > 0 else math.inf
+
+
+def launches_text(launches: float) -> str:
+    return f"{launches:,.0f}" if math.isfinite(launches) else "never"
 
 
 def as_csv(rows: Sequence[Row], more: Sequence[Mapping[str, object]]) -> str:

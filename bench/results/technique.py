@@ -28,6 +28,7 @@ class Target:
 
 class Technique(Protocol):
     title: str
+    manual: str  # Its page is docs/MANUAL.md, and its results go in docs/MANUAL/.
 
     def cases(self) -> list[Case]:
         """Everything that the tables and the plot need."""

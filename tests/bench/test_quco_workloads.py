@@ -3,7 +3,6 @@
 import pytest
 
 from harness import BenchError
-from results.lab import Lab
 from results.quco.search import Search
 from results.quco.winners import read_winners
 from results.quco.workloads import FOLDER, GPUS, LATE_WORKLOADS, WORKLOADS, Problem
@@ -12,11 +11,6 @@ NAMES = WORKLOADS | LATE_WORKLOADS
 QUICK = "matvec"
 # By how many numbers a size has. No tile divides them.
 ODD_SIZES = {1: "20003", 2: "37x701", 3: "33x70x301"}
-
-
-@pytest.fixture(scope="module")
-def lab(build_folder):
-    return Lab(build_folder / "bin" / "warpwise", build_folder / "test-programs", jobs=2)
 
 
 def test_every_program_is_measured():

@@ -14,11 +14,6 @@ QUICK = ("textures",)
 SIZE = 2500
 
 
-@pytest.fixture(scope="module")
-def lab(build_folder):
-    return Lab(build_folder / "bin" / "warpwise", build_folder / "test-programs", jobs=2)
-
-
 def test_every_program_is_measured():
     assert {source.stem for source in FOLDER.glob("*.cu")} == set(WORKLOADS)
 

@@ -1,7 +1,5 @@
 """What is measured: each program, with each of its inputs, on each GPU."""
 
-from collections.abc import Mapping
-
 from results.lab import ROOT, Build, Run
 from results.problem import Problem
 
@@ -29,7 +27,7 @@ HELD_OUT = PAIRS[2::3]
 OLD_GPUS = ("k20c", "gtx480")
 GPUS = (*OLD_GPUS, "gtx1080ti", "h100")
 
-Placement = Mapping[str, str]  # Memories, by array.
+Placement = tuple[tuple[str, str], ...]  # Each array that moves, and its memory.
 
 
 def all_problems() -> list[Problem]:
@@ -52,7 +50,10 @@ def with_placer(problem: Problem, policy: str) -> Run:
     return run_of(problem, "--apply", "placement", "--placer", policy)
 
 
+def orders(placement: Placement) -> str:
+    """As `--place` takes them."""
+    return ",".join(f"{array}={memory}" for array, memory in placement)
+
+
 def with_placement(problem: Problem, placement: Placement) -> Run:
-    """Only the arrays that move need be named."""
-    orders = ",".join(f"{array}={memory}" for array, memory in placement.items())
-    return run_of(problem, "--place", orders) if orders else run_of(problem)
+    return run_of(problem, "--place", orders(placement)) if placement else run_of(problem)

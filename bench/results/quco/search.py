@@ -3,16 +3,14 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from accuracy.files import write_text
-from harness import BenchError
 from results.lab import Lab, Outcome, Run
+from results.problem import matching
 from results.quco.winners import (
-    SCHEMA,
     WINNERS,
     Cycles,
     as_record,
@@ -21,6 +19,7 @@ from results.quco.winners import (
     write_winners,
 )
 from results.quco.workloads import Point, Problem, all_problems, smallest_first
+from results.records import Journal
 
 
 @dataclass
@@ -62,35 +61,6 @@ def _processes(points: Iterable[Point]) -> list[list[Point]]:
     for point in points:
         chains.setdefault(replace(point, layer=0), []).append(point)
     return list(chains.values())
-
-
-def _is_of(problem: Problem, record: Mapping[str, Any]) -> bool:
-    return tuple(map(record.get, Problem._fields)) == problem
-
-
-class Journal:
-    """A file with a line of JSON for each record, to which a search adds as it goes."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._records = list(self._read()) if path.exists() else []
-
-    def _read(self) -> Iterator[dict[str, Any]]:
-        for line in self._path.read_bytes().splitlines():
-            try:
-                record = json.loads(line)
-            except ValueError:
-                continue  # What is lost is simulated again.
-            if isinstance(record, dict) and record.get("schema") == SCHEMA:
-                yield record
-
-    def of(self, problem: Problem) -> list[dict[str, Any]]:
-        return [each for each in self._records if _is_of(problem, each)]
-
-    def replace(self, problem: Problem, records: Iterable[Mapping[str, object]]) -> None:
-        self._records = [each for each in self._records if not _is_of(problem, each)]
-        self._records += [{"schema": SCHEMA, **problem._asdict(), **each} for each in records]
-        write_text(self._path, "".join(f"{json.dumps(each)}\n" for each in self._records))
 
 
 class Search:
@@ -161,7 +131,5 @@ class Search:
 
 
 def search(lab: Lab, folder: Path, only: re.Pattern[str] | None, again: bool) -> None:
-    problems = [each for each in all_problems() if not only or only.search(str(each))]
-    if not problems:
-        raise BenchError(f"--only matches no problem; one is `{all_problems()[0]}`")
+    problems = matching(all_problems(), only)
     Search(lab, folder, WINNERS).run(sorted(problems, key=smallest_first), again)

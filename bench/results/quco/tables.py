@@ -2,17 +2,18 @@
 
 import math
 import statistics
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from accuracy.tables import Table
 from harness import BenchError
+from results.problem import split_by, those
 from results.quco import workloads
 from results.quco.winners import WINNERS, read_winners
 from results.quco.workloads import Problem, all_problems
-from results.rows import Case, Row
+from results.rows import Case, Row, by_problem, launches_text, launches_to_repay
 from results.technique import Panel, Target
 
 RIVALS = ("none", "fixed", "paper", "quco")
@@ -32,28 +33,15 @@ def _case(problem: Problem, variant: str, arguments: Sequence[str] = ()) -> Case
 
 
 def _groups(rows: Sequence[Row]) -> Groups:
-    groups: dict[Problem, dict[str, Row]] = {}
-    for row in rows:
-        groups.setdefault(Problem(row.workload, row.input, row.gpu), {})[row.variant] = row
-    return groups
-
-
-def _those(groups: Groups, key: str, values: Iterable[str]) -> Groups:
-    wanted = set(values)
-    return {problem: each for problem, each in groups.items() if getattr(problem, key) in wanted}
-
-
-def _by(groups: Groups, key: str) -> dict[str, Groups]:
-    values = dict.fromkeys(getattr(problem, key) for problem in groups)
-    return {value: _those(groups, key, [value]) for value in values}
+    return by_problem(rows, Problem)
 
 
 def _scopes(groups: Groups) -> dict[str, Groups]:
     """The sets of problems that must each meet the targets."""
     scopes = {
         "all": groups,
-        "the late kernels": _those(groups, "workload", workloads.LATE_WORKLOADS),
-        "the late description": _those(groups, "gpu", workloads.LATE_GPUS),
+        "the late kernels": those(groups, "workload", workloads.LATE_WORKLOADS),
+        "the late description": those(groups, "gpu", workloads.LATE_GPUS),
     }
     return {name: members for name, members in scopes.items() if members}
 
@@ -93,15 +81,11 @@ def _worst(groups: Groups, variant: str) -> tuple[float, Problem]:
 def _launches_to_repay(variants: Variants) -> float:
     """If our choice were kept, and the fixed one cost nothing."""
     saved = variants["fixed"].cycles - variants["quco"].cycles
-    return math.ceil(_overhead(variants["quco"]) / saved) if saved > 0 else math.inf
-
-
-def _count(value: float) -> str:
-    return f"{value:,.0f}" if math.isfinite(value) else "never"
+    return launches_to_repay(_overhead(variants["quco"]), saved)
 
 
 def _summary(groups: Groups) -> Table:
-    sets = {**_scopes(groups), **_by(groups, "gpu"), **_by(groups, "workload")}
+    sets = {**_scopes(groups), **split_by(groups, "gpu"), **split_by(groups, "workload")}
     lines = [
         [
             name,
@@ -121,13 +105,13 @@ def _firmware(groups: Groups) -> Table:
         return f"{min(counts):,} to {max(counts):,}"
 
     lines = []
-    for name, members in _by(groups, "gpu").items():
+    for name, members in split_by(groups, "gpu").items():
         repaid = [_launches_to_repay(each) for each in members.values()]
         lines.append(
             [
                 name,
                 *(cycles(members, variant) for variant in ("fixed", "paper", "quco")),
-                _count(statistics.median_low(repaid)),
+                launches_text(statistics.median_low(repaid)),
                 f"{repaid.count(math.inf)} of {len(repaid)}",
             ]
         )
@@ -150,7 +134,7 @@ def _details(gpu: str, groups: Groups) -> list[Table]:
                 *(f"{variants[variant].cycles:,}" for variant in VARIANTS),
                 f"{_over_best(variants, 'quco'):.3f}",
                 f"{_overhead(variants['quco']):,}",
-                _count(_launches_to_repay(variants)),
+                launches_text(_launches_to_repay(variants)),
             ],
         ),
         table(
@@ -163,6 +147,7 @@ def _details(gpu: str, groups: Groups) -> list[Table]:
 
 class Quco:
     title = "QuCo"
+    manual = "quco"
 
     def __init__(self, winners: Path = WINNERS) -> None:
         self._winners = winners
@@ -196,7 +181,7 @@ class Quco:
 
     def tables(self, rows: Sequence[Row]) -> list[Table]:
         groups = _groups(rows)
-        details = [table for each in _by(groups, "gpu").items() for table in _details(*each)]
+        details = [table for each in split_by(groups, "gpu").items() for table in _details(*each)]
         return [_summary(groups), _firmware(groups), *details]
 
     def targets(self, rows: Sequence[Row]) -> list[Target]:
@@ -235,7 +220,7 @@ class Quco:
                 "% of problems within that",
                 {name: [(x, within(members, name, x)) for x in PERCENTS] for name in RIVALS},
             )
-            for gpu, members in _by(_groups(rows), "gpu").items()
+            for gpu, members in split_by(_groups(rows), "gpu").items()
         ]
 
     def tour(self) -> list[tuple[Case, Case]]:

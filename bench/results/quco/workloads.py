@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from results.lab import ROOT, Build, Run
+from results.problem import Problem as AnyProblem
 
 FOLDER = ROOT / "examples" / "quco"
 # One binary for every GPU, with plain loads, cp.async and TMA.
@@ -32,14 +32,7 @@ LATE_WORKLOADS: dict[str, tuple[str, str, str]] = {
 LATE_GPUS: tuple[str, ...] = ("rtx4090",)
 
 
-class Problem(NamedTuple):
-    workload: str
-    input: str
-    gpu: str
-
-    def __str__(self) -> str:
-        return " ".join(self)
-
+class Problem(AnyProblem):
     @property
     def build(self) -> Build:
         return Build(FOLDER / f"{self.workload}.cu", FLAGS)
