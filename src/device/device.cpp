@@ -70,6 +70,7 @@ void Device::reset() {
   state_->memory.free_all(Owner::kProgram);
   state_->memory.free_all(Owner::kHeap);
   state_->heap = {};
+  state_->textures.reset();
   state_->streams.clear();
   state_->thread_streams.clear();
   state_->events.clear();

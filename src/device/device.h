@@ -14,6 +14,7 @@
 #include "device/observer.h"
 #include "device/options.h"
 #include "device/status.h"
+#include "device/texture_source.h"
 #include "device/transfer.h"
 
 namespace warpwise::ptx {
@@ -100,6 +101,17 @@ class __attribute__((visibility("default"))) Device {
   /// Both finish all work first. Restoring also clears a fault, so that a launch can run again.
   std::shared_ptr<const Snapshot> save();
   void restore(const Snapshot& snapshot);
+
+  // CUDA arrays, and texture and surface objects. Freeing or destroying finishes all work first.
+
+  ArrayId create_array(const ArrayShape& shape);
+  void free_array(ArrayId array, bool mipmapped = false);
+  /// Its image says where to copy to and from.
+  Array array(ArrayId array, bool mipmapped = false);
+  /// Gives the handle that kernels take.
+  uint64_t create_texture(const TextureSource& source, ObjectKind kind = ObjectKind::kTexture);
+  void destroy_texture(uint64_t handle, ObjectKind kind = ObjectKind::kTexture);
+  TextureSource texture_source(uint64_t handle, ObjectKind kind = ObjectKind::kTexture);
 
   // Modules. Each is read when one of its symbols is first used.
 

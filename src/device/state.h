@@ -16,6 +16,7 @@
 #include "device/module.h"
 #include "device/quco_port.h"
 #include "device/serial_observer.h"
+#include "device/textures.h"
 #include "device/work_queue.h"
 
 namespace warpwise::device {
@@ -67,6 +68,7 @@ class Device::State final : public WorkQueue::Client {
   std::array<uint64_t, 7> limits{};
   Memory memory;
   Heap heap;
+  Textures textures{memory, options.gpu};
   uint64_t next_handle = 0x100;
   uint64_t next_stream_serial = 1;
   std::map<ModuleId, ModuleEntry> modules;

@@ -10,6 +10,8 @@
 #include "exec/stop.h"
 #include "exec/synchronize.h"
 #include "exec/tensor/tensor_copy.h"
+#include "exec/texture/fetch.h"
+#include "exec/texture/objects.h"
 
 namespace warpwise::exec {
 namespace {
@@ -158,6 +160,8 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
       access_memory(op, lanes, warp, context);
       if (op.access.strong || op.access.skips_l1) note_strong_access(op, paths);
       break;
+    case OpKind::kTexture: fetch_texture(op, lanes, warp, context); break;
+    case OpKind::kTextureInfo: inspect_texture(op, lanes, warp, context.grid); break;
     case OpKind::kAlloca: grow_stack(op, lanes, warp, context.grid); break;
     // A plain load polls too, if a fence keeps the compiler from hoisting it.
     case OpKind::kFence: paths.note_poll(); break;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "exec/texture/texture.h"
 #include "lower/op.h"
 
 namespace warpwise::exec {
@@ -45,6 +46,9 @@ class GlobalMemory {
     const uint64_t offset = address - base_;
     return offset < size_ ? offset : address - host_range(address)->to_simulated;
   }
+
+  /// The objects through which kernels reach it as textures and surfaces.
+  TextureTable textures;
 
  private:
   struct HostRange {

@@ -136,7 +136,7 @@ bool SpinWatch::begin_proof(std::span<Block* const> blocks, const std::vector<ui
       return (op.kind == kind || op.kind == OpKind::kAtomic) &&
              (op.access.space == space || op.access.space == ptx::Space::kGeneric);
     };
-    reads_global_ |= reaches(OpKind::kLoad, ptx::Space::kGlobal);
+    reads_global_ |= reaches(OpKind::kLoad, ptx::Space::kGlobal) || op.kind == OpKind::kTexture;
     writes_local_ |= reaches(OpKind::kStore, ptx::Space::kLocal);
   }
   steering_ = find_steering(grid_.program, surveyed_);

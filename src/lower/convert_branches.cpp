@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lower/effects.h"
 #include "lower/layout.h"
 #include "lower/liveness.h"
 #include "lower/uniformity.h"
@@ -17,7 +18,7 @@ constexpr unsigned kMostIfUniform = 6;
 /// Whatever involves other threads, or the set of active lanes, stays behind its branch.
 bool can_be_guarded(const Instr& instr, Value predicate) {
   const Op& op = instr.op;
-  const bool accesses = op.kind == OpKind::kLoad || op.kind == OpKind::kStore;
+  const bool accesses = is_load(instr) || op.kind == OpKind::kStore;
   const bool plain = op.kind == OpKind::kAlu || (accesses && !op.access.strong);
   return plain && !instr.guard && std::ranges::count(instr.results(), predicate) == 0;
 }

@@ -55,8 +55,14 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"st", decode_store},
     {"stackrestore", decode_stackrestore},
     {"stacksave", decode_stacksave},
+    {"suld", decode_surface},
+    {"suq", decode_texture_query},
+    {"sust", decode_surface},
     {"tensormap", decode_tensormap},
+    {"tex", decode_texture},
+    {"tld4", decode_texture},
     {"trap", decode_trap},
+    {"txq", decode_texture_query},
     {"vote", decode_vote},
 });
 static_assert(std::ranges::is_sorted(kDecoders, {}, &Row::opcode));

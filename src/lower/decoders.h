@@ -24,6 +24,11 @@ void decode_fence(Builder& builder, Modifiers& modifiers);
 void decode_hint(Builder& builder, Modifiers& modifiers);
 void decode_createpolicy(Builder& builder, Modifiers& modifiers);
 
+// decode_texture.cpp
+void decode_texture(Builder& builder, Modifiers& modifiers);
+void decode_texture_query(Builder& builder, Modifiers& modifiers);
+void decode_surface(Builder& builder, Modifiers& modifiers);
+
 // decode_async.cpp
 void decode_copy(Builder& builder, Modifiers& modifiers);
 void decode_mbarrier(Builder& builder, Modifiers& modifiers);

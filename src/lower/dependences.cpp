@@ -74,7 +74,7 @@ class DependenceFinder {
     if (access.strong) follow(std::exchange(strong_, at_));
 
     // A strong load counts as a write: what follows it may depend on the thread that it hears from.
-    const bool writes = instr.op.kind != OpKind::kLoad || access.strong;
+    const bool writes = !is_load(instr) || access.strong;
     Earlier self{at_, Footprint(instr, forms_), access.read_only};
     if (access.strong) self.footprint.bytes = ~uint32_t{0};
     const auto follow_overlapping = [&](const std::vector<Earlier>& accesses) {

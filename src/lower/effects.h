@@ -15,9 +15,14 @@ enum class Effect : uint8_t {
   kWall,     // Everything.
 };
 
+inline bool is_load(const Instr& instr) {
+  return instr.op.kind == OpKind::kLoad || instr.op.kind == OpKind::kTexture;
+}
+
+/// A texture fetch is one, whose object stands in for its address.
 inline bool is_access(const Instr& instr) {
   const OpKind kind = instr.op.kind;
-  return kind == OpKind::kLoad || kind == OpKind::kStore || kind == OpKind::kAtomic;
+  return is_load(instr) || kind == OpKind::kStore || kind == OpKind::kAtomic;
 }
 
 /// Whether it is served by the caches, and so may take hundreds of cycles.
@@ -34,7 +39,8 @@ inline Effect effect_of(const Instr& instr) {
   }
   if (is_access(instr)) return Effect::kAccess;
   switch (op.kind) {
-    case OpKind::kAlu: return Effect::kNone;
+    case OpKind::kAlu:
+    case OpKind::kTextureInfo: return Effect::kNone;
     case OpKind::kSpecial:
       return op.mode_as<Special>() < Special::kActiveLanes ? Effect::kNone : Effect::kWall;
     case OpKind::kFence:

@@ -18,7 +18,7 @@ class OffsetFolder {
     if (op.kind != IntegerOp::Kind::kOther || instr.mnemonic.starts_with("setp.")) {
       for (Value& source : instr.sources()) source = first_with_value(source);
     }
-    if (is_access(instr)) rebase_access(instr);
+    if (is_access(instr) && instr.op.kind != OpKind::kTexture) rebase_access(instr);
     if (op.kind == IntegerOp::Kind::kAdd) rebase_sum(instr);
     forms_.step(instr);
     if (op.kind != IntegerOp::Kind::kOther) first_with_value(instr.values[0]);

@@ -30,12 +30,14 @@ spec::Pipe pipe_of(OpKind kind) {
     case OpKind::kLoad:
     case OpKind::kStore:
     case OpKind::kAtomic:
+    case OpKind::kTexture:
     case OpKind::kCopy:
     case OpKind::kMbarrier:
     case OpKind::kFence:
     case OpKind::kHint: return spec::Pipe::kLsu;
     case OpKind::kAlu:
     case OpKind::kSpecial:
+    case OpKind::kTextureInfo:
     case OpKind::kAlloca: return spec::Pipe::kAlu;
     default: return spec::Pipe::kControl;
   }

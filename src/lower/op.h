@@ -15,6 +15,8 @@ enum class OpKind : uint8_t {
   kLoad,         // elements <- address
   kStore,        // <- address, elements
   kAtomic,       // [old value] <- address, b, c
+  kTexture,      // components <- object, words     `mode` is a TextureMode, as for the next.
+  kTextureInfo,  // results <- object, words        `target` is the bytes of a surface access.
   kAlloca,       // address, stack pointer <- bytes, stack pointer
   kFence,        // `mode` is a Fence.
   kHint,         // Takes an issue slot, and changes nothing that a program can see.
@@ -159,7 +161,7 @@ struct Access {
   bool floating : 1 = false;      // An atomic on floating-point values.
   bool loops_in_shared : 1 =
       false;                   // An atomic that shared memory can only do by compare-and-swap.
-  bool read_only : 1 = false;  // ld.global.nc
+  bool read_only : 1 = false;  // ld.global.nc, or a texture fetch.
 
   unsigned bytes() const { return unsigned{element_bytes} * elements; }
 };

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "lower/dependences.h"
+#include "lower/effects.h"
 #include "lower/pressure.h"
 
 namespace warpwise::lower {
@@ -55,8 +56,7 @@ class FrugalOrder {
   };
 
   bool is_load(uint32_t at) const {
-    const Op& op = code_[at].op;
-    return op.kind == OpKind::kLoad && op.access.space != ptx::Space::kConst;
+    return lower::is_load(code_[at]) && code_[at].op.access.space != ptx::Space::kConst;
   }
 
   void wait_for_loads(uint32_t at) {

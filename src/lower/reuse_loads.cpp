@@ -30,7 +30,7 @@ void reuse_in_block(std::vector<Instr>& code, Forms& forms, InstrFactory& factor
     std::optional<HeldWord> added;
     if (effect > Effect::kAccess || instr.op.access.strong) {
       held.clear();
-    } else if (effect == Effect::kAccess) {
+    } else if (effect == Effect::kAccess && instr.op.kind != OpKind::kTexture) {
       const Footprint footprint(instr, forms);
       const bool load = instr.op.kind == OpKind::kLoad;
       if (!load) {

@@ -11,6 +11,7 @@
 #include "lower/fuse_operations.h"
 #include "lower/number_values.h"
 #include "lower/pair_costs.h"
+#include "lower/texture_mode.h"
 #include "lower/uniformity.h"
 #include "lower/width_costs.h"
 
@@ -44,8 +45,25 @@ void propagate_copies(Routine& routine) {
 
 bool is_dead(const Instr& instr, const Tally& tally) {
   if (instr.is_move() && instr.values[0] == instr.values[1]) return true;
-  return (instr.op.kind == OpKind::kAlu || instr.op.kind == OpKind::kSpecial) &&
+  const OpKind kind = instr.op.kind;
+  return (kind == OpKind::kAlu || kind == OpKind::kSpecial || kind == OpKind::kTexture) &&
          std::ranges::all_of(instr.results(), [&](Value result) { return tally.unread(result); });
+}
+
+/// A texture fetch writes only the components that are read.
+void drop_unread_components(Instr& fetch, const Tally& tally) {
+  TextureMode mode = TextureMode::of(fetch.op.mode);
+  auto* result = fetch.values.begin();
+  for (const unsigned component : SetBits(uint32_t{mode.components})) {
+    if (!tally.unread(*result)) {
+      ++result;
+      continue;
+    }
+    std::shift_left(result, fetch.values.end(), 1);
+    --fetch.op.results;
+    mode.components &= ~(1U << component) & 15U;
+  }
+  fetch.op.mode = mode.bits();
 }
 
 /// Goes backwards, so that a whole chain dies in one pass.
@@ -67,6 +85,7 @@ void remove_dead_code(Routine& routine) {
         std::shift_left(instr.values.begin(), instr.values.end(), 1);
         instr.op.results = 0;
       }
+      if (instr.op.kind == OpKind::kTexture) drop_unread_components(instr, tally);
       kept.push_back(instr);
     }
     block.code.assign(kept.rbegin(), kept.rend());

@@ -29,7 +29,7 @@ struct BodyWeight {
     for (const Instr& instr : body) {
       const OpKind kind = instr.op.kind;
       weight += is_far_access(instr) ? 2 : instr.op.cost.operations;
-      if (kind == OpKind::kLoad) ++(is_far_access(instr) ? far_loads : near_loads);
+      if (is_load(instr)) ++(is_far_access(instr) ? far_loads : near_loads);
       meets |= kind == OpKind::kBarrier || kind == OpKind::kCollective ||
                kind == OpKind::kMbarrier ||
                (kind == OpKind::kSpecial && instr.op.mode_as<Special>() == Special::kActiveLanes);

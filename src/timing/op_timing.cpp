@@ -14,7 +14,8 @@ using spec::Pipe;
 
 bool may_miss(const Op& op) {
   const bool accesses = op.kind == OpKind::kLoad || op.kind == OpKind::kStore ||
-                        op.kind == OpKind::kAtomic || op.kind == OpKind::kCopy;
+                        op.kind == OpKind::kAtomic || op.kind == OpKind::kCopy ||
+                        op.kind == OpKind::kTexture;
   const ptx::Space space = op.access.space;
   return accesses && (space == ptx::Space::kGlobal || space == ptx::Space::kLocal ||
                       space == ptx::Space::kGeneric);

@@ -116,6 +116,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   switch (op.kind) {
     case OpKind::kLoad:
     case OpKind::kStore:
+    case OpKind::kTexture:
     case OpKind::kAtomic: time_access(op, slot); break;
     case OpKind::kCopy: time_copy(op, lanes, slot); break;
     case OpKind::kBulkCopy:

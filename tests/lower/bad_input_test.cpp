@@ -63,7 +63,7 @@ TEST_CASE("an unsupported instruction is named if it is reached, and harmless if
         "barrier.cluster.arrive", "barrier.cluster.wait", "bra.sideways", "ret.sideways",
         "exit.sideways", "unpack.b64.b32 %r1, %rd1", "match.any.sync.pred %r1, %p1, 1",
         "mov.v2.pred {%p1, %p2}, {%p3, %p4}", "red.async.add.u32 [%rd1], 1, [%rd2]",
-        "tex.1d.v4.f32.s32 {%f1, %f2, %f3, %f4}, [%rd1, {%r1}]"}) {
+        "sured.b.add.1d.u32.trap [%rd1, {%r1}], %r2"}) {
     const std::string named =
         text("unsupported instruction '{}'", instruction.substr(0, instruction.find(' ')));
     check_stops(text("setp.eq.u32 %p9, %t, 3; @%p9 {};", instruction), {}, Outcome::kUnsupported,

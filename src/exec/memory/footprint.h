@@ -22,9 +22,10 @@ struct Footprint {
   uint32_t l1_wavefronts = 0;  // The passes over L1's banks that the lines' data need.
   uint32_t line_count = 0;
   uint32_t constant_count = 0;
-  // A 16-byte local access has four words in four lines.
-  std::array<LineAccess, size_t{4} * kWarpSize> line_storage;
+  uint32_t texel_words = 0;  // Of a texture fetch: the passes through the filter, a word each.
   std::array<uint32_t, kWarpSize> constant_storage;
+  // A fetch from between two levels of a volume has 16 texels.
+  std::array<LineAccess, size_t{16} * kWarpSize> line_storage;
 
   void clear() { shared_wavefronts = l1_wavefronts = line_count = constant_count = 0; }
   /// Global and local memory.

@@ -32,6 +32,7 @@ void LoadStoreUnit::reset(uint64_t carveout_bytes) {
 }
 
 bool LoadStoreUnit::takes_texture_path(const lower::Op& op) const {
+  if (op.kind == OpKind::kTexture) return true;
   return op.access.read_only && gpu_.texture.serves_read_only && gpu_.texture.bytes != 0;
 }
 
@@ -150,24 +151,35 @@ void LoadStoreUnit::write_line(const IssuedAccess& access, const exec::LineAcces
   }
 }
 
+/// The first pass finds one line, and each later one `tags_per_cycle` more.
+double LoadStoreUnit::tag_passes(const exec::Footprint& footprint) const {
+  return 1 + (std::max(footprint.line_count, 1U) - 1) * cycles_per_tag_;
+}
+
+/// Returns the cycle in which the last pass starts. Without a cache of its own, the unit also takes
+/// L1's data path, as a load would.
+Cycle LoadStoreUnit::pass_texture_unit(const IssuedAccess& access) {
+  const exec::Footprint& footprint = access.footprint;
+  const uint32_t words = access.op.kind == OpKind::kTexture
+                             ? footprint.texel_words
+                             : divide_up(access.op.access.bytes(), 4U);
+  const uint32_t cycles = std::max(gpu_.texture.interval * words, footprint.line_count);
+  texture_path_.take_for(access.now, cycles);
+  const double in_l1 = gpu_.texture.bytes != 0 ? 1 : std::max<double>(tag_passes(footprint), words);
+  return std::max(occupy(access.now, in_l1), texture_path_.free_at() - gpu_.texture.interval);
+}
+
 Cycle LoadStoreUnit::access_lines(const IssuedAccess& access) {
   const lower::Op& op = access.op;
   const std::span<const exec::LineAccess> lines = access.footprint.lines();
   const bool texture = takes_texture_path(op);
-  SectorCache& cache = texture ? textures_ : l1_;
+  SectorCache& cache = texture && gpu_.texture.bytes != 0 ? textures_ : l1_;
   for (const exec::LineAccess& line : lines) cache.prefetch(line.line);
 
-  Cycle leaves = 0;
-  if (texture) {
-    const uint32_t cycles = std::max(gpu_.texture.interval * divide_up(op.access.bytes(), 4U),
-                                     access.footprint.line_count);
-    texture_path_.take_for(access.now, cycles);
-    leaves = std::max(occupy(access.now, 1), texture_path_.free_at() - gpu_.texture.interval);
-  } else {
-    // The first pass finds one line, and each later one `tags_per_cycle` more.
-    const double tag_passes = 1 + (access.footprint.line_count - 1) * cycles_per_tag_;
-    leaves = occupy(access.now, std::max<double>(tag_passes, access.footprint.l1_wavefronts));
-  }
+  const Cycle leaves = texture
+                           ? pass_texture_unit(access)
+                           : occupy(access.now, std::max<double>(tag_passes(access.footprint),
+                                                                 access.footprint.l1_wavefronts));
 
   const bool cacheable = texture || gpu_.l1.caches_global || op.access.space == ptx::Space::kLocal;
   Cycle done = leaves + (texture ? gpu_.texture.latency : gpu_.l1.latency);
@@ -188,7 +200,7 @@ Cycle LoadStoreUnit::access(const IssuedAccess& access) {
   const exec::Footprint& footprint = access.footprint;
   Cycle done = read_constants(footprint.constants(), access.now);
   if (footprint.shared_wavefronts > 0) done = std::max(done, access_shared(access));
-  if (footprint.line_count == 0) return done;
+  if (footprint.line_count == 0 && access.op.kind != OpKind::kTexture) return done;
 
   const size_t dependencies_before = dependencies_.size();
   done = std::max(done, access_lines(access));

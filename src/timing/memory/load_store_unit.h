@@ -86,6 +86,8 @@ class LoadStoreUnit {
   Cycle occupy(Cycle now, double wavefronts);
   Cycle read_constants(std::span<const uint32_t> addresses, Cycle now);
   Cycle access_shared(const IssuedAccess& access);
+  Cycle pass_texture_unit(const IssuedAccess& access);
+  double tag_passes(const exec::Footprint& footprint) const;
   Cycle access_lines(const IssuedAccess& access);
   Cycle read_line(SectorCache& cache, const IssuedAccess& access, const exec::LineAccess& line,
                   Cycle leaves);
