@@ -81,6 +81,10 @@ const ptx::Function* callee_of(const ptx::Statement& statement, const ptx::Modul
   return site && site->prototype.empty() ? module.find_function(site->callee) : nullptr;
 }
 
+bool is_system_call(std::string_view name) {
+  return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail";
+}
+
 void inline_call(FlowGraph& graph, uint32_t site, const ptx::Function& callee) {
   check_can_be_copied(callee);
   FlowGraph body(callee, graph.new_name(""));

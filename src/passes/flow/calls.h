@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "passes/flow/flow_graph.h"
 
@@ -9,6 +10,10 @@ namespace warpwise::passes {
 
 /// The function that a statement calls by name, or null.
 const ptx::Function* callee_of(const ptx::Statement& statement, const ptx::Module& module);
+
+/// Whether CUDA itself provides the function. None of those needs the warp together, or writes
+/// through its arguments.
+bool is_system_call(std::string_view name);
 
 // For these two, each call must be alone in its block. After a Refusal, the graph is of no use.
 

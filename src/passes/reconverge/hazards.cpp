@@ -1,19 +1,15 @@
 #include "passes/reconverge/hazards.h"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "base/error.h"
+#include "passes/flow/calls.h"
 #include "ptx/marker.h"
 #include "ptx/names.h"
 
 namespace warpwise::passes {
 namespace {
-
-/// The functions that CUDA itself provides. None needs the warp together.
-constexpr auto kSystemCalls =
-    std::to_array<std::string_view>({"vprintf", "malloc", "free", "__assertfail"});
 
 bool has_any(const ptx::Instruction& instruction, std::initializer_list<std::string_view> some) {
   return std::ranges::any_of(some, [&](std::string_view each) { return instruction.has(each); });
@@ -104,7 +100,7 @@ Hazards::Summary Hazards::of_call(const ptx::Instruction& call) const {
                                          : calls_.candidates(*site)) {
     if (callee == nullptr || callee->is_kernel) continue;
     if (!callee->has_body) {
-      if (std::ranges::count(kSystemCalls, callee->name) > 0) continue;
+      if (is_system_call(callee->name)) continue;
       return {text("the code of {} is in another file, and may hold a barrier",
                    ptx::demangle(callee->name))};
     }

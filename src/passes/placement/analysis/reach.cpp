@@ -1,0 +1,88 @@
+#include "passes/placement/analysis/reach.h"
+
+#include "ptx/names.h"
+
+namespace warpwise::passes::analysis {
+namespace {
+
+/// Which parameters C++ declares as pointers. Empty if the name does not say.
+std::vector<bool> declared_pointers(const ptx::Function& function) {
+  const std::string signature = ptx::demangle(function.name);
+  if (!signature.ends_with(')')) return {};
+  std::vector<bool> last_first = {signature.ends_with("*)")};
+  int depth = 1;
+  for (size_t index = signature.size() - 2; index > 0 && depth > 0; --index) {
+    const char letter = signature[index];
+    if (letter == ')' || letter == '>') ++depth;
+    if (letter == '(' || letter == '<') --depth;
+    if (letter == ',' && depth == 1) last_first.push_back(signature[index - 1] == '*');
+  }
+  if (last_first.size() != function.parameters.size()) return {};
+  return {last_first.rbegin(), last_first.rend()};
+}
+
+/// The roots that are certainly not integers.
+Roots find_pointers(const Origins& origins, const ptx::Function& function) {
+  const std::vector<bool> declared = declared_pointers(function);
+  Roots pointers;
+  for (uint32_t index = 0; index < origins.roots.size(); ++index) {
+    const Root& root = origins.roots[index];
+    pointers[index] = index < kFixedRoots || root.variable != nullptr ||
+                      (!declared.empty() && declared[root.parameter]);
+  }
+  for (const Origin& address : origins.addresses) {
+    for (const Sum& sum : address.sums()) {
+      if (sum.part == Sum::Part::kWhole && sum.added.count() == 1) pointers |= sum.added;
+    }
+  }
+  return pointers.reset(kLoadedRoot);
+}
+
+Roots bases_of(const Sum& sum, const Roots& pointers) {
+  if (sum.part != Sum::Part::kWhole || sum.added.none()) return Roots().set(kLoadedRoot);
+  // In a + b - c, with c a pointer, either of the others may be the one that c cancels.
+  if ((sum.taken & pointers).any()) return sum.added;
+  if ((sum.added & pointers).any()) return sum.added & pointers;
+  return sum.added[kLoadedRoot] ? Roots().set(kLoadedRoot) : sum.added;
+}
+
+}  // namespace
+
+std::vector<Reach> find_reaches(const KernelSteps& kernel, const Origins& origins,
+                                const ptx::Function& function) {
+  const Roots pointers = find_pointers(origins, function);
+  Roots wide = Roots(pointers).set(kLoadedRoot);
+  for (uint32_t root = kFixedRoots; root < origins.roots.size(); ++root) {
+    if (origins.roots[root].is_read_whole) wide.set(root);
+  }
+
+  std::vector<Reach> reaches(kernel.steps.size());
+  for (const Step& step : kernel.steps) {
+    if (!step.use) continue;
+    const Origin& address = origins.addresses[kernel.index_of(step)];
+    const ptx::Space space = step.use->space;
+    Roots bases;
+    if (space == ptx::Space::kShared || space == ptx::Space::kLocal) {
+      bases.set(space == ptx::Space::kShared ? kSharedRoot : kLocalRoot);
+    } else if (space == ptx::Space::kParam) {
+      bases.set(kParameterRoot);
+    } else {
+      for (const Sum& sum : address.sums()) bases |= bases_of(sum, pointers);
+      // The offset may cancel the base, as in p[q - p].
+      if ((bases & address.mixed()).any()) {
+        // Local memory is followed only where it is the base.
+        if (address.mixed()[kLocalRoot] && !bases[kLocalRoot]) bases.set(kLoadedRoot);
+        bases |= address.mixed() & wide;
+      }
+      if (bases.none()) bases.set(kLoadedRoot);
+    }
+    Reach& reach = reaches[kernel.index_of(step)];
+    for (uint32_t root = 0; root < origins.roots.size(); ++root) {
+      if (bases[root] && root < kFixedRoots) reach.others.set(root);
+      if (bases[root] && root >= kFixedRoots) reach.roots.push_back(root);
+    }
+  }
+  return reaches;
+}
+
+}  // namespace warpwise::passes::analysis
