@@ -8,6 +8,7 @@
 #include "base/bits.h"
 #include "cuda/front/arguments.h"
 #include "device/architecture.h"
+#include "device/texture_source.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -21,12 +22,12 @@ void set(int* array, Dim3 size) { set(array, {narrow(size.x), narrow(size.y), na
 /// They are the same for every GPU since compute capability 6.0.
 void set_texture_limits(cudaDeviceProp& p) {
   p.textureAlignment = p.surfaceAlignment = device::kAllocationAlignment;
-  p.texturePitchAlignment = 32;
+  p.texturePitchAlignment = device::kTexturePitchAlignment;
   p.maxTexture1D = 131072;
   p.maxTexture1DMipmap = p.maxTextureCubemap = p.maxSurface1D = p.maxSurfaceCubemap = 32768;
   set(p.maxTexture2D, {131072, 65536});
   set(p.maxTexture2DMipmap, {32768, 32768});
-  set(p.maxTexture2DLinear, {131072, 65000, 2097120});
+  set(p.maxTexture2DLinear, {131072, 65000, device::kMaxTexturePitch});
   set(p.maxTexture2DGather, {32768, 32768});
   set(p.maxTexture3D, {16384, 16384, 16384});
   set(p.maxTexture3DAlt, {8192, 8192, 32768});
@@ -119,7 +120,7 @@ int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute) {
 #undef WARPWISE_ATTRIBUTE
     case cudaDevAttrClockRate: return kilohertz(gpu.compute.clock_mhz);
     case cudaDevAttrMemoryClockRate: return kilohertz(gpu.dram.clock_mhz);
-    case cudaDevAttrMaxTexture1DLinearWidth: return 1 << (p.major >= 6 ? 28 : 27);
+    case cudaDevAttrMaxTexture1DLinearWidth: return narrow(device::max_linear_texels(gpu));
     case cudaDevAttrReserved127: return p.major >= 9;  // The driver's TENSOR_MAP_ACCESS_SUPPORTED.
     case cudaDevAttrGpuOverlap:
     case cudaDevAttrMemSyncDomainCount: return 1;

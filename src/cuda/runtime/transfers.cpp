@@ -1,6 +1,5 @@
-#include <optional>
+#include "cuda/runtime/transfers.h"
 
-#include "cuda/runtime/call.h"
 #include "cuda/runtime/registry.h"
 
 namespace warpwise::cuda {
@@ -9,29 +8,6 @@ namespace {
 using device::Copy;
 using device::Direction;
 using device::Fill;
-
-/// The stream of an asynchronous call. Without one, the call uses the null stream and waits.
-using Async = std::optional<cudaStream_t>;
-
-void submit(const Copy& copy, device::StreamId stream) { the_device().copy(copy, stream); }
-void submit(const Fill& fill, device::StreamId stream) { the_device().fill(fill, stream); }
-
-/// `describe` gives the Copy or the Fill.
-template <typename Describe>
-cudaError_t transfer(const char* name, Async async, Describe describe) {
-  return call(name, [&] {
-    const device::StreamId stream = stream_of(async.value_or(nullptr));
-    submit(describe(), stream);
-    if (!async) the_device().synchronize(stream);
-  });
-}
-
-Direction direction_of(cudaMemcpyKind kind) {
-  if (static_cast<unsigned>(kind) > cudaMemcpyDefault) {
-    refuse(Status::kInvalidDirection, "{} is not a cudaMemcpyKind", static_cast<int>(kind));
-  }
-  return static_cast<Direction>(kind);
-}
 
 Copy linear(const void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
   return {{number(to)}, {number(from)}, {bytes}, direction_of(kind)};
@@ -70,13 +46,6 @@ Copy from_symbol(void* to, const void* symbol, size_t bytes, size_t offset, cuda
                 for_symbol(kind, cudaMemcpyDeviceToHost));
 }
 
-void check_pitch(size_t pitch, size_t width, bool one_row) {
-  if (width > pitch || (pitch > kMaxPitch && !one_row)) {
-    refuse(Status::kInvalidPitch, "a pitch is {}, and must be from the rows' {} bytes to {}", pitch,
-           width, kMaxPitch);
-  }
-}
-
 Copy planar(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
             size_t height, cudaMemcpyKind kind) {
   check_pitch(to_pitch, width, height <= 1);
@@ -86,15 +55,12 @@ Copy planar(void* to, size_t to_pitch, const void* from, size_t from_pitch, size
 
 device::Extent extent_of(cudaExtent extent) { return {extent.width, extent.height, extent.depth}; }
 
-device::Place place_of(const cudaPitchedPtr& pitched, cudaPos position = {}) {
-  const uint64_t slice_pitch = pitched.pitch * pitched.ysize;
-  return {number(pitched.ptr) + position.x + position.y * pitched.pitch + position.z * slice_pitch,
-          pitched.pitch, slice_pitch};
-}
-
 template <typename Parameters>
 Copy solid(const Parameters& p, cudaMemcpyKind kind) {
-  if (p.srcArray != nullptr || p.dstArray != nullptr) refuse(Status::kNotSupported, "CUDA arrays");
+  if (p.srcArray != nullptr || p.dstArray != nullptr) {
+    return solid_with_array(
+        {p.srcArray, p.srcPos, p.srcPtr, p.dstArray, p.dstPos, p.dstPtr, p.extent, kind});
+  }
   if (p.extent.height > 1 || p.extent.depth > 1) {
     check_pitch(p.dstPtr.pitch, p.dstPos.x + p.extent.width, false);
     check_pitch(p.srcPtr.pitch, p.srcPos.x + p.extent.width, false);
@@ -117,6 +83,34 @@ cudaError_t fill(const char* name, Async async, device::Place to, device::Extent
 }
 
 }  // namespace
+
+void submit(const Copy& copy, device::StreamId stream) { the_device().copy(copy, stream); }
+void submit(const Fill& fill, device::StreamId stream) { the_device().fill(fill, stream); }
+
+void submit(const std::vector<Copy>& copies, device::StreamId stream) {
+  for (const Copy& copy : copies) submit(copy, stream);
+}
+
+Direction direction_of(cudaMemcpyKind kind) {
+  if (static_cast<unsigned>(kind) > cudaMemcpyDefault) {
+    refuse(Status::kInvalidDirection, "{} is not a cudaMemcpyKind", static_cast<int>(kind));
+  }
+  return static_cast<Direction>(kind);
+}
+
+void check_pitch(size_t pitch, size_t width, bool one_row) {
+  if (width > pitch || (pitch > kMaxPitch && !one_row)) {
+    refuse(Status::kInvalidPitch, "a pitch is {}, and must be from the rows' {} bytes to {}", pitch,
+           width, kMaxPitch);
+  }
+}
+
+device::Place place_of(const cudaPitchedPtr& pitched, cudaPos position) {
+  const uint64_t slice_pitch = pitched.pitch * pitched.ysize;
+  return {number(pitched.ptr) + position.x + position.y * pitched.pitch + position.z * slice_pitch,
+          pitched.pitch, slice_pitch};
+}
+
 }  // namespace warpwise::cuda
 
 using namespace warpwise::cuda;
