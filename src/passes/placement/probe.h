@@ -49,14 +49,17 @@ struct Trace {
 };
 
 /// A module that needs nothing of the program's, with one kernel, which takes the same blocks and
-/// dynamic shared memory. Throws a Refusal if that cannot be made safe.
-ptx::Module make_probe(const KernelArrays& kernel, const Extents& extents);
+/// dynamic shared memory. Throws a Refusal if that cannot be made safe. The default for the
+/// registers of a thread lets a block of 1,024 run on an SM that has 65,536.
+ptx::Module make_probe(const KernelArrays& kernel, const Extents& extents,
+                       uint32_t max_registers = 64);
 
 /// Word 0 is left for the address of the log, which starts as zeros. It has no textures or copies.
 Binding bind_probe(const KernelArrays& kernel, const Extents& extents, const ProbeSample& sample);
 
 size_t log_bytes(const KernelArrays& kernel, const ProbeSample& sample);
 
+/// Takes any bytes. Those that are missing count as zeros.
 Trace read_log(const KernelArrays& kernel, const ProbeSample& sample,
                std::span<const std::byte> log);
 
