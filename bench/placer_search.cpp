@@ -19,7 +19,7 @@ constexpr uint64_t kLongSearchNodes = 200 * placer::kMaxNodes;
 /// Half of the launches have only arrays that fit in every memory.
 void measure(const char* name) {
   const spec::Gpu gpu = spec::load_gpu(name);
-  std::mt19937 random(1);
+  test::Random random(1);
   std::vector<double> milliseconds;
   unsigned proved = 0;
   double worst = 1;

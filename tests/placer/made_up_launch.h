@@ -1,11 +1,11 @@
 #pragma once
 
-#include <random>
 #include <vector>
 
 #include "placer/profile.h"
 #include "placer/space.h"
 #include "spec/gpu.h"
+#include "support/random.h"
 
 namespace warpwise::test {
 
@@ -70,11 +70,11 @@ inline MadeUpLaunch make_up_launch(const spec::Gpu& gpu, const std::vector<MadeU
 
 /// Of 256 bytes to `most_bytes`.
 inline std::vector<MadeUpArray> random_arrays(uint32_t count, uint32_t most_bytes,
-                                              std::mt19937& random) {
+                                              Random& random) {
   std::vector<MadeUpArray> arrays(count);
   for (MadeUpArray& array : arrays) {
-    array.reads = static_cast<MadeUpArray::Reads>(random() % 4);
-    array.bytes = 256U << random() % (lowest_bit(most_bytes / 256) + 1);
+    array.reads = static_cast<MadeUpArray::Reads>(random.below(4));
+    array.bytes = 256U << random.below(lowest_bit(most_bytes / 256) + 1);
   }
   return arrays;
 }

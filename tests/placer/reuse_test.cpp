@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <list>
-#include <random>
 #include <set>
 #include <vector>
+
+#include "support/random.h"
 
 namespace warpwise::placer {
 namespace {
@@ -26,9 +27,9 @@ Reuse reuse_of(const std::vector<uint32_t>& offsets, Grain grain, uint64_t exten
 }
 
 std::vector<uint32_t> skewed_offsets(size_t count, uint32_t lines, uint32_t seed) {
-  std::mt19937 random(seed);
+  test::Random random(seed);
   std::vector<uint32_t> offsets(count);
-  for (uint32_t& offset : offsets) offset = random() % (1 + random() % lines) * 128;
+  for (uint32_t& offset : offsets) offset = random.below(1 + random.below(lines)) * 128;
   return offsets;
 }
 

@@ -17,7 +17,7 @@ std::string best_memory(const spec::Gpu& gpu, MadeUpArray array) {
 }
 
 TEST_CASE("branch and bound finds what exhaustive search does, and greedy search no better") {
-  std::mt19937 random(1);
+  test::Random random(1);
   int greedy_misses = 0;
   for (const char* name : {"k20c", "gtx480", "gtx1080ti", "h100"}) {
     const spec::Gpu gpu = spec::load_gpu(name);
@@ -42,7 +42,7 @@ TEST_CASE("branch and bound finds what exhaustive search does, and greedy search
 }
 
 TEST_CASE("a large search keeps to its nodes, and says that it stopped") {
-  std::mt19937 random(2);
+  test::Random random(2);
   const spec::Gpu gpu = spec::load_gpu("k20c");
   const auto [profile, space] = test::make_up_launch(gpu, test::random_arrays(16, 8192, random));
   const Model model(gpu, profile, space);
