@@ -1,5 +1,6 @@
 #include "placer/code_cache.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace warpwise::placer {
@@ -25,10 +26,13 @@ std::shared_ptr<Code> CodeCache::find_or_build(Key key, const Layout& layout, Ba
   if (const auto known = built_.find(key); known != built_.end()) return known->second;
   if (built_.size() == kMostModules) built_.clear();
   const std::vector<passes::Staging>& stagings = std::get<0>(key);
+  // Then a probe runs with blocks of any size.
+  const uint32_t registers =
+      std::min(gpu_.sm.registers / gpu_.sm.max_threads_per_block, gpu_.sm.max_registers_per_thread);
   ++effort.builds;
-  std::shared_ptr<Code> code = stagings.empty()
-                                   ? backend.build(make_probe(kernel_, layout.extents), false)
-                                   : backend.build(stage(kernel_, stagings, layout.extents), true);
+  std::shared_ptr<Code> code =
+      stagings.empty() ? backend.build(make_probe(kernel_, layout.extents, registers), false)
+                       : backend.build(stage(kernel_, stagings, layout.extents), true);
   return built_.emplace(std::move(key), std::move(code)).first->second;
 }
 

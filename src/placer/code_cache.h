@@ -13,8 +13,9 @@ namespace warpwise::placer {
 /// The modules that have been built from one kernel.
 class CodeCache {
  public:
-  /// `kernel` must outlive it.
-  explicit CodeCache(const passes::KernelArrays& kernel) : kernel_(kernel) {}
+  /// Both must outlive it.
+  CodeCache(const spec::Gpu& gpu, const passes::KernelArrays& kernel)
+      : gpu_(gpu), kernel_(kernel) {}
 
   std::shared_ptr<Code> probe(const Layout& layout, Backend& backend, Effort& effort);
   /// Launches share code if they have the same `owner`.
@@ -28,6 +29,7 @@ class CodeCache {
   std::shared_ptr<Code> find_or_build(Key key, const Layout& layout, Backend& backend,
                                       Effort& effort);
 
+  const spec::Gpu& gpu_;
   const passes::KernelArrays& kernel_;
   std::map<Key, std::shared_ptr<Code>> built_;
 };

@@ -26,7 +26,7 @@ class Placer::State {
       : gpu_(gpu),
         options_(std::move(options)),
         kernel_(std::move(kernel)),
-        code_(kernel_),
+        code_(gpu, kernel_),
         sightings_(kernel_.arrays.size()) {}
 
   Decision place(const Launch& launch, Backend& backend) {
@@ -141,7 +141,7 @@ class Placer::State {
         text("its best placement takes {} registers, and then gains too little", code->registers));
   }
 
-  std::vector<passes::Staging> stagings_of(const Known& known) const {
+  std::vector<passes::Staging> stagings_of(const Known& known, const Layout& layout) const {
     std::vector<passes::Staging> stagings;
     for (size_t index = 0; index < kernel_.arrays.size(); ++index) {
       const Space::Array& array = known.space.arrays[index];
@@ -150,7 +150,10 @@ class Placer::State {
                                     ? kernel_.arrays[index].route
                                     : gpu_.memory.memories[memory].route;
       const bool is_copied = route == spec::Route::kConstant || route == spec::Route::kShared;
-      stagings.push_back({route, is_copied ? array.capacity : 0});
+      const std::optional<passes::Extent>& extent = layout.extents[index];
+      const bool is_rebased = is_copied || route == spec::Route::kTexture;
+      stagings.push_back({route, is_copied ? array.capacity : 0,
+                          is_rebased && extent && extent->base == layout.pointers[index]});
     }
     return stagings;
   }
@@ -159,7 +162,7 @@ class Placer::State {
                      Effort& effort) {
     Decision decision{.record = known.choice.record};
     if (known.choice.placement == known.space.original()) return decision;
-    const std::vector<passes::Staging> stagings = stagings_of(known);
+    const std::vector<passes::Staging> stagings = stagings_of(known, layout);
     decision.binding = passes::bind(kernel_, stagings, layout.extents);
     const uint64_t owner = decision.binding.copies.empty() ? 0 : stream;
     decision.code = code_.staged(stagings, layout, owner, backend, effort);
