@@ -28,7 +28,9 @@ void gpus_command(const std::optional<std::string>& name, const Words& overrides
 
   // As written if we can, since the comments give each value's source.
   if (name && overrides.empty()) {
-    if (const auto written = spec::builtin_text(*name)) return write_stdout(*written);
+    if (const auto written = spec::builtin_text(*name)) {
+      return write_stdout(text("{}\n{}", *written, spec::standard_memory_text()));
+    }
   }
   write_stdout(spec::to_toml(chosen_gpu(name, overrides)));
 }

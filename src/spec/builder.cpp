@@ -2,54 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
 #include "base/error.h"
+#include "spec/memory_builder.h"
+#include "spec/nearest.h"
 
 namespace warpwise::spec {
 namespace {
-
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const size_t replace = diagonal + ((c | 0x20) == (b[j - 1] | 0x20) ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-std::string_view last_part(std::string_view key) { return key.substr(key.rfind('.') + 1); }
-
-/// A key in the wrong table, or in none, is as near as one with a small slip.
-size_t distance(std::string_view typed, std::string_view key) {
-  const size_t whole = edit_distance(typed, key);
-  return last_part(typed) == last_part(key) ? std::min<size_t>(whole, 3) : whole;
-}
-
-std::string describe(const Setting::Value& value) {
-  if (const auto* integer = std::get_if<int64_t>(&value)) return text("{}", *integer);
-  if (const auto* real = std::get_if<double>(&value)) return text("{}", *real);
-  if (const auto* string = std::get_if<std::string>(&value)) return text("the text {:?}", *string);
-  if (std::holds_alternative<bool>(value)) return "a boolean";
-  if (std::holds_alternative<std::vector<int64_t>>(value)) return "an array";
-  return std::string(std::get<OtherValue>(value).what);
-}
 
 /// Every range lies where a double holds whole numbers exactly.
 std::optional<double> number_of(const Setting::Value& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<double>(*integer);
   if (const auto* real = std::get_if<double>(&value)) return *real;
   return std::nullopt;
-}
-
-[[noreturn]] void refuse(const Setting& setting, std::string_view allowed) {
-  fail("{}: {} must be {}, not {}", setting.place, setting.key, allowed, describe(setting.value));
 }
 
 void assign(std::string* member, const Key& key, const Setting& setting) {
@@ -92,6 +58,7 @@ void assign(Number* member, const Key& key, const Setting& setting) {
 }  // namespace
 
 void GpuBuilder::apply(const Setting& setting) {
+  if (MemoryTables::holds(setting.key)) return memory_.apply(setting);
   for (const Key& key : keys_) {
     if (key.name != setting.key) continue;
     std::visit([&](auto* member) { assign(member, key, setting); }, key.member);
@@ -108,11 +75,15 @@ void GpuBuilder::fail_unknown(const Setting& setting) const {
     fail("{}: '{}' belongs in a description file, above its first [table]", setting.place,
          last_part(typed));
   }
-  const auto nearest = std::min_element(keys_.begin(), keys_.end(), [&](auto& a, auto& b) {
-    return distance(typed, a.name) < distance(typed, b.name);
-  });
+  std::vector<std::string> names;
+  for (const Key& key : keys_) names.push_back(key.name);
+  for (const Table& table : memory_.all()) {
+    for (const TableEntry& entry : table.entries) {
+      names.push_back(text("{}.{}", table.name, entry.key->name));
+    }
+  }
   fail("{}: unknown key '{}'; the nearest is '{}', and `warpwise gpus h100` shows them all",
-       setting.place, typed, nearest->name);
+       setting.place, typed, nearest(typed, names));
 }
 
 const Setting* GpuBuilder::latest(std::string_view key) const {
@@ -133,7 +104,11 @@ Gpu GpuBuilder::finish(std::string_view origin) const {
   }
 
   const std::vector<Conflict> conflicts = conflicts_in(gpu_);
-  if (conflicts.empty()) return gpu_;
+  if (conflicts.empty()) {
+    Gpu gpu = gpu_;
+    gpu.memory = build_memory_system(memory_, keys_);
+    return gpu;
+  }
   // The setting that came last is the likeliest mistake, so the message starts with its place.
   const Setting* last = latest(conflicts[0].keys[0]);
   std::string involved;

@@ -6,6 +6,7 @@
 
 #include "spec/gpu.h"
 #include "spec/keys.h"
+#include "spec/memory_tables.h"
 #include "spec/setting.h"
 
 namespace warpwise::spec {
@@ -30,6 +31,7 @@ class GpuBuilder {
   Gpu gpu_{};
   std::vector<Key> keys_ = keys_of(gpu_);
   std::vector<Setting> applied_;
+  MemoryTables memory_;
 };
 
 }  // namespace warpwise::spec

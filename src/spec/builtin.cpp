@@ -37,4 +37,10 @@ std::optional<std::string_view> builtin_text(std::string_view name) {
   return std::nullopt;
 }
 
+std::string_view standard_memory_text() {
+  return
+#include "standard_memory.inc"
+      ;
+}
+
 }  // namespace warpwise::spec

@@ -111,32 +111,36 @@ void apply_description(const Description& description, std::vector<const Descrip
 
 Gpu build(const Description& description, const std::vector<std::string>& overrides) {
   GpuBuilder builder;
+  for (const Setting& setting : read_settings(standard_memory_text(), "the standard tables")) {
+    builder.apply(setting);
+  }
   apply_description(description, {}, builder);
   for (const std::string& assignment : overrides) builder.apply(read_override(assignment));
   return builder.finish(description.origin);
 }
 
-std::string spelling(const std::string* value) {
-  std::string quoted = "\"";
-  for (const char c : *value) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
+Setting::Value as_value(const std::string* member) { return *member; }
+Setting::Value as_value(const double* member) { return *member; }
+Setting::Value as_value(const bool* member) { return *member; }
+Setting::Value as_value(const std::integral auto* member) { return static_cast<int64_t>(*member); }
+Setting::Value as_value(const std::vector<uint32_t>* member) {
+  return std::vector<int64_t>(member->begin(), member->end());
+}
+
+/// The memory tables keep their expressions, so that they follow later changes to other keys.
+std::vector<Setting> settings_of(Gpu gpu) {
+  std::vector<Setting> settings;
+  for (const Key& key : keys_of(gpu)) {
+    settings.push_back(
+        {key.name, std::visit([](const auto* member) { return as_value(member); }, key.member)});
   }
-  return quoted + '"';
-}
-
-/// fmt writes the shortest digits that read back as the same double.
-std::string spelling(const double* value) {
-  const std::string digits = text("{}", *value);
-  return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
-}
-
-std::string spelling(const std::integral auto* value) { return text("{}", *value); }
-
-std::string spelling(const std::vector<uint32_t>* values) {
-  std::string list;
-  for (const uint32_t value : *values) list += text("{}{}", list.empty() ? "" : ", ", value);
-  return text("[{}]", list);
+  if (gpu.memory.tables == nullptr) return settings;
+  for (const Table& table : gpu.memory.tables->all()) {
+    for (const TableEntry& entry : table.entries) {
+      if (entry.setting) settings.push_back(*entry.setting);
+    }
+  }
+  return settings;
 }
 
 }  // namespace
@@ -150,17 +154,15 @@ Gpu parse_gpu(std::string_view text, const std::string& origin) {
 }
 
 std::string to_toml(const Gpu& gpu) {
-  Gpu copy = gpu;
   std::string toml = text("version = {}\n", kFormatVersion);
   std::string table;
-  for (const Key& key : keys_of(copy)) {
-    const size_t dot = key.name.rfind('.');
-    if (dot != std::string::npos && key.name.substr(0, dot) != table) {
-      table = key.name.substr(0, dot);
+  for (const Setting& setting : settings_of(gpu)) {
+    const size_t dot = setting.key.rfind('.');
+    if (dot != std::string::npos && setting.key.substr(0, dot) != table) {
+      table = setting.key.substr(0, dot);
       toml += text("\n[{}]\n", table);
     }
-    toml += text("{} = {}\n", key.name.substr(dot + 1),
-                 std::visit([](const auto* member) { return spelling(member); }, key.member));
+    toml += text("{} = {}\n", setting.key.substr(dot + 1), spelling(setting.value));
   }
   return toml;
 }

@@ -27,4 +27,7 @@ std::vector<std::string> builtin_gpus();
 /// one.
 std::optional<std::string_view> builtin_text(std::string_view name);
 
+/// The [cache.NAME] and [memory.NAME] tables that every description starts with, as written.
+std::string_view standard_memory_text();
+
 }  // namespace warpwise::spec

@@ -19,19 +19,24 @@ bool nests_too_deeply(std::string_view toml) {
   return std::count(toml.begin(), toml.end(), '.') > kMaxDots;
 }
 
+Setting::Value elements_of(const toml::array& array) {
+  std::vector<int64_t> numbers;
+  std::vector<std::string> texts;
+  for (const toml::node& element : array) {
+    if (const auto* integer = element.as_integer()) numbers.push_back(integer->get());
+    if (const auto* string = element.as_string()) texts.push_back(string->get());
+  }
+  if (numbers.size() == array.size()) return numbers;
+  if (texts.size() == array.size()) return texts;
+  return OtherValue{"an array of other things"};
+}
+
 Setting::Value value_of(const toml::node& node) {
   if (const auto* integer = node.as_integer()) return integer->get();
   if (const auto* real = node.as_floating_point()) return real->get();
   if (const auto* string = node.as_string()) return string->get();
   if (const auto* boolean = node.as_boolean()) return boolean->get();
-  if (const auto* array = node.as_array()) {
-    std::vector<int64_t> numbers;
-    for (const toml::node& element : *array) {
-      if (!element.is_integer()) return OtherValue{"an array of other things"};
-      numbers.push_back(element.as_integer()->get());
-    }
-    return numbers;
-  }
+  if (const auto* array = node.as_array()) return elements_of(*array);
   return OtherValue{node.is_table() ? "a table" : "a date or time"};
 }
 
@@ -63,17 +68,43 @@ std::string_view trimmed(std::string_view words) {
   return words.substr(0, words.find_last_not_of(kBlanks) + 1);
 }
 
-Setting::Value value_of(std::string_view spelling) {
-  if (nests_too_deeply(spelling)) return std::string(spelling);
+Setting::Value value_of(std::string_view typed) {
+  if (nests_too_deeply(typed)) return std::string(typed);
   try {
     // TOML wants a digit before the point, which people leave out.
     const toml::table table =
-        toml::parse(text("value = {}{}", spelling.starts_with('.') ? "0" : "", spelling));
+        toml::parse(text("value = {}{}", typed.starts_with('.') ? "0" : "", typed));
     if (table.size() == 1) return value_of(*table.get("value"));
   } catch (const toml::parse_error&) {
-    return std::string(spelling);
+    return std::string(typed);
   }
-  return std::string(spelling);
+  return std::string(typed);
+}
+
+std::string spelt(const std::string& value) {
+  std::string quoted = "\"";
+  for (const char c : value) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += static_cast<uint8_t>(c) < ' ' ? text("\\u{:04X}", int{c}) : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
+/// fmt writes the shortest digits that read back as the same double.
+std::string spelt(double value) {
+  const std::string digits = text("{}", value);
+  return digits.find_first_of(".en") == std::string::npos ? digits + ".0" : digits;
+}
+
+std::string spelt(std::integral auto value) { return text("{}", value); }
+
+std::string spelt(OtherValue value) { return std::string(value.what); }
+
+template <typename Element>
+std::string spelt(const std::vector<Element>& values) {
+  std::string list;
+  for (const Element& value : values) list += (list.empty() ? "" : ", ") + spelt(value);
+  return text("[{}]", list);
 }
 
 }  // namespace
@@ -103,6 +134,24 @@ Setting read_override(std::string_view assignment) {
   }
   return {std::string(trimmed(assignment.substr(0, equals))),
           value_of(trimmed(assignment.substr(equals + 1))), text("--set {}", assignment)};
+}
+
+std::string spelling(const Setting::Value& value) {
+  return std::visit([](const auto& held) { return spelt(held); }, value);
+}
+
+std::string describe(const Setting::Value& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return text("{}", *integer);
+  if (const auto* real = std::get_if<double>(&value)) return text("{}", *real);
+  if (const auto* string = std::get_if<std::string>(&value)) return text("the text {:?}", *string);
+  if (std::holds_alternative<bool>(value)) return "a boolean";
+  if (std::holds_alternative<std::vector<int64_t>>(value)) return "an array";
+  if (std::holds_alternative<std::vector<std::string>>(value)) return "an array of texts";
+  return std::string(std::get<OtherValue>(value).what);
+}
+
+void refuse(const Setting& setting, std::string_view allowed) {
+  fail("{}: {} must be {}, not {}", setting.place, setting.key, allowed, describe(setting.value));
 }
 
 }  // namespace warpwise::spec

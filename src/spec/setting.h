@@ -15,7 +15,8 @@ struct OtherValue {
 
 /// One `key = value`, from a file or from the command line.
 struct Setting {
-  using Value = std::variant<int64_t, double, bool, std::string, std::vector<int64_t>, OtherValue>;
+  using Value = std::variant<int64_t, double, bool, std::string, std::vector<int64_t>,
+                             std::vector<std::string>, OtherValue>;
 
   std::string key;  // With its tables: "sm.count".
   Value value;
@@ -27,5 +28,14 @@ std::vector<Setting> read_settings(std::string_view toml, const std::string& ori
 
 /// Reads "key=value". The value is as in TOML, but text needs no quotes.
 Setting read_override(std::string_view assignment);
+
+/// As TOML writes it, on one line. It reads back as the same value.
+std::string spelling(const Setting::Value& value);
+
+/// For a message.
+std::string describe(const Setting::Value& value);
+
+/// Throws an Error. `allowed` completes "must be ...".
+[[noreturn]] void refuse(const Setting& setting, std::string_view allowed);
 
 }  // namespace warpwise::spec
