@@ -12,7 +12,7 @@ include(cmake/Firmware.cmake)
 
 # A component includes only components above it in this list.
 foreach(component base spec ptx passes placer alu lower exec timing quco device tune link cuda
-    report calibrate cli)
+    report calibrate embedded cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
     add_subdirectory(src/${component})
   endif()

@@ -16,13 +16,13 @@ target_compile_options(warpwise PRIVATE -O0)
 add_executable(warpwise-nvcc nvcc_main.cpp)
 target_link_libraries(warpwise-nvcc PRIVATE warpwise_cli)
 
-add_dependencies(warpwise warpwise-nvcc warpwise_loader_hook)
+add_dependencies(warpwise warpwise-nvcc warpwise_loader_hook warpwise_placement)
 
 # Linker scripts for `warpwise nvcc`. NVIDIA's wheels have no libcudart.so, and the static runtime
-# cannot be replaced at run time.
+# cannot be replaced at run time. The placer is linked only if a file was compiled to call it.
 foreach(name libcudart.so libcudart_static.a)
   file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/${name}
-    CONTENT "INPUT(-l:libcudart.so.13)\n")
+    CONTENT "INPUT(-lwarpwise_placement -l:libcudart.so.13)\n")
 endforeach()
 
 # The headers for users' programs, beside bin and lib.

@@ -11,7 +11,6 @@
 #include "cli/installation.h"
 #include "cli/nvcc.h"
 #include "cli/remarks.h"
-#include "cli/run_arguments.h"
 #include "cli/signals.h"
 #include "link/socket.h"
 #include "passes/plan.h"
@@ -22,6 +21,7 @@ namespace {
 struct NvccRequest {
   Words arguments;                           // nvcc's.
   std::optional<passes::Steering> steering;  // --apply
+  bool placement = false;                    // --apply
   std::optional<std::string> plan_path;      // --plan
 };
 
@@ -29,9 +29,12 @@ void add_techniques(const std::string& list, NvccRequest& request) {
   const Words names = split(list, ',');
   if (names.empty()) fail("--apply needs a value");
   for (const std::string& name : names) {
-    if (name == "placement") not_in_this_version("--apply placement");
+    if (name == "placement") {
+      request.placement = true;
+      continue;
+    }
     if (!is_one_of(name, {"reconverge", "reconverge-barriers"})) {
-      fail("--apply is reconverge or reconverge-barriers, not '{}'", name);
+      fail("--apply is placement, reconverge or reconverge-barriers, not '{}'", name);
     }
     const auto steering =
         name == "reconverge" ? passes::Steering::kVotes : passes::Steering::kBarriers;
@@ -86,12 +89,27 @@ bool may_name_architecture(Words arguments) {
                                 "-code", "--gpu-code", "-optf", "--options-file"});
 }
 
-/// Returns false if nvcc would not run cicc.
-bool check_steps(const NvccPlan& steps, std::string_view option) {
+void check_made_from_ptx(const NvccPlan& steps, std::string_view option) {
   if (!steps.skips_ptx_by.empty()) {
     fail("{} rewrites PTX, but with {} the machine code is not made from that PTX. Leave it out",
          option, steps.skips_ptx_by);
   }
+}
+
+/// Placement changes no device code. It renames the host's calls, so that they reach the placer.
+Command nvcc_for(const NvccRequest& request, const std::string& nvcc, const NvccPlan& steps) {
+  Words arguments = request.arguments;
+  if (request.placement && !steps.toolkit.empty()) {
+    check_made_from_ptx(steps, "--apply");
+    append(arguments, {"-Xcompiler=--include=warpwise/placement_calls.h", "--no-compress",
+                       "-lwarpwise_placement"});
+  }
+  return simulable_nvcc(nvcc, arguments, steps);
+}
+
+/// Returns false if nvcc would not run cicc.
+bool check_steps(const NvccPlan& steps, std::string_view option) {
+  check_made_from_ptx(steps, option);
   if (steps.assembles_given_ptx) {
     say(text("warning: {} does not change PTX files. Pass them through `warpwise opt` first",
              option));
@@ -146,7 +164,7 @@ int compile_and_rewrite(NvccRequest request) try {
   const std::string nvcc = find_nvcc();
   const NvccPlan steps = ask_nvcc(nvcc, request.arguments);
   const TemporaryFile journal_file(temporary_folder());
-  Command command = simulable_nvcc(nvcc, request.arguments, steps);
+  Command command = nvcc_for(request, nvcc, steps);
   if (check_steps(steps, plan ? "--plan" : "--apply")) {
     command = with_our_cicc(std::move(command), steps,
                             {.real_cicc = steps.cicc_folder + "/cicc",
@@ -173,7 +191,8 @@ int compile_and_rewrite(NvccRequest request) try {
 void nvcc_command(const Words& arguments) {
   NvccRequest request = parse_nvcc_request(arguments);
   if (request.steering || request.plan_path) std::exit(compile_and_rewrite(std::move(request)));
-  become(simulable_nvcc(find_nvcc(), arguments));
+  const std::string nvcc = find_nvcc();
+  become(nvcc_for(request, nvcc, ask_nvcc(nvcc, request.arguments)));
 }
 
 }  // namespace warpwise::cli

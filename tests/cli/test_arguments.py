@@ -77,7 +77,6 @@ def test_mistakes_are_explained(warpwise, words, message):
         *[f"run {option} x true" for option in ["--html", "--csv", "--trace"]],
         "run --mode sampled true",
         *[f"run --scheduler {name} true" for name in ["two-level", "wpsas", "mine.so"]],
-        "nvcc --apply placement a.cu",
     ],
 )
 def test_later_work_is_refused(warpwise, words):

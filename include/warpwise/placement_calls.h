@@ -1,0 +1,49 @@
+// `warpwise nvcc --apply placement` has the host compiler read this first. It leads these calls to
+// the placer that is linked into the program. Programs do not include it themselves.
+
+#pragma once
+
+// nvcc defines this while it separates host code from device code, and not while it compiles that.
+#ifndef __CUDACC__
+
+// Where the kernels and variables are, and what becomes of them.
+#pragma redefine_extname __cudaRegisterFatBinary warpwise___cudaRegisterFatBinary
+#pragma redefine_extname __cudaUnregisterFatBinary warpwise___cudaUnregisterFatBinary
+#pragma redefine_extname __cudaRegisterFunction warpwise___cudaRegisterFunction
+#pragma redefine_extname __cudaRegisterVar warpwise___cudaRegisterVar
+#pragma redefine_extname __cudaRegisterManagedVar warpwise___cudaRegisterManagedVar
+#pragma redefine_extname __cudaGetKernel warpwise___cudaGetKernel
+#pragma redefine_extname cudaGetKernel warpwise_cudaGetKernel
+#pragma redefine_extname cudaFuncSetCacheConfig warpwise_cudaFuncSetCacheConfig
+#pragma redefine_extname cudaDeviceReset warpwise_cudaDeviceReset
+
+// Launches.
+#pragma redefine_extname __cudaLaunchKernel warpwise___cudaLaunchKernel
+#pragma redefine_extname __cudaLaunchKernel_ptsz warpwise___cudaLaunchKernel_ptsz
+#pragma redefine_extname cudaLaunchKernel warpwise_cudaLaunchKernel
+#pragma redefine_extname cudaLaunchKernel_ptsz warpwise_cudaLaunchKernel_ptsz
+#pragma redefine_extname cudaLaunchKernelExC warpwise_cudaLaunchKernelExC
+#pragma redefine_extname cudaLaunchKernelExC_ptsz warpwise_cudaLaunchKernelExC_ptsz
+
+// Signs that an input has changed.
+#pragma redefine_extname cudaFree warpwise_cudaFree
+#pragma redefine_extname cudaFreeAsync warpwise_cudaFreeAsync
+#pragma redefine_extname cudaFreeAsync_ptsz warpwise_cudaFreeAsync_ptsz
+#pragma redefine_extname cudaMemcpy warpwise_cudaMemcpy
+#pragma redefine_extname cudaMemcpy_ptds warpwise_cudaMemcpy_ptds
+#pragma redefine_extname cudaMemcpyAsync warpwise_cudaMemcpyAsync
+#pragma redefine_extname cudaMemcpyAsync_ptsz warpwise_cudaMemcpyAsync_ptsz
+#pragma redefine_extname cudaMemcpy2D warpwise_cudaMemcpy2D
+#pragma redefine_extname cudaMemcpy2D_ptds warpwise_cudaMemcpy2D_ptds
+#pragma redefine_extname cudaMemcpy2DAsync warpwise_cudaMemcpy2DAsync
+#pragma redefine_extname cudaMemcpy2DAsync_ptsz warpwise_cudaMemcpy2DAsync_ptsz
+#pragma redefine_extname cudaMemcpyToSymbol warpwise_cudaMemcpyToSymbol
+#pragma redefine_extname cudaMemcpyToSymbol_ptds warpwise_cudaMemcpyToSymbol_ptds
+#pragma redefine_extname cudaMemcpyToSymbolAsync warpwise_cudaMemcpyToSymbolAsync
+#pragma redefine_extname cudaMemcpyToSymbolAsync_ptsz warpwise_cudaMemcpyToSymbolAsync_ptsz
+#pragma redefine_extname cudaMemset warpwise_cudaMemset
+#pragma redefine_extname cudaMemset_ptds warpwise_cudaMemset_ptds
+#pragma redefine_extname cudaMemsetAsync warpwise_cudaMemsetAsync
+#pragma redefine_extname cudaMemsetAsync_ptsz warpwise_cudaMemsetAsync_ptsz
+
+#endif
