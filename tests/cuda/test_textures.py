@@ -62,9 +62,8 @@ def test_a_hit_takes_the_texture_units_latency(warpwise, objects, cache_bytes):
 
 def test_arrays_are_tiled_and_fetches_overlap_as_loads_do(warpwise, objects):
     pitched, tiled, loads, fetches = passing(warpwise, objects, "traffic")
-    traffic = [
-        (k["global_requests"], k["global_sectors"]) for k in (pitched, tiled, loads, fetches)
-    ]
+    counts = [kernel["memory"] for kernel in (pitched, tiled, loads, fetches)]
+    traffic = [(each["global_requests"], each["global_sectors"]) for each in counts]
     assert traffic == [(1, 32), (1, 16), (256, 1024), (256, 1024)]
     assert fetches["cycles"] < 1.1 * loads["cycles"]
 
@@ -72,3 +71,12 @@ def test_arrays_are_tiled_and_fetches_overlap_as_loads_do(warpwise, objects):
 def test_the_texture_units_interval_bounds_its_rate(warpwise, objects):
     *_, loads, fetches = passing(warpwise, "--set", "texture.interval=200", objects, "traffic")
     assert loads["cycles"] < 256 * 200 < fetches["cycles"]
+
+
+def test_trials_leave_surfaces_alone(warpwise, objects):
+    passing(warpwise, "--apply", "reconverge", objects, "once")
+
+
+def test_results_do_not_depend_on_host_threads(warpwise, objects):
+    one, two = (passing(warpwise, "--threads", count, objects, "surfaces") for count in (1, 2))
+    assert one == two

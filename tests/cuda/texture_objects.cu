@@ -184,8 +184,10 @@ void traffic() {
   sum<true><<<1, 32>>>(texture_of(values), pointer, 8192, nullptr);
 }
 
+/// It allocates nothing, which could take the place of what has been freed.
 void fetch_from(Texture texture) {
-  evaluate<int>(1, [=] __device__(int i) { return tex1Dfetch<int>(texture, i); });
+  down_a_column<<<1, 1>>>(texture, nullptr);
+  std::printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
 }
 
 void fetch_from_freed(cudaResourceDesc resource) {
@@ -200,12 +202,35 @@ void read_surface_at(int x) {
   evaluate<int>(1, [=] __device__(int) { return surf1Dread<int>(surface, x); });
 }
 
+__global__ void accumulate(Texture texture, Surface surface) {
+  const int x = threadIdx.x * sizeof(int);
+  int total = surf1Dread<int>(surface, x);
+  for (int trip = 0; trip < threadIdx.x % 5; ++trip) {
+    if ((threadIdx.x + trip) % 3 == 0) total += tex1Dfetch<int>(texture, trip);
+  }
+  surf1Dwrite(total, surface, x);
+}
+
+/// A launch that must take effect exactly once.
+void once() {
+  const cudaResourceDesc totals = in_array(counting<int>(64), {64}, cudaArraySurfaceLoadStore);
+  accumulate<<<1, 64>>>(texture_of(in_linear(counting<int>(4, 100))), surface_of(totals));
+  Ints expected = counting<int>(64);
+  for (int index = 0; index < 64; ++index) {
+    for (int trip = 0; trip < index % 5; ++trip) {
+      if ((index + trip) % 3 == 0) expected[index] += 100 + trip;
+    }
+  }
+  CHECK(contents(totals.res.array.array, 64) == expected);
+}
+
 int main(int, char** arguments) {
   return run_part(arguments,
                   {{"copies", copies},
                    {"surfaces", surfaces},
                    {"refusals", refusals},
                    {"lifetimes", lifetimes},
+                   {"once", once},
                    {"latency", latency},
                    {"traffic", traffic},
                    {"no-object", [] { fetch_from(77); }},

@@ -226,6 +226,11 @@ void mipmaps() {
           return texCubemapLayeredLod<float>(cube, 0, 0, 2, 1, 1.5F);
         }) == Floats{20, 10, 15});
 
+  // A step of 2 beside a face that is 2 away crosses half of it: four texels.
+  CHECK(evaluate<float>(1, [=] __device__(int) {
+          return texCubemapLayeredGrad<float>(cube, 0, 0, 2, 1, {2, 0, 0, 0}, {});
+        }) == Floats{20});
+
   mode.mipmapLevelBias = 1;
   mode.minMipmapLevelClamp = 0.5;
   mode.maxMipmapLevelClamp = 2;

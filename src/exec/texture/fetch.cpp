@@ -7,6 +7,7 @@
 #include "exec/stop.h"
 #include "exec/texture/objects.h"
 #include "exec/texture/sampling.h"
+#include "exec/texture/texel.h"
 
 namespace warpwise::exec {
 namespace {
@@ -59,7 +60,7 @@ class Fetcher {
     for (const unsigned lane : SetBits(highest < level.size[0] ? 0 : lanes)) {
       if (indices[lane] < level.size[0]) continue;
       inside &= ~lane_bit(lane);
-      write(lane, {});
+      write(lane, [](unsigned) { return 0U; });
     }
     if (inside == 0) return 1;
 
@@ -83,7 +84,9 @@ class Fetcher {
     const uint32_t components = operands_.mode.components;
     if (format.channel_bytes != 4 || components >> format.channels != 0) {
       for (const unsigned lane : SetBits(at.lanes)) {
-        write(lane, read_texel(texture, base + at.offsets[lane]));
+        write(lane, [&](unsigned channel) {
+          return read_channel(texture, base + at.offsets[lane], channel);
+        });
       }
       return;
     }
@@ -106,7 +109,7 @@ class Fetcher {
             static_cast<uint8_t>(1U << (cached % kLineBytes / kSectorBytes));
       }
       most = std::max(most, static_cast<uint32_t>(sample.taps().size()));
-      write(lane, sample.value());
+      write(lane, [&](unsigned which) { return sample.component(which); });
     }
     return most;
   }
@@ -127,10 +130,11 @@ class Fetcher {
     return point;
   }
 
-  void write(unsigned lane, const Texel& texel) const {
+  template <typename Component>
+  void write(unsigned lane, Component value_of) const {
     unsigned result = 0;
     for (const unsigned component : SetBits(uint32_t{operands_.mode.components})) {
-      warp_.registers.lanes<uint32_t>(op_.operands[result++])[lane] = texel[component];
+      warp_.registers.lanes<uint32_t>(op_.operands[result++])[lane] = value_of(component);
     }
   }
 

@@ -6,6 +6,7 @@
 
 #include "exec/global_memory.h"
 #include "exec/texture/cubemap.h"
+#include "exec/texture/texel.h"
 #include "spec/gpu.h"
 
 namespace warpwise::exec {
@@ -77,7 +78,9 @@ Sample::Sample(const Texture& texture, lower::TextureMode mode, const TexturePoi
     return;
   }
 
-  auto at = std::bit_cast<std::array<float, 3>>(point.coordinates);
+  std::array<float, 3> at{};
+  std::ranges::transform(point.coordinates, at.begin(),
+                         [](uint32_t bits) { return std::bit_cast<float>(bits); });
   if (mode_.cubemap) {
     const CubePoint on_face = project_on_cube(at);
     slice_ += on_face.face;
@@ -110,7 +113,7 @@ void Sample::add_exact(const TexturePoint& point) {
                                                          : floor_of(std::bit_cast<float>(bits)));
     if (!is_inside(index[axis], levels[number].size[axis])) return;
   }
-  add_texel(levels[number], index, kWholeWeight);
+  add_texel(levels[number], index[0], index[1], index[2], kWholeWeight);
   in_first_level_ = count_;
 }
 
@@ -128,19 +131,22 @@ void Sample::add_level(const ImageLevel& level, const std::array<float, 3>& at,
   if (mode_.gathers) {
     constexpr std::array<std::array<int, 2>, 4> kOrder = {{{0, 1}, {1, 1}, {1, 0}, {0, 0}}};
     for (const auto [x, y] : kOrder) {
-      add_tap(level, {first[0] + x, axes_ > 1 ? first[1] + y : 0, first[2]}, 0);
+      add_tap(level, first[0] + x, axes_ > 1 ? first[1] + y : 0, first[2], 0);
     }
     return;
   }
-  for (unsigned corner = 0; corner < (between ? 1U << axes_ : 1); ++corner) {
-    Index index = first;
-    uint32_t weight = 1;
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      const unsigned far = corner >> axis & 1;
-      index[axis] += far;
-      weight *= far != 0 ? fractions[axis] : kOne - fractions[axis];
+  // The far neighbour is left out if it has no weight.
+  const auto neighbours = [&](unsigned axis) { return fractions[axis] != 0 ? 2 : 1; };
+  const auto weight = [&](unsigned axis, int far) {
+    return far != 0 ? fractions[axis] : kOne - fractions[axis];
+  };
+  for (int z = 0; z < neighbours(2); ++z) {
+    for (int y = 0; y < neighbours(1); ++y) {
+      for (int x = 0; x < neighbours(0); ++x) {
+        add_tap(level, first[0] + x, first[1] + y, first[2] + z,
+                weight(0, x) * weight(1, y) * weight(2, z));
+      }
     }
-    if (weight != 0) add_tap(level, index, weight);
   }
 }
 
@@ -160,11 +166,17 @@ void Sample::cross_edge(const ImageLevel& level, Index& index) const {
   index = {floor_of(beyond.s * size), floor_of(beyond.t * size), slice_ - face + beyond.face};
 }
 
-void Sample::add_tap(const ImageLevel& level, Index index, uint32_t weight) {
-  if (mode_.cubemap && texture_.sampler.seamless && texture_.sampler.filters &&
-      !(is_inside(index[0], level.size[0]) && is_inside(index[1], level.size[1]))) {
-    cross_edge(level, index);
+inline void Sample::add_tap(const ImageLevel& level, int64_t x, int64_t y, int64_t z,
+                            uint32_t weight) {
+  if (is_inside(x, level.size[0]) && is_inside(y, level.size[1]) && is_inside(z, level.size[2])) {
+    return add_texel(level, x, y, z, weight);
   }
+  add_outside(level, {x, y, z}, weight);
+}
+
+void Sample::add_outside(const ImageLevel& level, Index index, uint32_t weight) {
+  if (mode_.cubemap && texture_.sampler.seamless && texture_.sampler.filters)
+    cross_edge(level, index);
   for (unsigned axis = 0; axis < axes_; ++axis) {
     if (is_inside(index[axis], level.size[axis])) continue;
     index[axis] = bring_inside(index[axis], level.size[axis], address_mode(axis));
@@ -172,14 +184,13 @@ void Sample::add_tap(const ImageLevel& level, Index index, uint32_t weight) {
     taps_[count_++] = {0, 0, weight};
     return;
   }
-  add_texel(level, index, weight);
+  add_texel(level, index[0], index[1], index[2], weight);
 }
 
-void Sample::add_texel(const ImageLevel& level, const Index& index, uint32_t weight) {
+inline void Sample::add_texel(const ImageLevel& level, uint64_t x, uint64_t row, uint64_t slice,
+                              uint32_t weight) {
   const Image& image = texture_.image;
-  const uint64_t byte = static_cast<uint64_t>(index[0]) * image.format.bytes();
-  const auto row = static_cast<uint64_t>(index[1]);
-  const auto slice = static_cast<uint64_t>(index[2]);
+  const uint64_t byte = x * image.format.bytes();
   uint64_t to_tile = 0;
   if (image.layout == Image::Layout::kArray && image.dimensions > 1) {
     to_tile = offset_in_tiles(byte, row % kTileRows) - (row % kTileRows * level.row_pitch + byte);
@@ -188,49 +199,27 @@ void Sample::add_texel(const ImageLevel& level, const Index& index, uint32_t wei
                      static_cast<uint32_t>(to_tile), weight};
 }
 
-Texel Sample::read(const Tap& tap) const {
-  if (tap.address != 0) return read_texel(texture_, host_pointer(tap.address));
-  Texel border{};
-  std::copy_n(texture_.sampler.border.begin(), texture_.image.format.channels, border.begin());
-  return border;
+inline uint32_t Sample::read(const Tap& tap, unsigned channel) const {
+  if (tap.address != 0) return read_channel(texture_, host_pointer(tap.address), channel);
+  return channel < texture_.image.format.channels ? texture_.sampler.border[channel] : 0;
 }
 
 // Each product is exact in a double, so it makes no difference whether the host fuses it.
-Texel Sample::blend(std::span<const Tap> taps) const {
-  if (taps.size() == 1) return read(taps[0]);
-  const unsigned channels = texture_.image.format.channels;
-  std::array<double, 4> sums{};
-  for (const Tap& tap : taps) {
-    const Texel texel = read(tap);
-    for (unsigned channel = 0; channel < channels; ++channel) {
-      sums[channel] += double{std::bit_cast<float>(texel[channel])} * tap.weight;
-    }
-  }
-  Texel blended{};
-  for (unsigned channel = 0; channel < channels; ++channel) {
-    blended[channel] = filtered_bits(sums[channel] / kWholeWeight);
-  }
-  return blended;
+inline uint32_t Sample::blend(std::span<const Tap> taps, unsigned channel) const {
+  if (taps.size() == 1) return read(taps[0], channel);
+  double sum = 0;
+  for (const Tap& tap : taps) sum += double{std::bit_cast<float>(read(tap, channel))} * tap.weight;
+  return filtered_bits(sum / kWholeWeight);
 }
 
-Texel Sample::value() const {
-  Texel result{};
-  if (mode_.gathers) {
-    for (uint32_t tap = 0; tap < std::min(count_, 4U); ++tap) {
-      result[tap] = read(taps_[tap])[mode_.channel];
-    }
-    return result;
-  }
-  result = blend(taps().first(in_first_level_));
-  if (second_level_weight_ == 0) return result;
-  const Texel second = blend(taps().subspan(in_first_level_));
-  for (size_t channel = 0; channel < result.size(); ++channel) {
-    result[channel] = filtered_bits(
-        (double{std::bit_cast<float>(result[channel])} * (kOne - second_level_weight_) +
-         double{std::bit_cast<float>(second[channel])} * second_level_weight_) /
-        kOne);
-  }
-  return result;
+uint32_t Sample::component(unsigned which) const {
+  if (mode_.gathers) return which < count_ ? read(taps_[which], mode_.channel) : 0;
+  const uint32_t first = blend(taps().first(in_first_level_), which);
+  if (second_level_weight_ == 0) return first;
+  const uint32_t second = blend(taps().subspan(in_first_level_), which);
+  return filtered_bits((double{std::bit_cast<float>(first)} * (kOne - second_level_weight_) +
+                        double{std::bit_cast<float>(second)} * second_level_weight_) /
+                       kOne);
 }
 
 float level_of_detail(const Texture& texture, lower::TextureMode mode,

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "exec/texture/texel.h"
+#include "exec/texture/texture.h"
 #include "lower/texture_mode.h"
 
 namespace warpwise::exec {
@@ -34,7 +34,8 @@ class Sample {
   Sample(const Texture& texture, lower::TextureMode mode, const TexturePoint& point);
 
   std::span<const Tap> taps() const { return {taps_.data(), count_}; }
-  Texel value() const;
+  /// The bits of one of the four results.
+  uint32_t component(unsigned which) const;
 
  private:
   using Index = std::array<int64_t, 3>;
@@ -42,12 +43,14 @@ class Sample {
   void add_exact(const TexturePoint& point);
   void add_level(const ImageLevel& level, const std::array<float, 3>& at,
                  const std::array<int32_t, 3>& offsets);
-  void add_tap(const ImageLevel& level, Index index, uint32_t weight);
-  void add_texel(const ImageLevel& level, const Index& index, uint32_t weight);
+  void add_tap(const ImageLevel& level, int64_t x, int64_t y, int64_t z, uint32_t weight);
+  void add_outside(const ImageLevel& level, Index index, uint32_t weight);
+  void add_texel(const ImageLevel& level, uint64_t x, uint64_t row, uint64_t slice,
+                 uint32_t weight);
   void cross_edge(const ImageLevel& level, Index& index) const;
   AddressMode address_mode(unsigned axis) const;
-  Texel read(const Tap& tap) const;
-  Texel blend(std::span<const Tap> taps) const;
+  uint32_t read(const Tap& tap, unsigned channel) const;
+  uint32_t blend(std::span<const Tap> taps, unsigned channel) const;
 
   const Texture& texture_;
   lower::TextureMode mode_;

@@ -1,9 +1,9 @@
 #include "exec/texture/texel.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 namespace warpwise::exec {
 namespace {
@@ -29,7 +29,9 @@ float linear_of_srgb(uint32_t byte) {
   return kTable[byte];
 }
 
-uint32_t narrow_channel(const Texture& texture, const std::byte* bytes, unsigned channel) {
+}  // namespace
+
+uint32_t widen_channel(const Texture& texture, const std::byte* bytes, unsigned channel) {
   const TexelFormat& format = texture.image.format;
   const bool single_byte = format.channel_bytes == 1;
   uint32_t bits = std::to_integer<uint32_t>(bytes[0]);
@@ -45,21 +47,6 @@ uint32_t narrow_channel(const Texture& texture, const std::byte* bytes, unsigned
   const uint32_t most = sign != 0 ? sign - 1 : single_byte ? 0xFF : 0xFFFF;
   const float value = static_cast<float>(static_cast<int32_t>(extended)) / static_cast<float>(most);
   return std::bit_cast<uint32_t>(std::max(value, -1.0F));
-}
-
-}  // namespace
-
-Texel read_texel(const Texture& texture, const std::byte* bytes) {
-  const TexelFormat& format = texture.image.format;
-  Texel texel{};
-  for (unsigned channel = 0; channel < format.channels; ++channel, bytes += format.channel_bytes) {
-    if (format.channel_bytes == 4) {
-      std::memcpy(&texel[channel], bytes, 4);
-    } else {
-      texel[channel] = narrow_channel(texture, bytes, channel);
-    }
-  }
-  return texel;
 }
 
 }  // namespace warpwise::exec

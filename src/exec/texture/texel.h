@@ -1,17 +1,25 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "exec/texture/texture.h"
 
 namespace warpwise::exec {
 
-/// The bits of four integers or floats.
-using Texel = std::array<uint32_t, 4>;
+/// For a channel of 8 or 16 bits, which is at `bytes`.
+uint32_t widen_channel(const Texture& texture, const std::byte* bytes, unsigned channel);
 
-/// The value of the texel at `bytes`, in the texture's read mode. Channels that it lacks are zero.
-Texel read_texel(const Texture& texture, const std::byte* bytes);
+/// The bits of one channel of a texel, in the texture's read mode. One that it lacks is zero.
+inline uint32_t read_channel(const Texture& texture, const std::byte* texel, unsigned channel) {
+  const TexelFormat& format = texture.image.format;
+  if (channel >= format.channels) return 0;
+  const std::byte* const bytes = texel + size_t{channel} * format.channel_bytes;
+  if (format.channel_bytes != 4) return widen_channel(texture, bytes, channel);
+  uint32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
 
 }  // namespace warpwise::exec
