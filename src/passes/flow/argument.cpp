@@ -5,7 +5,6 @@
 
 #include "base/bits.h"
 #include "base/error.h"
-#include "ptx/rename.h"
 
 namespace warpwise::passes {
 namespace {
@@ -35,10 +34,10 @@ Operand element_of(const Operand& data, uint32_t index, uint32_t count) {
   return count == 1 ? data : named(text("{}.{}", data.name, "xyzw"[index]));
 }
 
-bool mentions(ptx::Statement& statement, const std::string& name) {
-  bool found = false;
-  ptx::for_each_name(statement, [&](const std::string& each) { found |= each == name; });
-  return found;
+bool mentions(const std::vector<Operand>& operands, const std::string& name) {
+  return std::ranges::any_of(operands, [&](const Operand& operand) {
+    return operand.name == name || mentions(operand.elements, name);
+  });
 }
 
 }  // namespace
@@ -143,18 +142,24 @@ void Argument::rewrite(const ptx::Instruction& access, uint32_t block) const {
 }
 
 void Argument::replace(const std::string& name) const {
+  const auto is_access = [&](const ptx::Statement& statement) {
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    return instruction != nullptr && mentions(instruction->operands, name);
+  };
   for (uint32_t block = 0; block < graph_->size(); ++block) {
+    if (std::ranges::none_of(graph_->blocks[block].code, is_access)) continue;
     for (ptx::Statement& statement : std::exchange(graph_->blocks[block].code, {})) {
-      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
-      if (instruction != nullptr && mentions(statement, name)) {
-        rewrite(*instruction, block);
+      if (is_access(statement)) {
+        rewrite(std::get<ptx::Instruction>(statement), block);
       } else {
         graph_->blocks[block].code.push_back(std::move(statement));
       }
     }
   }
-  std::erase_if(graph_->declarations,
-                [&](ptx::Statement& declaration) { return mentions(declaration, name); });
+  std::erase_if(graph_->declarations, [&](const ptx::Statement& declaration) {
+    const auto* variable = std::get_if<ptx::Variable>(&declaration);
+    return variable != nullptr && !variable->range && variable->name == name;
+  });
 }
 
 void Argument::assign(const Operand& other, bool loads, uint32_t block) const {

@@ -64,10 +64,11 @@ class ArrayFinder {
     origins_ = find_origins(kernel_, found_.graph.parameters);
     reaches_ = find_reaches(kernel_, origins_, found_.kernel());
     const std::vector<bool> steering = find_steering(kernel_, reaches_);
+    const Roots swapped = find_swapped(kernel_, reaches_);
     add_arrays();
     for (const Step& step : kernel_.steps) {
       const uint32_t index = kernel_.index_of(step);
-      refuse(step, obstacle_in_access(step, reaches_[index], origins_, steering[index]));
+      refuse(step, obstacle_in_access(step, reaches_[index], origins_, swapped, steering[index]));
       if (step.use) note_access(step, *step.use, steering[index]);
     }
     add_sites();

@@ -23,8 +23,7 @@ std::string obstacle_in_call(const ptx::Instruction& call) {
 }
 
 std::string obstacle_in_name(std::string_view name, const ptx::Module& module) {
-  if (name == "%total_smem_size" || name == "%aggr_smem_size" ||
-      name.starts_with("%reserved_smem")) {
+  if (name == "%total_smem_size" || name == "%aggr_smem_size") {
     return text("it reads {}, which a copy in shared memory would change", name);
   }
   if (name.starts_with("%cluster") || name == "%nclusterid" || name == "%is_explicit_cluster") {
@@ -96,8 +95,17 @@ std::string obstacle_in_code(const Step& step, const KernelSteps& kernel,
   return {};
 }
 
+Roots find_swapped(const KernelSteps& kernel, std::span<const Reach> reaches) {
+  Roots swapped;
+  for (const Step& step : kernel.steps) {
+    const Reach& reach = reaches[kernel.index_of(step)];
+    if (reach.is_one_array() && step.instruction->has("cas")) swapped.set(reach.roots.front());
+  }
+  return swapped;
+}
+
 std::string obstacle_in_access(const Step& step, const Reach& reach, const Origins& origins,
-                               bool steers) {
+                               const Roots& swapped, bool steers) {
   if (!step.use) return {};
   const ptx::Instruction& instruction = *step.instruction;
   if (step.use->writes && reach.is_unknown()) {
@@ -105,7 +113,9 @@ std::string obstacle_in_access(const Step& step, const Reach& reach, const Origi
                 step.use->opaque ? "a handle or map that might lead to any array"
                                  : "a pointer of unknown origin");
   }
-  const bool polls = step.use->strong && steers && !instruction.has("cta");
+  const bool watches = step.use->strong ? !instruction.has("cta") : instruction.has("sys");
+  const bool retries = reach.is_one_array() && swapped[reach.roots.front()];
+  const bool polls = watches && steers && !retries;
   if (reach.may_be_off_chip() && instruction.opcode() != "fence" &&
       (polls || acquires_widely(instruction))) {
     return synchronises(instruction);

@@ -55,8 +55,9 @@ class AddressHolders {
 }  // namespace
 
 bool module_may_write(const ptx::Module& module, const ptx::Variable& variable) {
-  // nvcc's name for a string literal, whose address goes to vprintf.
-  if (variable.space == ptx::Space::kConst || variable.name.starts_with("$str")) return false;
+  if (variable.space == ptx::Space::kConst) return false;
+  // nvcc's names for literals, whose addresses go to vprintf and __assertfail.
+  if (variable.name.starts_with("$str") || variable.name.starts_with("__unnamed_")) return false;
   if (variable.linkage == ptx::Linkage::kExtern || variable.managed) return true;
   for (const ptx::Variable& holder : module.variables) {
     if (!holder.initializer) continue;

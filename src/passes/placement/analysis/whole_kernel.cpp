@@ -142,6 +142,9 @@ ptx::Module shell_of(const ptx::Module& module) {
     // Lines name their functions by its labels.
     if (section.name == ".debug_str") shell.sections.push_back(section);
   }
+  if (module.is_debug()) {  // ptxas wants these, but they may be empty.
+    shell.sections.insert(shell.sections.end(), {{".debug_info"}, {".debug_abbrev"}});
+  }
   return shell;
 }
 
