@@ -135,9 +135,7 @@ class HintRewriter {
   void check(const Region& region) {
     // A wait before a point that is reached once takes the point's block into the rounds.
     BlockList blocks = region.blocks;
-    BlockList parking;
-    add_parking_for_waits(graph_, region, hazards_, parking);
-    if (!region.repeats && !parking.empty()) blocks.push_back(region.point);
+    if (!region.repeats && has_wait(graph_, region, hazards_)) blocks.push_back(region.point);
     if (const std::string hazard = hazards_.explain(graph_, blocks); !hazard.empty()) {
       remark_.refusal = text("{}, so the lanes that run it cannot be regrouped", hazard);
       throw Refusal{};

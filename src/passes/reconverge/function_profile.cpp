@@ -67,8 +67,13 @@ FunctionProfile::FunctionProfile(const ptx::Function& function)
       successors(graph.successors()),
       nest(successors),
       dominators(immediate_dominators(successors)),
+      dominated(graph.size()),
       issued(graph.size()),
-      costs(graph.size()) {}
+      costs(graph.size()) {
+  for (uint32_t block = 1; block < graph.size(); ++block) {
+    if (dominators[block] != kNoNode) dominated[dominators[block]].push_back(block);
+  }
+}
 
 double FunctionProfile::lanes(uint32_t block) const {
   for (; dominators[block] != kNoNode; block = dominators[block]) {
@@ -93,14 +98,7 @@ uint32_t FunctionProfile::block_before(uint32_t loop) const {
 
 double FunctionProfile::cost_dominated_by(uint32_t block) const {
   const uint32_t loop = nest.innermost[block];
-  const Graph children = [&] {
-    Graph tree(dominators.size());
-    for (uint32_t each = 1; each < dominators.size(); ++each) {
-      if (dominators[each] != kNoNode) tree[dominators[each]].push_back(each);
-    }
-    return tree;
-  }();
-  const BlockSet below = reached_from(children, std::array{block}, BlockSet(graph.size(), true));
+  const BlockSet below = reached_from(dominated, std::array{block}, BlockSet(graph.size(), true));
   double cost = costs[block];
   for (uint32_t each = 0; each < graph.size(); ++each) {
     if (below[each] && nest.contains(loop, each)) cost += costs[each];

@@ -32,6 +32,7 @@ struct FunctionProfile {
   Graph successors;
   LoopNest nest;
   std::vector<uint32_t> dominators;
+  Graph dominated;  // The same tree, from each block to its children.
 
   std::vector<Issued> issued;  // For each block.
   std::vector<Call> calls;     // Those by name that ran, the most frequent first.

@@ -1,6 +1,7 @@
 #include "passes/reconverge/parking.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace warpwise::passes {
 namespace {
@@ -41,6 +42,12 @@ BlockList parking_for_threshold(const Graph& graph, const Region& region) {
     }
   }
   return parking;
+}
+
+bool has_wait(const FlowGraph& graph, const Region& region, const Hazards& hazards) {
+  const std::vector<BlockList> cycles = cycles_among(graph.successors(), region.blocks);
+  return std::ranges::any_of(cycles | std::views::join,
+                             [&](uint32_t block) { return hazards.polls(graph.blocks[block]); });
 }
 
 void add_parking_for_waits(const FlowGraph& graph, const Region& region, const Hazards& hazards,

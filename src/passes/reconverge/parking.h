@@ -17,6 +17,9 @@ bool is_merged_loop(const Graph& graph, const Region& region);
 /// a loop merge, and before the next trip in an iteration delay.
 BlockList parking_for_threshold(const Graph& graph, const Region& region);
 
+/// Whether some cycle of the region polls.
+bool has_wait(const FlowGraph& graph, const Region& region, const Hazards& hazards);
+
 /// Adds places until every cycle of the region that polls passes one, or the point. A lane that
 /// waits for a stopped one then stops too, and the other gets its turn.
 void add_parking_for_waits(const FlowGraph& graph, const Region& region, const Hazards& hazards,
