@@ -1,36 +1,18 @@
 // The arrays of what nvcc really emits, optimised and for debugging.
 
-#include <cstdio>
-#include <cstdlib>
 #include <map>
 
 #include "arrays/describe.h"
 #include "ptx/names.h"
 #include "ptx/printer.h"
+#include "ptx/toolkit.h"
 
 namespace warpwise::test {
 namespace {
 
-ptx::Module compile(const char* flag) {
-  const std::string command = text("'{}/nvcc' -arch=sm_90 -ptx {} -o - '{}/kernels.cu'",
-                                   WARPWISE_CUDA_BIN, flag, WARPWISE_TEST_DIR);
-  FILE* pipe = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
-  REQUIRE(pipe != nullptr);
-  std::string code;
-  for (int letter = std::fgetc(pipe); letter != EOF; letter = std::fgetc(pipe)) {
-    code += static_cast<char>(letter);
-  }
-  REQUIRE(pclose(pipe) == 0);
-  return ptx::parse(code, "kernels.ptx");
-}
-
-bool ptxas_accepts(const ptx::Module& module) {
-  const std::string command =
-      text("'{}/ptxas' -arch=sm_90 --warning-as-error -o /dev/null -", WARPWISE_CUDA_BIN);
-  FILE* pipe = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor)
-  REQUIRE(pipe != nullptr);
-  std::fputs(ptx::print(module).c_str(), pipe);
-  return pclose(pipe) == 0;
+ptx::Module compile(std::string_view flag) {
+  const std::string arguments = text("-ptx {} '{}/kernels.cu'", flag, WARPWISE_TEST_DIR);
+  return ptx::parse(testing::run_tool("nvcc", arguments), "kernels.ptx");
 }
 
 std::string summary_of(const passes::KernelArrays& kernel) {
@@ -45,7 +27,7 @@ std::string summary_of(const passes::KernelArrays& kernel) {
 }
 
 TEST_CASE("nvcc's kernels have the arrays of their source, with -G too") {
-  const std::map<std::string, std::string> expected = {
+  std::map<std::string, std::string> expected = {
       {"structure", "arg0+0 affine; arg0+16 written; "},
       {"grid_constant", "arg0+0 affine; arg0+16 written; "},
       {"pitched", "arg1 affine; arg3 written; "},
@@ -55,6 +37,8 @@ TEST_CASE("nvcc's kernels have the arrays of their source, with -G too") {
   };
   for (const char* flag : {"-lineinfo", "-G"}) {
     const ptx::Module module = compile(flag);
+    // Debug code reads constants by generic addresses.
+    if (module.is_debug()) expected["variables"] = "arg0 written; weights pinned; bias affine; ";
     size_t kernels = 0;
     for (const ptx::Function& function : module.functions) {
       if (!function.is_kernel) continue;
@@ -65,7 +49,7 @@ TEST_CASE("nvcc's kernels have the arrays of their source, with -G too") {
         const passes::KernelArrays kernel = passes::find_arrays(module, function);
         CHECK(summary_of(kernel) == expected.at(name));
         CHECK(kernel.sites.back().place.file.ends_with("kernels.cu"));
-        CHECK(ptxas_accepts(kernel.module));
+        CHECK_NOTHROW(testing::assemble(ptx::print(kernel.module), "--warning-as-error"));
       } catch (const passes::Refusal& refusal) {
         FAIL_CHECK(refusal.reason);
       }

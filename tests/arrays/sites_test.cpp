@@ -68,7 +68,7 @@ TEST_CASE("an array steers if its values reach an address or a branch") {
 TEST_CASE("a load is as deep as its address, and the stores that it cannot pass") {
   const char* chase =
       "ld.u32 %r0, [%a0]; mad.wide.u32 %rd0, %r0, 4, %a1; ld.u32 %r1, [%rd0]; ld.u32 %r2, [%a2];"
-      "bra L; L: mad.wide.u32 %rd1, %r1, 4, %a1; ld.u32 %r3, [%rd1];";
+      "@%p0 bra L; L: mad.wide.u32 %rd1, %r1, 4, %a1; ld.u32 %r3, [%rd1];";
   CHECK(depths_of(chase, &passes::Site::depth) == "0100");
   const char* copy =
       "ld.u32 %r0, [%a0]; st.u32 [%a1], %r0; ld.u32 %r3, [%a1+8]; ld.u32 %r1, [%a0+4];"
@@ -91,7 +91,7 @@ TEST_CASE("a site has its size and route, and an array those of most of its load
 
 TEST_CASE("a block's work counts fused operations, expansions and no moves") {
   const passes::KernelArrays kernel = arrays_of(R"(
-    bra L; L:
+    @%p0 bra L; L:
     cvta.to.global.u64 %rd0, %a0; mul.wide.u32 %rd1, %t, 4; add.s64 %rd2, %rd0, %rd1;
     add.s64 %rd3, %rd2, 8; ld.global.f64 %fd0, [%rd3];
     mul.f64 %fd1, %fd0, %fd0; add.f64 %fd2, %fd1, %fd0;

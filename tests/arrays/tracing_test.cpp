@@ -170,6 +170,9 @@ TEST_CASE("a write that might reach any array refuses the kernel") {
       {"ld.u64 %rd0, [%a0];\n st.u32 [%rd0], 0;", ", st.u32 writes through a pointer of unknown"},
       {"ld.u64 %rd0, [%a0]; add.s64 %rd1, %rd0, %a1; red.add.u32 [%rd1], 1;", "at PTX line"},
       {"shr.u64 %rd0, %a0, 4; shl.b64 %rd1, %rd0, 4; st.u32 [%rd1], 0;", "unknown origin"},
+      {"cvta.to.global.u64 %rd0, %a0; shl.b64 %rd1, %rd0, 0; add.s64 %rd2, %rd1, %a1;"
+       "st.u32 [%rd2], 0;",
+       "unknown origin"},
       {"st.global.u32 [4096], 0;", "unknown origin"},
       {"sust.b.1d.b32.trap [%a0, {%t}], {%t};", "handle or map"},
       {"cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%a0, {%t}], [%t];", "handle or map"},

@@ -30,20 +30,28 @@ Roots find_pointers(const Origins& origins, const ptx::Function& function) {
     pointers[index] = index < kFixedRoots || root.variable != nullptr ||
                       (!declared.empty() && declared[root.parameter]);
   }
-  for (const Origin& address : origins.addresses) {
-    for (const Sum& sum : address.sums()) {
-      if (sum.part == Sum::Part::kWhole && sum.added.count() == 1) pointers |= sum.added;
+  pointers.reset(kLoadedRoot);
+  // An address's only root is its pointer, unless another pointer hides in its number. The plainest
+  // addresses come first, to reveal those.
+  for (const Roots& suspects : {~Roots(), Roots()}) {
+    for (const Origin& address : origins.addresses) {
+      if ((address.mixed() & (suspects | pointers)).any()) continue;
+      for (const Sum& sum : address.sums()) {
+        if (sum.part == Sum::Part::kWhole && sum.added.count() == 1) pointers |= sum.added;
+      }
+      pointers.reset(kLoadedRoot);
     }
   }
-  return pointers.reset(kLoadedRoot);
+  return pointers;
 }
 
-Roots bases_of(const Sum& sum, const Roots& pointers) {
-  if (sum.part != Sum::Part::kWhole || sum.added.none()) return Roots().set(kLoadedRoot);
+Roots bases_of(const Sum& sum, const Roots& mixed, const Roots& pointers) {
+  const Roots unknown = Roots().set(kLoadedRoot);
+  if (sum.part != Sum::Part::kWhole || sum.added.none()) return unknown;
   // In a + b - c, with c a pointer, either of the others may be the one that c cancels.
   if ((sum.taken & pointers).any()) return sum.added;
   if ((sum.added & pointers).any()) return sum.added & pointers;
-  return sum.added[kLoadedRoot] ? Roots().set(kLoadedRoot) : sum.added;
+  return sum.added[kLoadedRoot] || (mixed & pointers).any() ? unknown : sum.added;
 }
 
 }  // namespace
@@ -67,7 +75,7 @@ std::vector<Reach> find_reaches(const KernelSteps& kernel, const Origins& origin
     } else if (space == ptx::Space::kParam) {
       bases.set(kParameterRoot);
     } else {
-      for (const Sum& sum : address.sums()) bases |= bases_of(sum, pointers);
+      for (const Sum& sum : address.sums()) bases |= bases_of(sum, address.mixed(), pointers);
       // The offset may cancel the base, as in p[q - p].
       if ((bases & address.mixed()).any()) {
         // Local memory is followed only where it is the base.
