@@ -7,6 +7,7 @@
 #include "device/status.h"
 #include "lower/lower.h"
 #include "passes/fuse.h"
+#include "passes/plan.h"
 #include "ptx/printer.h"
 
 namespace warpwise::device {
@@ -40,14 +41,6 @@ std::optional<Dim3> dimensions(const ptx::Function& function, std::string_view d
 bool needs_cluster(const ptx::Function& function) {
   const std::optional<Dim3> size = dimensions(function, "reqnctapercluster");
   return size ? size->count() > 1 : function.directive("explicitcluster") != nullptr;
-}
-
-/// "sm_90a", among others such as "debug".
-std::string_view machine_target(const ptx::Module& module) {
-  for (const std::string& target : module.targets) {
-    if (target.starts_with("sm_")) return target;
-  }
-  return {};
 }
 
 /// So that ptxas spends no time on them. Debug data refers to their labels, and keeps them.
@@ -158,7 +151,7 @@ Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   fuse(function);
   Kernel kernel;
   kernel.name = demangle(function.name);
-  kernel.architecture = architecture_of(machine_target(code_.ptx));
+  kernel.architecture = architecture_of(passes::target_of(code_.ptx));
   kernel.constant_bytes = constant_bytes_;
   if (const auto bounds = dimensions(function, "maxntid")) kernel.max_threads = bounds->count();
   kernel.required_block = dimensions(function, "reqntid");
@@ -206,7 +199,8 @@ void Module::lower_into(Kernel& kernel, const ptx::Module& code, const ptx::Func
 }
 
 std::string Module::ptxas_target() const {
-  return text("sm_{}{}", capability_of(gpu_), machine_target(code_.ptx).ends_with('a') ? "a" : "");
+  return text("sm_{}{}", capability_of(gpu_),
+              passes::target_of(code_.ptx).ends_with('a') ? "a" : "");
 }
 
 void Module::fuse(const ptx::Function& kernel) {
