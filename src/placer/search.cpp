@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/bits.h"
+
 namespace warpwise::placer {
 namespace {
 
@@ -12,30 +14,83 @@ constexpr double kLeastGain = 1e-9;
 
 bool beats(double cycles, double best) { return cycles < best * (1 - kLeastGain); }
 
-void consider(Found& found, const Placement& placement, const Model& model) {
-  if (!model.fits(placement)) return;
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+/// Returns the placement's cycles.
+double consider(Found& found, const Placement& placement, const Model& model) {
+  if (!model.fits(placement)) return kNever;
   ++found.nodes;
-  if (const double cycles = model.estimate(placement).cycles(); beats(cycles, found.cycles)) {
+  const double cycles = model.estimate(placement).cycles();
+  if (beats(cycles, found.cycles)) {
     found.cycles = cycles;
     found.placement = placement;
   }
+  return cycles;
 }
 
 Found original_of(const Model& model) {
-  const Placement original = model.space().original();
-  if (!model.fits(original)) return {original, std::numeric_limits<double>::infinity()};
-  return {original, model.estimate(original).cycles(), 1};
+  Found found{model.space().original(), kNever};
+  consider(found, model.space().original(), model);
+  return found;
+}
+
+void climb(Found& found, const Model& model) {
+  for (Placement start; start != found.placement;) {
+    start = found.placement;
+    Placement moved = start;
+    for (size_t array = 0; array < start.size(); ++array) {
+      for (const uint8_t memory : model.space().arrays[array].memories) {
+        moved[array] = memory;
+        if (memory != start[array]) consider(found, moved, model);
+      }
+      moved[array] = start[array];
+    }
+  }
+}
+
+/// Moves one array, and every other time gives its old memory to a second.
+Placement neighbour_of(Placement placement, const Space& space, uint64_t seed) {
+  const auto below = [&](size_t bound) { return (seed = mix_bits(seed + 1)) % bound; };
+  const size_t array = below(placement.size());
+  const std::vector<uint8_t>& memories = space.arrays[array].memories;
+  const uint8_t vacated = std::exchange(placement[array], memories[below(memories.size())]);
+  const size_t second = below(2 * placement.size());
+  if (second < placement.size() &&
+      std::ranges::count(space.arrays[second].memories, vacated) != 0) {
+    placement[second] = vacated;
+  }
+  return placement;
+}
+
+/// Threshold accepting: a seeded walk that takes ever smaller losses. It gets past what stops the
+/// greedy search, such as a large array that holds the room of several small ones.
+Found wander(const Model& model, uint64_t steps) {
+  constexpr double kFirstLoss = 0.15;
+  Found found = original_of(model);
+  Placement at = found.placement;
+  double cycles = found.cycles;
+  for (uint64_t seed = 0; found.nodes < steps && seed < 8 * steps; ++seed) {
+    Placement next = neighbour_of(at, model.space(), seed);
+    if (next == at) continue;
+    const double left = 1 - static_cast<double>(found.nodes) / static_cast<double>(steps);
+    const double next_cycles = consider(found, next, model);
+    if (next_cycles > cycles * (1 + kFirstLoss * left * left)) continue;
+    at = std::move(next);
+    cycles = next_cycles;
+  }
+  climb(found, model);
+  return found;
 }
 
 /// A node's bound is the greater of two. One is the time of the arrays that it has placed. The
-/// other is linear, from the tangent at the greedy placement, and so can add each open array's
+/// other is linear, from the tangent at the starting placement, and so can add each open array's
 /// cheapest memory.
 class BranchAndBound {
  public:
-  BranchAndBound(const Model& model, uint64_t max_nodes)
+  BranchAndBound(const Model& model, Found start, uint64_t max_nodes)
       : model_(model),
         max_nodes_(max_nodes),
-        found_(search_greedily(model)),
+        found_(std::move(start)),
         placement_(found_.placement) {
     if (model.fits(placement_)) weights_ = tangent_at(model.estimate(placement_).loads);
     for (uint32_t array = 0; array < placement_.size(); ++array) {
@@ -114,23 +169,15 @@ class BranchAndBound {
 
 Found search_greedily(const Model& model) {
   Found found = original_of(model);
-  for (Placement start; start != found.placement;) {
-    start = found.placement;
-    Placement moved = start;
-    for (size_t array = 0; array < start.size(); ++array) {
-      for (const uint8_t memory : model.space().arrays[array].memories) {
-        moved[array] = memory;
-        if (memory != start[array]) consider(found, moved, model);
-      }
-      moved[array] = start[array];
-    }
-  }
+  climb(found, model);
   return found;
 }
 
 Found branch_and_bound(const Model& model, uint64_t max_nodes) {
-  return BranchAndBound(model, model.space().size() > kSurelySearched ? max_nodes : UINT64_MAX)
-      .run();
+  if (model.space().size() <= kSurelySearched) {
+    return BranchAndBound(model, search_greedily(model), UINT64_MAX).run();
+  }
+  return BranchAndBound(model, wander(model, max_nodes * 3 / 4), max_nodes).run();
 }
 
 void for_each_placement(const Model& model, const std::function<void(const Placement&)>& visit) {

@@ -17,8 +17,8 @@ struct Found {
 /// From the original, makes the one move that gains most, until none gains.
 Found search_greedily(const Model& model);
 
-/// Starts from the greedy result. A space of more than kSurelySearched placements gets only
-/// `max_nodes`, after which the best so far stands.
+/// A space of more than kSurelySearched placements gets only about `max_nodes`, most of them for a
+/// local search to start from, and then the best so far stands.
 constexpr double kSurelySearched = 2e6;
 constexpr uint64_t kMaxNodes = 4000;
 Found branch_and_bound(const Model& model, uint64_t max_nodes = kMaxNodes);

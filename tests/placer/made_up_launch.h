@@ -69,8 +69,7 @@ inline MadeUpLaunch make_up_launch(const spec::Gpu& gpu, const std::vector<MadeU
 }
 
 /// Of 256 bytes to `most_bytes`.
-inline std::vector<MadeUpArray> random_arrays(uint32_t count, uint32_t most_bytes,
-                                              Random& random) {
+inline std::vector<MadeUpArray> random_arrays(uint32_t count, uint32_t most_bytes, Random& random) {
   std::vector<MadeUpArray> arrays(count);
   for (MadeUpArray& array : arrays) {
     array.reads = static_cast<MadeUpArray::Reads>(random.below(4));

@@ -41,16 +41,19 @@ TEST_CASE("branch and bound finds what exhaustive search does, and greedy search
   CHECK(greedy_misses > 0);  // Or the bounds were never put to the test.
 }
 
-TEST_CASE("a large search keeps to its nodes, and says that it stopped") {
+TEST_CASE("a large search keeps to its nodes, and still beats the greedy one") {
   test::Random random(2);
   const spec::Gpu gpu = spec::load_gpu("k20c");
-  const auto [profile, space] = test::make_up_launch(gpu, test::random_arrays(16, 8192, random));
-  const Model model(gpu, profile, space);
-  const Found greedy = search_greedily(model);
-  const Found found = branch_and_bound(model, greedy.nodes + 10);
-  CHECK(found.nodes == greedy.nodes + 10);
-  CHECK(!found.is_best);
-  CHECK(found.cycles <= greedy.cycles);
+  double ratio = 1;
+  for (int round = 0; round < 6; ++round) {
+    const auto [profile, space] = test::make_up_launch(gpu, test::random_arrays(16, 8192, random));
+    const Model model(gpu, profile, space);
+    const Found found = branch_and_bound(model);
+    CHECK((found.is_best || found.nodes == kMaxNodes));
+    CHECK(model.fits(found.placement));
+    ratio *= found.cycles / search_greedily(model).cycles;
+  }
+  CHECK(ratio < 0.99);
 }
 
 TEST_CASE("copies that do not fit together are never chosen") {
@@ -75,7 +78,7 @@ TEST_CASE("the model knows what each memory is for") {
 TEST_CASE("a changed description changes the choice") {
   const MadeUpArray table{Reads::kAtRandom, 2048};
   CHECK(best_memory(spec::load_gpu("gtx480", {"memory.shared.serialise=address1 != address2",
-                                              "memory.constant.serialise=0"}),
+                                              "memory.constant.serialise=false"}),
                     table) == "constant");
 }
 
