@@ -127,7 +127,7 @@ std::string winding_addresses(std::string_view space) {
     sub.s64 %d7, %d1, 8192; ld.{0}.u32 %r1, [%d7+8196]; mad.lo.u32 %r0, %r0, 3, %r1;
     and.b64 %d8, %d4, -8; ld.{0}.u32 %r1, [%d8+4]; mad.lo.u32 %r0, %r0, 3, %r1;
     // One register holds the index, then the address, then the value.
-    cvt.u64.u32 %d9, %t; shl.b64 %d9, %d9, 3; add.s64 %d9, %d0, %d9; ld.{0}.u64 %d9, [%d9];
+    cvt.u64.u32 %d9, %t; shl.b64 %d9, %d9, 3; add.s64 %d9, %d0, %d9; ld.{0}.u32 %d9, [%d9];
     cvt.u32.u64 %r1, %d9; and.b32 %r1, %r1, 1020; cvt.u64.u32 %d10, %r1;
     add.s64 %d10, %d10, %d0; ld.{0}.u32 %r1, [%d10];
     mad.lo.u32 %r0, %r0, 3, %r1;
