@@ -126,11 +126,9 @@ std::string winding_addresses(std::string_view space) {
     add.s64 %d6, %d4, 1; ld.{0}.u32 %r1, [%d6]; mad.lo.u32 %r0, %r0, 3, %r1;
     sub.s64 %d7, %d1, 8192; ld.{0}.u32 %r1, [%d7+8196]; mad.lo.u32 %r0, %r0, 3, %r1;
     and.b64 %d8, %d4, -8; ld.{0}.u32 %r1, [%d8+4]; mad.lo.u32 %r0, %r0, 3, %r1;
-    // One register holds the index, then the address, then the value.
-    cvt.u64.u32 %d9, %t; shl.b64 %d9, %d9, 3; add.s64 %d9, %d0, %d9; ld.{0}.u32 %d9, [%d9];
-    cvt.u32.u64 %r1, %d9; and.b32 %r1, %r1, 1020; cvt.u64.u32 %d10, %r1;
-    add.s64 %d10, %d10, %d0; ld.{0}.u32 %r1, [%d10];
-    mad.lo.u32 %r0, %r0, 3, %r1;
+    // An offset that comes from data, and is scaled in place.
+    and.b32 %r1, %r1, 127; cvt.u64.u32 %d9, %r1; shl.b64 %d9, %d9, 3;
+    add.s64 %d10, %d0, %d9; ld.{0}.u32 %r1, [%d10]; mad.lo.u32 %r0, %r0, 3, %r1;
     mad.wide.u32 %d11, %t, 4, %a0; st.global.u32 [%d11], %r0;)",
               space);
 }

@@ -21,7 +21,9 @@ bool is_integer(const ptx::Instruction& instruction, std::string_view operation,
 
 Operand low_word(int64_t value) { return integer(static_cast<int32_t>(value)); }
 
-bool is_zero(const Operand& value) { return value.kind == Kind::kInteger && value.value == 0; }
+bool copies_address(const ptx::Instruction& instruction) {
+  return instruction.operands.size() == 2 && (is_integer(instruction, "mov") || is_integer(instruction, "cvta.global") || is_integer(instruction, "cvta.to.global"));
+}
 
 }  // namespace
 
@@ -93,6 +95,23 @@ bool Offsets::loads_pointer(const ptx::Instruction& instruction, const Array& ar
          address.value == array.offset;
 }
 
+/// Whether the register only ever holds the base of the array's extent.
+bool Offsets::is_base(const Operand& value, uint32_t array) const {
+  constexpr int kMostCopies = 8;
+  const Array& sought = kernel_.arrays[array];
+  const Operand* source = &value;
+  for (int copies = 0; copies < kMostCopies && source->kind == Kind::kName && source->value == 0; ++copies) {
+    if (source->name == sought.variable) return true;
+    const std::span<const uint32_t> writers = flow_.writers_of(source->name);
+    if (writers.size() != 1) break;
+    const ptx::Instruction& writer = *flow_.steps[writers[0]].instruction;
+    if (writer.operands[0].name != source->name) break;
+    if (!copies_address(writer)) return moves_[array].from_base && loads_pointer(writer, sought);
+    source = &writer.operands[1];
+  }
+  return false;
+}
+
 /// A special register, such as the clock, may not read the same twice.
 bool Offsets::has_plain_sources(const ptx::Instruction& instruction) const {
   return std::ranges::all_of(instruction.operands, [&](const Operand& operand) {
@@ -111,7 +130,8 @@ Operand Offsets::of(const Operand& value, const Frame& frame, const Emitter& out
     if (is_zero(start)) return number;
     return is_zero(number) ? start : out.word("add.s32", {start, number});
   }
-  const uint32_t bytes = register_bytes(value, kernel_.graph);
+  if (frame.array && is_base(value, *frame.array)) return moves_[*frame.array].start;
+const uint32_t bytes = register_bytes(value, kernel_.graph);
   if (bytes == 0) return translate(out.wide("mov.u64", {value}), frame, out);
   if (bytes != 8) return translate(value, frame, out);
 
@@ -156,10 +176,7 @@ std::optional<Offsets::Rule> Offsets::rule_for(const ptx::Instruction& writer, c
   if (operands.size() < 2 || !has_plain_sources(writer)) return {};
   const bool in_place = operands[0].name == operands[1].name;
 
-  if (is_integer(writer, "mov") || is_integer(writer, "cvta.global") ||
-      is_integer(writer, "cvta.to.global")) {
-    return Rule{"mov.b32", {of(operands[1], frame, out)}};
-  }
+  if (copies_address(writer)) return Rule{"mov.b32", {of(operands[1], frame, out)}};
   if (frame == Frame{} && !in_place &&
       (writer.mnemonic == "cvt.s64.s32" || writer.mnemonic == "cvt.u64.u32")) {
     return Rule{"mov.b32", {of(operands[1], frame, out)}};
@@ -183,8 +200,10 @@ std::optional<Offsets::Rule> Offsets::sum_rule(const ptx::Instruction& writer, c
     return {};
   }
   if (facts_of(*step).zeros < frame.shift) return {};
-  return Rule{text("{}.s32", writer.opcode()),
-              {of(*from, frame, out), of(*step, {.shift = frame.shift}, out)}};
+  const Operand first = of(*from, frame, out);
+  const Operand second = of(*step, {.shift = frame.shift}, out);
+  if (writer.opcode() == "add" && is_zero(first)) return Rule{"mov.b32", {second}};
+  return Rule{text("{}.s32", writer.opcode()), {first, second}};
 }
 
 std::optional<Offsets::Rule> Offsets::product_rule(const ptx::Instruction& writer,
@@ -204,9 +223,8 @@ std::optional<Offsets::Rule> Offsets::product_rule(const ptx::Instruction& write
   }
   const Operand count = of(operands[1], {}, out);
   const Operand scale = low_word(factor >> frame.shift);
-  if (!adds)
-    return scale.value == 1 ? Rule{"mov.b32", {count}} : Rule{"mul.lo.s32", {count, scale}};
-  const Operand from = of(operands[3], frame, out);
+  const Operand from = adds ? of(operands[3], frame, out) : integer(0);
+  if (is_zero(from)) {return scale.value == 1 ? Rule{"mov.b32", {count}} : Rule{"mul.lo.s32", {count, scale}};}
   return scale.value == 1 ? Rule{"add.s32", {count, from}}
                           : Rule{"mad.lo.s32", {count, scale, from}};
 }
