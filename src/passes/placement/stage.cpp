@@ -160,13 +160,15 @@ class Stager {
     if (route == Route::kTexture) {
       // The register was rounded down to a texel and the sum is aligned, so this rounds up.
       const int64_t texels = (displacement + site.bytes - 1) >> frame.shift;
-      if (texels != 0 || place.kind != Kind::kName) {place = out.word("add.s32", {place, integer(static_cast<int32_t>(texels))});}
+      if (texels != 0 || place.kind != Kind::kName) {
+        place = out.word("add.s32", {place, integer(static_cast<int32_t>(texels))});
+      }
       return load_texel(load, editor_.parameter(needs.textures.at(site.bytes)), place,
                         kernel_.graph, out);
     }
     if (!is_copied(route)) {
       const Operand& base = moves_[site.array].base;
-place = is_zero(place) ? base : out.wide("mad.wide.s32", {place, integer(1), base});
+      place = is_zero(place) ? base : out.wide("mad.wide.s32", {place, integer(1), base});
     }
     load_by(route, load, address_at(place, static_cast<int32_t>(displacement)), out);
   }

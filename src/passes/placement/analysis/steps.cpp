@@ -21,6 +21,8 @@ std::vector<uint32_t> blocks_in_running_order(const FlowGraph& graph) {
   return order;
 }
 
+}  // namespace
+
 bool writes_first_operand(const ptx::Instruction& instruction) {
   if (instruction.operands.empty()) return false;
   const ptx::Operand::Kind kind = instruction.operands[0].kind;
@@ -29,8 +31,6 @@ bool writes_first_operand(const ptx::Instruction& instruction) {
   return kind != ptx::Operand::Kind::kAddress &&
          !instruction.is_any_of({"bra", "brx", "nanosleep", "stackrestore"});
 }
-
-}  // namespace
 
 KernelSteps::KernelSteps(const ptx::Module& module, const FlowGraph& graph)
     : extents_(graph.size()) {

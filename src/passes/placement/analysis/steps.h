@@ -12,6 +12,8 @@
 
 namespace warpwise::passes::analysis {
 
+bool writes_first_operand(const ptx::Instruction& instruction);
+
 /// Whatever holds a value: a register, a variable's name, or a word of local memory. The analyses
 /// keep one fact for each, true of all that it ever holds: nvcc seldom uses a register twice.
 struct Node {

@@ -3,17 +3,12 @@
 #include <unordered_set>
 #include <utility>
 
+#include "passes/placement/analysis/steps.h"
+
 namespace warpwise::passes::editing {
 namespace {
 
 constexpr std::string_view kCarry = "the carry";
-
-bool writes_first_operand(const ptx::Instruction& instruction) {
-  if (instruction.operands.empty() || instruction.operands[0].kind == Kind::kAddress) return false;
-  if (instruction.is_any_of({"bar", "barrier"})) return instruction.has("red");
-  if (instruction.opcode() == "call") return instruction.operands[0].kind == Kind::kList;
-  return !instruction.is_any_of({"bra", "brx", "nanosleep", "stackrestore"});
-}
 
 bool computes_addresses(const ptx::Instruction& instruction) {
   return instruction.is_any_of({"add", "cvt", "cvta", "mad", "mov", "mul", "selp", "shl", "sub"});
@@ -53,7 +48,7 @@ void Dataflow::add(const ptx::Instruction& instruction) {
   Names written;
   for (const Operand& operand : instruction.operands) {
     const bool is_result =
-        &operand == instruction.operands.data() && writes_first_operand(instruction);
+        &operand == instruction.operands.data() && analysis::writes_first_operand(instruction);
     if (is_result) add_names(operand, written);
     // wgmma adds to its result.
     if (!is_result || instruction.opcode() == "wgmma") add_names(operand, step.reads);

@@ -22,7 +22,9 @@ bool is_integer(const ptx::Instruction& instruction, std::string_view operation,
 Operand low_word(int64_t value) { return integer(static_cast<int32_t>(value)); }
 
 bool copies_address(const ptx::Instruction& instruction) {
-  return instruction.operands.size() == 2 && (is_integer(instruction, "mov") || is_integer(instruction, "cvta.global") || is_integer(instruction, "cvta.to.global"));
+  return instruction.operands.size() == 2 &&
+         (is_integer(instruction, "mov") || is_integer(instruction, "cvta.global") ||
+          is_integer(instruction, "cvta.to.global"));
 }
 
 }  // namespace
@@ -100,7 +102,8 @@ bool Offsets::is_base(const Operand& value, uint32_t array) const {
   constexpr int kMostCopies = 8;
   const Array& sought = kernel_.arrays[array];
   const Operand* source = &value;
-  for (int copies = 0; copies < kMostCopies && source->kind == Kind::kName && source->value == 0; ++copies) {
+  for (int copies = 0; copies < kMostCopies && source->kind == Kind::kName && source->value == 0;
+       ++copies) {
     if (source->name == sought.variable) return true;
     const std::span<const uint32_t> writers = flow_.writers_of(source->name);
     if (writers.size() != 1) break;
@@ -131,7 +134,7 @@ Operand Offsets::of(const Operand& value, const Frame& frame, const Emitter& out
     return is_zero(number) ? start : out.word("add.s32", {start, number});
   }
   if (frame.array && is_base(value, *frame.array)) return moves_[*frame.array].start;
-const uint32_t bytes = register_bytes(value, kernel_.graph);
+  const uint32_t bytes = register_bytes(value, kernel_.graph);
   if (bytes == 0) return translate(out.wide("mov.u64", {value}), frame, out);
   if (bytes != 8) return translate(value, frame, out);
 
@@ -224,7 +227,9 @@ std::optional<Offsets::Rule> Offsets::product_rule(const ptx::Instruction& write
   const Operand count = of(operands[1], {}, out);
   const Operand scale = low_word(factor >> frame.shift);
   const Operand from = adds ? of(operands[3], frame, out) : integer(0);
-  if (is_zero(from)) {return scale.value == 1 ? Rule{"mov.b32", {count}} : Rule{"mul.lo.s32", {count, scale}};}
+  if (is_zero(from)) {
+    return scale.value == 1 ? Rule{"mov.b32", {count}} : Rule{"mul.lo.s32", {count, scale}};
+  }
   return scale.value == 1 ? Rule{"add.s32", {count, from}}
                           : Rule{"mad.lo.s32", {count, scale, from}};
 }

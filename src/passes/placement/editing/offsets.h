@@ -67,7 +67,7 @@ class Offsets {
   Facts result_of(const ptx::Instruction& instruction) const;
   bool loads_pointer(const ptx::Instruction& instruction, const Array& array) const;
   bool is_base(const Operand& value, uint32_t array) const;
-bool has_plain_sources(const ptx::Instruction& instruction) const;
+  bool has_plain_sources(const ptx::Instruction& instruction) const;
 
   void define(const Twin& twin, const ptx::Instruction& writer, const Emitter& out);
   std::optional<Rule> rule_for(const ptx::Instruction& writer, const Frame& frame,

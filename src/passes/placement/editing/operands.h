@@ -28,7 +28,9 @@ struct AccessShape {
 ptx::Space space_in(const ptx::Instruction& access);
 const Operand& address_in(const ptx::Instruction& access);
 
-inline bool is_zero(const Operand& value) { return value.kind == Kind::kInteger && value.value == 0; }
+inline bool is_zero(const Operand& value) {
+  return value.kind == Kind::kInteger && value.value == 0;
+}
 Operand address_at(const Operand& base, int64_t offset = 0);
 Operand vector_of(std::vector<Operand> elements);
 
