@@ -71,12 +71,14 @@ void Device::reset() {
   state_->memory.free_all(Owner::kHeap);
   state_->heap = {};
   state_->textures.reset();
+  state_->placed_textures.forget_all();
   state_->streams.clear();
   state_->thread_streams.clear();
   state_->events.clear();
   state_->quco_port.reset();
   for (auto& [id, module] : state_->modules) {
     if (module.loaded) module.loaded->reset();
+    module.placers.clear();
   }
   state_->set_defaults();
   state_->fault = Status::kSuccess;

@@ -14,10 +14,12 @@
 #include "device/launch_selector.h"
 #include "device/memory.h"
 #include "device/module.h"
+#include "device/placed_textures.h"
 #include "device/quco_port.h"
 #include "device/serial_observer.h"
 #include "device/textures.h"
 #include "device/work_queue.h"
+#include "placer/placer.h"
 
 namespace warpwise::device {
 
@@ -30,6 +32,7 @@ class Device::State final : public WorkQueue::Client {
   struct ModuleEntry {
     ModuleSource source;
     std::unique_ptr<Module> loaded;
+    std::map<std::string, placer::Placer> placers;  // By kernel. Only running work calls them.
   };
 
   struct StreamEntry {
@@ -69,6 +72,7 @@ class Device::State final : public WorkQueue::Client {
   Memory memory;
   Heap heap;
   Textures textures{memory, options.gpu};
+  PlacedTextures placed_textures{textures, memory};
   uint64_t next_handle = 0x100;
   uint64_t next_stream_serial = 1;
   std::map<ModuleId, ModuleEntry> modules;
@@ -87,6 +91,7 @@ class Device::State final : public WorkQueue::Client {
  private:
   class KernelServices;
   class LaunchTrials;
+  class PlacerBackend;
 
   std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns) override;
   std::vector<WorkQueue::Ending> advance(double until_ns) override;
@@ -94,7 +99,13 @@ class Device::State final : public WorkQueue::Client {
   bool shares_memory_with_host() const override { return memory.shared_with_host(); }
   void lost_determinism(std::string_view reason) override { observer.lost_determinism(reason); }
 
+  void note_write(const Place& place);
   std::optional<double> begin_launch(const Launch& launch, uint64_t ticket, double start_ns);
+  /// Gives the launch the code that the placer chooses, and starts it after that code's copies.
+  void place(KernelRunner::Job& job);
+  placer::Placer& placer_for(const Launch& launch);
+  /// Returns the cycles of the copies. After an Error, the job is as it was.
+  uint64_t follow(placer::Decision& decision, KernelRunner::Job& job);
   /// Gives the launch the code that the host's tuner chooses.
   TuningRecord tune(Launch& launch);
   /// Reports them. Throws an Error if one could not be simulated.

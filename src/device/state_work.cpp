@@ -81,15 +81,22 @@ std::optional<double> Device::State::begin(const Work& work, uint64_t ticket, do
   const alu::FloatModeGuard float_mode;
   if (const auto* checked = std::get_if<CheckedCopy>(&work)) {
     perform(*checked);
+    note_write(checked->copy.to);
     runner.passed_through_l2(checked->copy);
     return start_ns + duration_ns(checked->copy, options.gpu);
   }
   if (const auto* fill = std::get_if<Fill>(&work)) {
     perform(*fill);
+    note_write(fill->to);
     runner.passed_through_l2(*fill);
     return start_ns + duration_ns(*fill, options.gpu);
   }
   return start_ns + (std::holds_alternative<EventRecord>(work) ? options.gpu.launch.event_ns : 0);
+}
+
+void Device::State::note_write(const Place& place) {
+  const Lock lock = queue.lock();
+  memory.note_write(place.address);
 }
 
 std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t ticket,
@@ -100,6 +107,7 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
   }
   const alu::FloatModeGuard float_mode;
   KernelRunner::Job job{launch, ticket, start_ns, std::make_unique<KernelServices>(*this, launch)};
+  if (options.placement && launch.selected) place(job);
   if (host.tuner && launch.selected) job.tuning = tune(job.launch);
   if (launch.timed) {
     runner.start_timed(std::move(job));
