@@ -110,10 +110,10 @@ void apply_description(const Description& description, std::vector<const Descrip
 }
 
 Gpu build(const Description& description, const std::vector<std::string>& overrides) {
+  static const std::vector<Setting> standard =
+      read_settings(standard_memory_text(), "the standard tables");
   GpuBuilder builder;
-  for (const Setting& setting : read_settings(standard_memory_text(), "the standard tables")) {
-    builder.apply(setting);
-  }
+  for (const Setting& setting : standard) builder.apply(setting);
   apply_description(description, {}, builder);
   for (const std::string& assignment : overrides) builder.apply(read_override(assignment));
   return builder.finish(description.origin);

@@ -74,13 +74,14 @@ constexpr size_t kOperatorCount = static_cast<size_t>(Operator::kShiftRight) + 1
   }
 }
 
-/// Ignores the operands that `op` does not have.
+/// Ignores the operands that `op` does not have. && and || take no branch, which lanes would make
+/// hard to predict.
 template <typename Number>
 [[gnu::always_inline]] inline Number operate(Operator op, Number a, Number b, Number c) {
   switch (op) {
     case Operator::kSelect: return a != 0 ? b : c;
-    case Operator::kOr: return a != 0 || b != 0;
-    case Operator::kAnd: return a != 0 && b != 0;
+    case Operator::kOr: return (a != 0) | (b != 0);
+    case Operator::kAnd: return (a != 0) & (b != 0);
     case Operator::kEqual: return a == b;
     case Operator::kUnequal: return a != b;
     case Operator::kLess: return a < b;
