@@ -10,19 +10,11 @@ namespace {
 using spec::Route;
 
 // Of the code that passes::stage writes.
-constexpr double kTexelIndexOperations = 2;
-constexpr double kRebaseOperations = 0.5;
-constexpr double kStagingOperations = 16;  // For each warp, and a quarter of that for each load.
+constexpr double kTexelIndexOperations = 1;
+constexpr double kStagingOperations = 24;  // For each warp.
+constexpr double kStagingLoadOperations = 4;
 constexpr double kStagingLoadBytes = 16;
 constexpr double kStagingLoadsInFlight = 4;
-
-double added_operations(Route from, Route to) {
-  if (from == to) return 0;
-  if (to == Route::kTexture) return kTexelIndexOperations;
-  return to == Route::kConstant || to == Route::kShared || from == Route::kConstant
-             ? kRebaseOperations
-             : 0;
-}
 
 double share_of(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
@@ -173,7 +165,7 @@ void WayFinder::add_staging(Way& way, const Stream& stream, uint32_t memory) con
   way.loads[paths_.of_memory[source]] += words * from.word_interval;
   way.loads[paths_.of_memory[memory]] += words * system_.memories[memory].word_interval;
   const double loads = bytes / kStagingLoadBytes / kWarpSize;
-  way.loads[Paths::kIssue] += issue_cycles(kStagingOperations * (profile_.warps + loads / 4), gpu_);
+  way.loads[Paths::kIssue] += issue_cycles(kStagingOperations * profile_.warps + kStagingLoadOperations * loads, gpu_);
   const double trips =
       std::ceil(extent / (kStagingLoadBytes * kStagingLoadsInFlight * space_.block.threads));
   way.loads[Paths::kLatency] +=
@@ -187,8 +179,9 @@ Way WayFinder::find(uint32_t stream, uint32_t memory, bool per_request) const {
   way.loads[paths_.of_memory[memory]] = accesses.path_cycles[memory];
   // A warp also waits for its own turns on the path.
   way.loads[Paths::kLatency] = accesses.path_cycles[memory];
-  way.loads[Paths::kIssue] =
-      issue_cycles(accesses.accesses * added_operations(accesses.route, where.route), gpu_);
+  if (where.route == Route::kTexture) {
+    way.loads[Paths::kIssue] = issue_cycles(accesses.accesses * kTexelIndexOperations, gpu_);
+  }
   add_caches(way, stream, where, per_request);
 
   if (where.route == Route::kShared) add_staging(way, accesses, memory);
