@@ -18,11 +18,11 @@ def without_host(result):
 def test_the_decision_follows_the_input(play):
     result = play("character", *APPLY)
     launches = result.report["kernels"]
-    assert [bool(launch["placement"]["occasion"]) for launch in launches] == [True, False] * 2
+    assert launches[2]["placement"]["occasion"] == "new data"
     assert choice(launches[0]) == choice(launches[1]) != choice(launches[2]) == choice(launches[3])
     assert launches[0]["placement"]["effort"]["probe_cycles"] > 0
     assert re.search(r"\n  placement  arg\d +\w+ to \w+ .* scenes.cu:\d+", result.stderr)
-    assert "decided 2 times" in result.stderr
+    assert "that was in 2 of 4 launches" in result.stderr
 
     functional = play("character", *APPLY, "--mode", "functional").report["kernels"]
     assert list(map(choice, functional)) == list(map(choice, launches))
