@@ -33,7 +33,8 @@ std::string outcome_of(const placer::Record& record) {
     if (array.to != array.from) add(text("{} to {}", array.name, array.to));
     for (const placer::Order& order : settings().options.orders) {
       if (order.array != array.name || order.memory == array.to) continue;
-      add(text("{} not to {}: {}", array.name, order.memory, array.note));
+      add(text("{} not to {}{}{}", array.name, order.memory, array.note.empty() ? "" : ": ",
+               array.note));
     }
   }
   return outcome;

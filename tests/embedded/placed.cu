@@ -10,6 +10,7 @@
 __constant__ int scale[4];
 __device__ int bias[kEntries];
 __device__ int calls;
+__managed__ int extra;
 
 __device__ int own_output() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -34,6 +35,16 @@ __global__ void through_shared(const int* table, int* out, int last) {
   room[last - threadIdx.x] = gathered(table, own_output());
   __syncthreads();
   out[own_output() ^ 1] = room[last - (threadIdx.x ^ 1)];
+}
+
+__global__ void with_managed(const int* table, int* out) {
+  out[own_output()] = gathered(table, own_output()) + extra;
+}
+
+/// The host cannot find its variable, so a copy of the kernel could not share it.
+__global__ void with_static(const int* table, int* out) {
+  static __device__ int turns[kOutputs];
+  out[own_output()] = table[0] + ++turns[own_output()];
 }
 
 namespace {
@@ -107,6 +118,18 @@ void variables() {
   }
 }
 
+void unusual_variables() {
+  const Problem problem;
+  const int* entries = problem.entries.data();
+  for (int turn = 1; turn < 3; ++turn) {
+    extra = 100 * turn;
+    with_managed<<<kBlocks, kThreads>>>(problem.table, problem.out);
+    CHECK(problem.gave([&](int output) { return gathered(entries, output) + 100 * turn; }));
+    with_static<<<kBlocks, kThreads>>>(problem.table, problem.out);
+    CHECK(problem.gave([&](int) { return entries[0] + turn; }));
+  }
+}
+
 void streams() {
   const Problem problems[] = {Problem(1), Problem(2)};
   cudaStream_t both[2];
@@ -164,12 +187,39 @@ void no_wait() {
   CHECK(problem.was_gathered());
 }
 
-void attributes() {
+template <int kBytes>
+void dynamic_shared() {
   const Problem problem;
-  constexpr int kBytes = 64 << 10;
   OK(cudaFuncSetAttribute(through_shared, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes));
   through_shared<<<kBlocks, kThreads, kBytes>>>(problem.table, problem.out, kBytes / 4 - 1);
   CHECK(problem.was_gathered());
+}
+
+/// Each preference leaves room for fewer blocks than the default does.
+void carveouts() {
+  const Problem problem;
+  const auto launch_with_8_kib = [&] {
+    gather<<<kBlocks, kThreads, 8 << 10>>>(problem.table, problem.out);
+    CHECK(problem.was_gathered());
+  };
+  launch_with_8_kib();
+  OK(cudaFuncSetCacheConfig(gather, cudaFuncCachePreferEqual));
+  launch_with_8_kib();
+  OK(cudaFuncSetAttribute(gather, cudaFuncAttributePreferredSharedMemoryCarveout, 10));
+  launch_with_8_kib();
+}
+
+/// The simulator has neither kind, and says so if it is given them.
+void tied_blocks() {
+  const Problem problem;
+  cudaLaunchAttribute attributes[] = {{cudaLaunchAttributeCooperative},
+                                      {cudaLaunchAttributeClusterDimension}};
+  attributes[0].val.cooperative = 1;
+  attributes[1].val.clusterDim = {2, 1, 1};
+  for (cudaLaunchAttribute& attribute : attributes) {
+    const cudaLaunchConfig_t config{kBlocks, kThreads, 0, nullptr, &attribute, 1};
+    GIVES(cudaErrorNotSupported, cudaLaunchKernelEx(&config, gather, problem.table, problem.out));
+  }
 }
 
 void reset() {
@@ -189,14 +239,23 @@ void at_exit() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)()> scenarios = {
-      {"repeats", repeats},     {"launch_calls", launch_calls},
-      {"changes", changes},     {"aliases", aliases},
-      {"variables", variables}, {"streams", streams},
-      {"threads", threads},     {"many_arrays", many_arrays},
-      {"errors", errors},       {"no_wait", no_wait},
-      {"reset", reset},         {"attributes", attributes},
-      {"at_exit", at_exit}};
+  const std::map<std::string, void (*)()> scenarios = {{"repeats", repeats},
+                                                       {"launch_calls", launch_calls},
+                                                       {"changes", changes},
+                                                       {"aliases", aliases},
+                                                       {"variables", variables},
+                                                       {"streams", streams},
+                                                       {"threads", threads},
+                                                       {"many_arrays", many_arrays},
+                                                       {"errors", errors},
+                                                       {"no_wait", no_wait},
+                                                       {"reset", reset},
+                                                       {"64_kib", dynamic_shared<64 << 10>},
+                                                       {"47_kib", dynamic_shared<47 << 10>},
+                                                       {"carveouts", carveouts},
+                                                       {"tied_blocks", tied_blocks},
+                                                       {"unusual_variables", unusual_variables},
+                                                       {"at_exit", at_exit}};
   for (int i = 1; i < argc; ++i) scenarios.at(argv[i])();
   return verdict();
 }

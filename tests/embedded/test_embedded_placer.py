@@ -138,10 +138,41 @@ def test_a_known_launch_waits_for_nothing(run):
 
 
 def test_the_limit_on_dynamic_shared_memory_carries_over(run):
-    result = run("attributes", TEXTURE, "--mode functional")
+    result = run("64_kib", TEXTURE, "--mode functional")
     assert log_of(result)[1:] == [
         "through_shared(int const*, int*, int): arg0 to texture [the first launch]"
     ]
+
+
+def test_carveouts_carry_over(run):
+    def occupancies(env):
+        kernels = run("carveouts", env, "--mode functional").report["kernels"]
+        return [each["theoretical_occupancy"] for each in kernels if each["grid"][0] == 26]
+
+    original = occupancies({"WARPWISE_PLACEMENT": "off"})
+    assert original[0] > original[1] > original[2]
+    assert occupancies(TEXTURE) == original
+
+
+def test_a_launch_that_fails_falls_back_to_the_programs_kernel(run, tmp_path):
+    (tmp_path / "roomy.toml").write_text('extends = "h100"\nshared.default_bytes_per_block = 99999')
+    result = run("47_kib", {**LOG, "WARPWISE_GPU": "roomy.toml", "WARPWISE_PLACE": "arg0=shared"})
+    assert "left alone: asking for dynamic shared memory failed" in log_of(result)[-1]
+    assert result.report["kernels"][-1]["shared_bytes"] == 47 * 1024
+
+
+def test_cooperative_and_clustered_launches_go_through(warpwise, placed):
+    result = warpwise.run(placed, "tied_blocks", env=TEXTURE)
+    assert result.stdout == "PASS\n"
+    assert log_of(result) == [
+        f"{GATHER}: left alone: the launch {what}" for what in ["is cooperative", "has clusters"]
+    ]
+
+
+def test_managed_variables_are_shared_and_static_ones_stop_placement(run):
+    log = "\n".join(log_of(run("unusual_variables", TEXTURE)))
+    assert re.search(r"^with_managed.*: arg0 to texture", log, re.MULTILINE)
+    assert re.search(r"^with_static.*: left alone: .*turns", log, re.MULTILINE)
 
 
 def test_an_unknown_gpu_gets_the_nearest_description(run):
