@@ -18,7 +18,7 @@ constexpr size_t kColumnsWithoutTerminal = 120;
 /// The other outcomes are the program's own faults, which it hears of as it would on a GPU.
 bool stops_the_simulation(exec::Outcome outcome) {
   return outcome == exec::Outcome::kUnsupported || outcome == exec::Outcome::kDeadlock ||
-         outcome == exec::Outcome::kCycleLimit;
+         outcome == exec::Outcome::kCycleLimit || outcome == exec::Outcome::kPluginFailure;
 }
 
 std::string shown_name(std::string_view kernel) {

@@ -29,6 +29,18 @@ void members(auto& archive, MaybeConst<exec::LineProfile> auto& profile) {
   archive(file, line, counts, stalls);
 }
 
+void members(auto& archive, MaybeConst<exec::Progression> auto& progression) {
+  auto& [wps, samples, by_sm, over_time, span_cycles] = progression;
+  archive(wps, samples, by_sm, over_time, span_cycles);
+}
+
+void members(auto& archive, MaybeConst<exec::Timing> auto& timing) {
+  auto& [cycles, occupancy, stalls, l1_sectors, l1_hits, l2_sectors, l2_hits, read, written,
+         sampled, progression, units, subcore_cycles, counters] = timing;
+  archive(cycles, occupancy, stalls, l1_sectors, l1_hits, l2_sectors, l2_hits, read, written,
+          sampled, progression, units, subcore_cycles, counters);
+}
+
 void members(auto& archive, MaybeConst<exec::LaunchResult> auto& result) {
   auto& [outcome, message, file, line, counts, timing, lines, ptx_lines] = result;
   archive(outcome, message, file, line, counts, timing, lines, ptx_lines);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/bits.h"
+#include "spec/pipe.h"
 
 namespace warpwise::exec {
 
@@ -99,6 +100,31 @@ struct PtxLineProfile {
   bool operator==(const PtxLineProfile&) const = default;
 };
 
+/// Warp Progression Similarity, from 0 to 1. See docs/wps.md.
+struct Progression {
+  double wps = 1;
+  uint64_t samples = 0;
+  // An entry is empty if it has no sample. Both end with their last sample.
+  std::vector<std::optional<float>> by_sm;
+  std::vector<std::optional<float>> over_time;
+  uint64_t span_cycles = 0;
+
+  bool operator==(const Progression&) const = default;
+};
+
+/// The units that warps compete for are each spec::Pipe, then these.
+constexpr size_t kIssueSlot = spec::kPipeCount;
+constexpr size_t kInstructionCache = spec::kPipeCount + 1;
+constexpr size_t kUnitCount = spec::kPipeCount + 2;
+
+struct UnitUse {
+  uint64_t conflicts = 0;  // Issues that had their operands, and waited for it.
+  uint64_t conflict_cycles = 0;
+  uint64_t busy_cycles = 0;  // Of all sub-cores.
+
+  bool operator==(const UnitUse&) const = default;
+};
+
 struct Timing {
   uint64_t cycles = 0;
   double achieved_occupancy = 0;
@@ -111,6 +137,10 @@ struct Timing {
   uint64_t dram_write_bytes = 0;
   /// If not 0, only this many blocks ran, and every figure of the launch is extrapolated from them.
   uint64_t sampled_blocks = 0;
+  Progression progression{};
+  std::array<UnitUse, kUnitCount> units{};
+  uint64_t subcore_cycles = 0;  // Of all sub-cores, while their SM holds a block of the launch.
+  std::map<std::string, uint64_t> counters{};  // Those that plug-ins publish.
 
   bool operator==(const Timing&) const = default;
 };
@@ -130,6 +160,7 @@ enum class Outcome : uint8_t {
   kUnsupported,
   kDeadlock,
   kCycleLimit,
+  kPluginFailure,
 };
 
 struct LaunchResult {

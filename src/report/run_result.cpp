@@ -35,6 +35,7 @@ std::string_view name_of(exec::Outcome outcome) {
     case kUnsupported: return "unsupported";
     case kDeadlock: return "deadlock";
     case kCycleLimit: return "cycle-limit";
+    case kPluginFailure: return "plug-in";
   }
   return "unknown";
 }
