@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/program.h"
 #include "report/format.h"
+#include "report/placement_text.h"
 
 namespace warpwise::cli {
 namespace {
@@ -53,6 +54,11 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   cannot_run_ |= stops_the_simulation(launch.outcome);
   add_finding({std::string(report::name_of(launch.outcome)), record.name, launch.file, launch.line,
                launch.message});
+  if (record.placement && report::moves_arrays(*record.placement)) {
+    warning(
+        "that launch ran with arrays moved, so an address may be one in a copy. Run it without "
+        "placement to see what the program's own code does");
+  }
 }
 
 void RunLog::progress(const device::Progress& progress) {

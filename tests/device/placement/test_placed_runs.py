@@ -74,6 +74,12 @@ def test_a_placed_launch_can_be_cut_short(warpwise, scenes):
     assert (first["applied"], first["extrapolated"]) == (["placement"], True)
 
 
+def test_a_placed_launch_that_fails_says_that_it_was_placed(warpwise, scenes):
+    result = warpwise.run("--max-cycles", "10", "--place", "arg0=shared", scenes, "interior")
+    assert result.status == 125
+    assert "that launch ran with arrays moved" in result.stderr
+
+
 def test_an_order_for_no_array_lists_the_arrays(play):
     [warning] = play("optional", "--place", "arg7=shared").report["warnings"]
     assert warning.startswith("--place arg7=shared matched no array")
