@@ -6,7 +6,7 @@ from harness import BenchError
 from results.porple.points import placements_of
 from results.porple.search import Search
 from results.porple.technique import Porple
-from results.porple.workloads import FOLDER, WORKLOADS, run_of, with_placer
+from results.porple.workloads import FOLDER, WORKLOADS, run_of, with_placement, with_placer
 from results.problem import Problem
 from results.rows import measure
 
@@ -25,18 +25,17 @@ def test_every_program_is_measured():
     "name", [pytest.param(n, marks=() if n == QUICK else pytest.mark.slow) for n in WORKLOADS]
 )
 def test_a_workload_passes_with_the_same_results_when_placed(lab, name):
-    moved = []
+    texture = (("arg0", "texture"),)
     for text in (resized(each, size) for each in WORKLOADS[name] for size in (1, 13)):
         problem = Problem(name, text, "k20c")
-        runs = [run_of(problem), with_placer(problem, "paths"), with_placer(problem, "rules")]
-        outcomes = lab.simulate(runs).values()
-        assert len({outcome.checksum for outcome in outcomes}) == 1
-        moved += [each for outcome in outcomes for each in placements_of(outcome.report["kernels"])]
-    assert any(moved)
+        runs = [run_of(problem), with_placer(problem, "paths"), with_placement(problem, texture)]
+        outcomes = lab.simulate(runs)
+        assert len({outcome.checksum for outcome in outcomes.values()}) == 1
+    assert texture in placements_of(outcomes[runs[-1]].report["kernels"])
 
 
 def test_the_table_agrees_with_the_search(lab, tmp_path):
-    problems = [Problem(QUICK, "130 120", "gtx480")]
+    problems = [Problem(QUICK, "130 120", "k20c")]
     Search(lab, tmp_path, tmp_path / "points.json").run(problems, again=False)
     technique = Porple(problems, tmp_path / "points.json")
     rows = measure(lab, technique.cases())
