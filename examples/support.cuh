@@ -82,3 +82,11 @@ int finish(const std::vector<T>& results, int wrong, int allowed = 0) {
               passed ? "PASS" : "FAIL", wrong, results.size(), allowed, checksum);
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+// The same, for results that must equal the reference's.
+template <typename T>
+int finish_exact(const std::vector<T>& results, const std::vector<T>& expected) {
+  int wrong = 0;
+  for (size_t i = 0; i < results.size(); ++i) wrong += results[i] != expected[i];
+  return finish(results, wrong);
+}

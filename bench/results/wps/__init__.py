@@ -1,0 +1,1 @@
+"""The results of the warp schedulers, WPSaS among them."""
