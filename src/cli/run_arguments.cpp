@@ -12,6 +12,7 @@
 #include "cli/files.h"
 #include "link/defaults.h"
 #include "spec/load.h"
+#include "timing/plugins/plugins.h"
 
 namespace warpwise::cli {
 namespace {
@@ -43,12 +44,9 @@ device::CacheControl cache_control(const std::optional<std::string>& typed) {
   fail("--cache-control is none or all, not '{}'", *typed);
 }
 
-std::string scheduler_override(const std::string& name) {
-  if (name == "lrr" || name == "gto") return "sm.scheduler=" + name;
-  if (name == "two-level" || name == "wpsas" || name.ends_with(".so")) {
-    not_in_this_version("--scheduler " + name);
-  }
-  fail("--scheduler is lrr or gto, not '{}'", name);
+void choose_scheduler(const std::string& typed, spec::Gpu& gpu) {
+  gpu.sm.scheduler = spec::resolved_choice(typed, "");
+  gpu.plugins.set_place("sm.scheduler", "--scheduler");
 }
 
 void choose_techniques(const Words& lists, device::Options& options) {
@@ -150,9 +148,9 @@ RunRequest to_request(const RunArguments& arguments) {
   choose_techniques(arguments.apply, options);
   if (arguments.firmware) options.firmware = read_firmware(*arguments.firmware);
 
-  Words overrides = arguments.overrides;
-  if (arguments.scheduler) overrides.push_back(scheduler_override(*arguments.scheduler));
-  options.gpu = chosen_gpu(arguments.gpu, overrides);
+  options.gpu = chosen_gpu(arguments.gpu, arguments.overrides);
+  if (arguments.scheduler) choose_scheduler(*arguments.scheduler, options.gpu);
+  const timing::Plugins trial(options.gpu);  // So that a mistake shows before the program starts.
   if (arguments.placer || !arguments.place.empty()) {
     options.placement = {placer_policy(arguments.placer),
                          place_orders(arguments.place, options.gpu)};

@@ -305,7 +305,7 @@ std::string JsonReport::opening() const {
   json["schema"] = kSchema;
   json["gpu"] = options_.gpu.name;
   json["mode"] = name_of(options_.mode);
-  json["scheduler"] = options_.gpu.sm.scheduler;
+  json["scheduler"] = spec::plugin_label(options_.gpu.sm.scheduler);
   json["sm_count"] = options_.gpu.sm.count;
   json["clock_mhz"] = options_.gpu.compute.clock_mhz;
   const spec::Gpu::Compute& compute = options_.gpu.compute;

@@ -48,7 +48,8 @@ std::string heading(const device::Options& options) {
   const std::string product = text("warpwise: simulated {}{}, {}", printable(gpu.product), code,
                                    counted(gpu.sm.count, "SM", "SMs"));
   if (options.mode == device::Mode::kFunctional) return product + ", functional mode\n";
-  return text("{} at {:g} MHz, {} scheduler\n", product, gpu.compute.clock_mhz, gpu.sm.scheduler);
+  return text("{} at {:g} MHz, {} scheduler\n", product, gpu.compute.clock_mhz,
+              spec::plugin_label(gpu.sm.scheduler));
 }
 
 /// One row a kernel. The share is of time, or of instructions if nothing was timed.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include "base/error.h"
 #include "spec/memory_builder.h"
@@ -10,13 +9,6 @@
 
 namespace warpwise::spec {
 namespace {
-
-/// Every range lies where a double holds whole numbers exactly.
-std::optional<double> number_of(const Setting::Value& value) {
-  if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<double>(*integer);
-  if (const auto* real = std::get_if<double>(&value)) return *real;
-  return std::nullopt;
-}
 
 void assign(std::string* member, const Key& key, const Setting& setting) {
   const auto* string = std::get_if<std::string>(&setting.value);
@@ -44,6 +36,7 @@ void assign(std::vector<uint32_t>* member, const Key& key, const Setting& settin
   }
 }
 
+/// Every range lies where a double holds whole numbers exactly.
 template <typename Number>
 void assign(Number* member, const Key& key, const Setting& setting) {
   constexpr bool kWhole = std::is_integral_v<Number>;
@@ -57,11 +50,17 @@ void assign(Number* member, const Key& key, const Setting& setting) {
 
 }  // namespace
 
-void GpuBuilder::apply(const Setting& setting) {
+void GpuBuilder::apply(const Setting& setting, std::string_view folder) {
+  if (PluginSettings::holds(setting.key)) return gpu_.plugins.add_parameter(setting);
   if (MemoryTables::holds(setting.key)) return memory_.apply(setting);
   for (const Key& key : keys_) {
     if (key.name != setting.key) continue;
     std::visit([&](auto* member) { assign(member, key, setting); }, key.member);
+    if (chooses_plugin(key.name)) {
+      std::string& choice = *std::get<std::string*>(key.member);
+      choice = resolved_choice(choice, folder);
+      gpu_.plugins.set_place(key.name, setting.place);
+    }
     applied_.push_back(setting);
     return;
   }

@@ -19,7 +19,8 @@ class GpuBuilder {
   GpuBuilder& operator=(const GpuBuilder&) = delete;
 
   /// Throws an Error unless the key exists, and the value has its type and is in its range.
-  void apply(const Setting& setting);
+  /// A library's relative path starts from `folder`.
+  void apply(const Setting& setting, std::string_view folder = "");
 
   /// Throws an Error if keys are missing or conflict. `origin` names the description.
   Gpu finish(std::string_view origin) const;

@@ -7,6 +7,7 @@
 
 #include "spec/memory_system.h"
 #include "spec/pipe.h"
+#include "spec/plugins.h"
 
 namespace warpwise::spec {
 
@@ -91,6 +92,7 @@ struct Gpu {
     uint32_t fetch_bytes = 0;
     bool caches_global = false;
     bool write_allocate = false;
+    std::string policy;
   } l1;
 
   struct Texture {
@@ -141,6 +143,7 @@ struct Gpu {
     uint32_t home_bytes = 0;
     uint32_t far_latency = 0;
     double link_bytes_per_cycle = 0;
+    std::string policy;
   } l2;
 
   struct Dram {
@@ -194,6 +197,12 @@ struct Gpu {
   struct Quco {
     double clock_mhz = 0;
   } quco;
+
+  struct Wps {
+    uint32_t distance = 0;
+  } wps;
+
+  PluginSettings plugins;
 
   /// Worked out from the keys above as they were when the description was loaded.
   MemorySystem memory;

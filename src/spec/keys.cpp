@@ -20,10 +20,12 @@ constexpr double kMaxMisses = 65'536;
 constexpr double kLeastRate = 0.01;
 constexpr double kMaxRate = 100'000;
 
-bool is_label(std::string_view value) {
-  return !value.empty() && value.size() <= 255 &&
+bool is_line(std::string_view value) {
+  return !value.empty() && value.size() <= 4096 &&
          std::none_of(value.begin(), value.end(), [](uint8_t c) { return c < ' ' || c == 0x7F; });
 }
+
+bool is_label(std::string_view value) { return is_line(value) && value.size() <= 255; }
 
 bool is_target(std::string_view value) {
   if (value.ends_with('a') || value.ends_with('f')) value.remove_suffix(1);
@@ -37,13 +39,12 @@ bool is_opcode_list(std::string_view value) {
              std::string_view::npos;
 }
 
-bool is_scheduler(std::string_view value) { return value == "lrr" || value == "gto"; }
-
 constexpr TextRule kLabel = {"one line of text, of 1 to 255 bytes", is_label};
 constexpr TextRule kTarget = {R"(a target of nvcc, such as "sm_90" or "sm_90a")", is_target};
 constexpr TextRule kOpcodes = {R"(PTX opcodes with spaces between them, such as "shfl match")",
                                is_opcode_list};
-constexpr TextRule kScheduler = {R"("lrr" or "gto")", is_scheduler};
+constexpr TextRule kPlugin = {R"(a built-in's name or a library's path, such as "mine.so")",
+                              is_line};
 
 /// A Key that is a constant: the table costs no code to build.
 struct Row {
@@ -75,7 +76,7 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(sm.register_granule), 1, 8192},
     {KEY(sm.max_registers_per_thread), 16, 1024},
     {KEY(sm.max_threads_per_block), 1, 1024},
-    {KEY(sm.scheduler), 0, 0, kScheduler},
+    {KEY(sm.scheduler), 0, 0, kPlugin},
     {KEY(sm.issue_interval), 1, 4},
     {KEY(sm.dual_issue)},
     {KEY(sm.imad_shares_fp32)},
@@ -113,6 +114,7 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(l1.fetch_bytes), kSectorBytes, kLineBytes},
     {KEY(l1.caches_global)},
     {KEY(l1.write_allocate)},
+    {KEY(l1.policy), 0, 0, kPlugin},
 
     {KEY(texture.bytes), 0, 16 * kMiB},
     {KEY(texture.ways), 1, kMaxWays},
@@ -153,6 +155,7 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(l2.home_bytes), kLineBytes, kGiB},
     {KEY(l2.far_latency), 0, kMaxLatency},
     {KEY(l2.link_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(l2.policy), 0, 0, kPlugin},
 
     {KEY(dram.bytes), kMiB, 1024 * kGiB},
     {KEY(dram.bus_bits), 8, 65'536},
@@ -191,6 +194,8 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(tma.max_lines), 1, kMaxMisses},
 
     {KEY(quco.clock_mhz), 1, kMaxRate},
+
+    {KEY(wps.distance), 1, kMiB},
 });
 
 #undef KEY

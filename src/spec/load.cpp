@@ -18,6 +18,8 @@ constexpr size_t kMaxExtends = 16;
 struct Description {
   std::string origin;
   std::string toml;
+
+  std::string folder() const { return origin.substr(0, origin.rfind('/') + 1); }
 };
 
 /// Returns errno, or 0.
@@ -76,9 +78,7 @@ void apply_base(const Setting& extends, const std::vector<const Description*>& c
                 GpuBuilder& builder) {
   const auto* name = std::get_if<std::string>(&extends.value);
   if (name == nullptr) fail("{}: extends must be a GPU's name or a path, in quotes", extends.place);
-  const std::string& origin = chain.back()->origin;
-  const Description base =
-      find_description(*name, origin.substr(0, origin.rfind('/') + 1), extends.place + ": ");
+  const Description base = find_description(*name, chain.back()->folder(), extends.place + ": ");
   // One file has many paths, but only one text.
   for (const Description* earlier : chain) {
     if (earlier->toml != base.toml) continue;
@@ -102,7 +102,7 @@ void apply_description(const Description& description, std::vector<const Descrip
   if (!extends) migrate(format, settings);
   chain.push_back(&description);
   if (extends) apply_base(*extends, chain, builder);
-  for (const Setting& setting : settings) builder.apply(setting);
+  for (const Setting& setting : settings) builder.apply(setting, description.folder());
   if (!version && !extends) {
     fail(R"({}:1: missing key 'version'; start the file with version = {} or extends = "h100")",
          description.origin, kFormatVersion);
@@ -134,6 +134,8 @@ std::vector<Setting> settings_of(Gpu gpu) {
     settings.push_back(
         {key.name, std::visit([](const auto* member) { return as_value(member); }, key.member)});
   }
+  const std::vector<Setting>& parameters = gpu.plugins.parameters();
+  settings.insert(settings.end(), parameters.begin(), parameters.end());
   if (gpu.memory.tables == nullptr) return settings;
   for (const Table& table : gpu.memory.tables->all()) {
     for (const TableEntry& entry : table.entries) {
@@ -141,6 +143,19 @@ std::vector<Setting> settings_of(Gpu gpu) {
     }
   }
   return settings;
+}
+
+/// A plug-in's table is named after a file, which may have any name.
+std::string quoted_if_needed(const std::string& name) {
+  constexpr std::string_view kBare =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+  return name.find_first_not_of(kBare) == std::string::npos ? name : spelling(name);
+}
+
+std::string header_of(const std::string& table) {
+  const size_t dot = table.find('.');
+  if (dot == std::string::npos) return table;
+  return table.substr(0, dot + 1) + quoted_if_needed(table.substr(dot + 1));
 }
 
 }  // namespace
@@ -160,9 +175,10 @@ std::string to_toml(const Gpu& gpu) {
     const size_t dot = setting.key.rfind('.');
     if (dot != std::string::npos && setting.key.substr(0, dot) != table) {
       table = setting.key.substr(0, dot);
-      toml += text("\n[{}]\n", table);
+      toml += text("\n[{}]\n", header_of(table));
     }
-    toml += text("{} = {}\n", setting.key.substr(dot + 1), spelling(setting.value));
+    toml +=
+        text("{} = {}\n", quoted_if_needed(setting.key.substr(dot + 1)), spelling(setting.value));
   }
   return toml;
 }

@@ -45,6 +45,12 @@ tma.max_lines = 1024
 quco.clock_mhz = 700.0
 )";
 
+constexpr std::string_view kKeysOfVersion4 = R"(
+l1.policy = "lru"
+l2.policy = "lru"
+wps.distance = 256
+)";
+
 /// A key that was split from another starts with that one's value.
 struct Split {
   std::string_view from;
@@ -81,6 +87,9 @@ void migrate(int64_t version, std::vector<Setting>& settings) {
   if (version <= 1) migrate_from_version_1(settings);
   if (version <= 2) {
     add_missing(read_settings(kKeysOfVersion3, "the defaults for version 2"), settings);
+  }
+  if (version <= 3) {
+    add_missing(read_settings(kKeysOfVersion4, "the defaults for version 3"), settings);
   }
 }
 

@@ -136,6 +136,12 @@ Setting read_override(std::string_view assignment) {
           value_of(trimmed(assignment.substr(equals + 1))), text("--set {}", assignment)};
 }
 
+std::optional<double> number_of(const Setting::Value& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<double>(*integer);
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  return std::nullopt;
+}
+
 std::string spelling(const Setting::Value& value) {
   return std::visit([](const auto& held) { return spelt(held); }, value);
 }

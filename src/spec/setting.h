@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -28,6 +29,9 @@ std::vector<Setting> read_settings(std::string_view toml, const std::string& ori
 
 /// Reads "key=value". The value is as in TOML, but text needs no quotes.
 Setting read_override(std::string_view assignment);
+
+/// Nothing unless it is a number.
+std::optional<double> number_of(const Setting::Value& value);
 
 /// As TOML writes it, on one line. It reads back as the same value.
 std::string spelling(const Setting::Value& value);

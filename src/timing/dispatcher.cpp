@@ -4,10 +4,8 @@
 
 namespace warpwise::timing {
 
-Dispatcher::Dispatcher(const spec::Gpu& gpu)
-    : gpu_(gpu),
-      make_scheduler_(find_scheduler(gpu.sm.scheduler)),
-      rate_(1 / gpu.launch.blocks_per_cycle) {}
+Dispatcher::Dispatcher(const spec::Gpu& gpu, Plugins& plugins)
+    : gpu_(gpu), plugins_(plugins), rate_(1 / gpu.launch.blocks_per_cycle) {}
 
 /// Gives the SM the next block of the first grid in the queue, if it has room.
 bool Dispatcher::place(Sm& sm, Cycle earliest) {
@@ -29,7 +27,7 @@ void Dispatcher::spread_blocks(Cycle earliest) {
     const uint64_t reach = busy_.size() + launch->sample.blocks() - launch->blocks_started;
     for (auto id = static_cast<uint32_t>(busy_.size());
          id < std::min<uint64_t>(reach, gpu_.sm.count); ++id) {
-      if (id == sms_.size()) sms_.emplace_back(gpu_, id, make_scheduler_);
+      if (id == sms_.size()) sms_.emplace_back(gpu_, id, plugins_);
       busy_.push_back(&sms_[id]);
     }
     std::vector<Sm*> order = busy_;

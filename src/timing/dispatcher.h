@@ -15,7 +15,7 @@ namespace warpwise::timing {
 /// once those before it have started all their blocks.
 class Dispatcher {
  public:
-  explicit Dispatcher(const spec::Gpu& gpu);
+  Dispatcher(const spec::Gpu& gpu, Plugins& plugins);
 
   /// The launch's first blocks start at `now`, if they are next and there is room.
   void add(TimedLaunch& launch, Cycle now);
@@ -34,7 +34,7 @@ class Dispatcher {
   void spread_blocks(Cycle earliest);
 
   const spec::Gpu& gpu_;
-  SchedulerFactory make_scheduler_;
+  Plugins& plugins_;
   std::deque<Sm> sms_;              // Made when a grid first reaches them.
   std::vector<Sm*> busy_;           // The first so many.
   std::deque<TimedLaunch*> queue_;  // Those with blocks to start.

@@ -34,7 +34,8 @@ class Hardware {
   Hardware(spec::Gpu description, unsigned host_threads)
       : gpu_(std::move(description)),
         threads_(std::clamp(host_threads, 1U, gpu_.sm.count)),
-        dispatcher_(gpu_),
+        plugins_(gpu_),
+        dispatcher_(gpu_, plugins_),
         l2_(gpu_, threads_) {}
 
   L2& l2() { return l2_; }
@@ -248,6 +249,7 @@ class Hardware {
 
   const spec::Gpu gpu_;
   const unsigned threads_;
+  Plugins plugins_;
   Dispatcher dispatcher_;
   L2 l2_;
   ThreadPool pool_;

@@ -16,7 +16,7 @@ class Hardware;
 class Engine {
  public:
   /// Results are the same for any number of host `threads`. Throws an Error if the description's
-  /// scheduler is unknown.
+  /// plug-ins cannot be used.
   Engine(const spec::Gpu& gpu, unsigned threads);
   ~Engine();
   Engine(const Engine&) = delete;

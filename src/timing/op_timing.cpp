@@ -109,6 +109,7 @@ void place_code(const spec::Gpu& gpu, const std::vector<Op>& ops, uint32_t first
   uint64_t bytes = 0;
   for (size_t index = 0; index < ops.size(); ++index) {
     timings[index].code_line = first_line + static_cast<uint32_t>(bytes / spec::kLineBytes);
+    timings[index].address = static_cast<uint32_t>(bytes);
     bytes += uint64_t{ops[index].cost.operations} * gpu.instruction.bytes;
   }
   if (bytes > gpu.instruction.l0_bytes) return;

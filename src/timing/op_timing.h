@@ -29,6 +29,7 @@ struct OpTiming {
   uint16_t pipe_cycles = 0;
   /// Where it is in the instruction caches. 0 throughout a program that is too small to miss.
   uint32_t code_line = 0;
+  uint32_t address = 0;  // In bytes from the start of the program.
   uint32_t latency = 0;  // Unless memory decides it.
   /// Scoreboard slots: the results, then the other registers that it reads.
   std::array<uint32_t, lower::kMaxOperands + 1> slots{};

@@ -1,41 +1,32 @@
+// The built-in schedulers.
+
 #pragma once
 
-#include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "spec/gpu.h"
+#include "warpwise/plugin/scheduler.h"
 
 namespace warpwise::timing {
 
-/// Bit i stands for the warp in slot i of a sub-core.
-using SlotMask = uint64_t;
-constexpr unsigned kMaxSlots = spec::kMaxWarpsPerSubcore;
-static_assert(kMaxSlots == 8 * sizeof(SlotMask));
+using plugin::kMaxSlots;
+using plugin::Scheduler;
+using plugin::SchedulerSetup;
+using plugin::slot_bit;
+using plugin::SlotMask;
 
-constexpr SlotMask slot_bit(unsigned slot) { return SlotMask{1} << slot; }
+static_assert(kMaxSlots == spec::kMaxWarpsPerSubcore);
 
-/// Chooses which warp a sub-core issues from. Each sub-core has its own, made anew for each launch.
-class Scheduler {
- public:
-  virtual ~Scheduler() = default;
-
-  /// One of `eligible`, which is never empty. That warp issues.
-  virtual unsigned pick(SlotMask eligible) = 0;
-
-  /// A new warp has taken the slot.
-  virtual void arrive(unsigned /*slot*/) {}
-  /// The warp is spinning. It must not keep the others from issuing, since it waits for one of
-  /// them.
-  virtual void yield(unsigned /*slot*/) {}
+struct BuiltinScheduler {
+  std::string_view name;
+  std::unique_ptr<Scheduler> (*make)(SchedulerSetup&);
 };
 
-using SchedulerFactory = std::unique_ptr<Scheduler> (*)();
+std::span<const BuiltinScheduler> builtin_schedulers();
 
-/// Throws an Error that lists the schedulers if there is none of this name.
-SchedulerFactory find_scheduler(std::string_view name);
-
-std::unique_ptr<Scheduler> make_loose_round_robin();
-std::unique_ptr<Scheduler> make_greedy_then_oldest();
+std::unique_ptr<Scheduler> make_loose_round_robin(SchedulerSetup& setup);
+std::unique_ptr<Scheduler> make_greedy_then_oldest(SchedulerSetup& setup);
 
 }  // namespace warpwise::timing

@@ -4,15 +4,17 @@
 
 namespace warpwise::timing {
 
-Sm::Sm(const spec::Gpu& gpu, uint32_t id, SchedulerFactory make_scheduler)
+Sm::Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins)
     : gpu_(gpu),
       id_(id),
-      make_scheduler_(make_scheduler),
+      plugins_(plugins),
       slots_(gpu.sm.max_warps),
       memory_(gpu, id),
       instructions_(gpu),
       tma_(gpu, memory_, store_buffer_),
-      copies_(gpu.sm.max_warps) {}
+      copies_(gpu.sm.max_warps) {
+  for (uint32_t index = 0; index < gpu.sm.subcores; ++index) views_.emplace_back(*this, index);
+}
 
 /// After something that the warp may be held for has got its time.
 void Sm::reconsider(WarpSlot& slot) {

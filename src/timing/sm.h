@@ -11,6 +11,7 @@
 #include "timing/instruction_cache.h"
 #include "timing/memory/load_store_unit.h"
 #include "timing/memory/tma_unit.h"
+#include "timing/plugins/plugins.h"
 #include "timing/sm_room.h"
 #include "timing/subcore.h"
 #include "timing/timed_launch.h"
@@ -32,7 +33,7 @@ struct Vacancy {
 /// `run` touches nothing that another SM's `run` writes. All else is called between windows.
 class alignas(64) Sm {
  public:
-  Sm(const spec::Gpu& gpu, uint32_t id, SchedulerFactory make_scheduler);
+  Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins);
 
   /// Takes the block if there is room, and then asks `start` when it begins: in a later window.
   template <typename Start>
@@ -77,6 +78,19 @@ class alignas(64) Sm {
   /// A time, with the reason for waiting until then in its low bits, so that `max` keeps both.
   using Wait = uint64_t;
 
+  class View final : public plugin::Subcore {
+   public:
+    View(const Sm& sm, uint32_t index) : sm_(sm), index_(index) {}
+
+    Cycle now() const override { return sm_.now_; }
+    SlotMask occupied() const override;
+    plugin::Warp warp(unsigned slot) const override;
+
+   private:
+    const Sm& sm_;
+    uint32_t index_;
+  };
+
   enum class Hold : uint8_t {
     kNone,      // Offered to its sub-core, or blocked at a barrier or an mbarrier.
     kOperands,  // One of them is an open access's result.
@@ -88,6 +102,7 @@ class alignas(64) Sm {
 
   struct Seat {
     exec::Block block;
+    uint64_t number = 0;  // Of the block.
     uint32_t warps_left = 0;
     Cycle last_end = 0;
     uint32_t rotation = 0;  // Of its warps among its slots.
@@ -121,6 +136,7 @@ class alignas(64) Sm {
     Cycle idle_since = 0;    // The end of its last issue.
     uint32_t pc = 0;         // Of the operation that it is offered for.
     uint32_t code_line = 0;  // The last that it fetched.
+    uint32_t progress = 0;   // Machine instructions issued.
     uint16_t subcore = 0;
     uint8_t slot = 0;
     Hold hold = Hold::kNone;
@@ -231,7 +247,7 @@ class alignas(64) Sm {
 
   const spec::Gpu& gpu_;
   uint32_t id_;
-  SchedulerFactory make_scheduler_;
+  Plugins& plugins_;
   Cycle now_ = 0;
   Cycle window_end_ = 0;
   Cycle next_async_event_ = kNever;  // 0 while the TMA unit has answers to take.
@@ -242,6 +258,7 @@ class alignas(64) Sm {
   unsigned thread_ = 0;          // Whose Worker the slots point at.
   WarpSlot* issuing_ = nullptr;
 
+  std::vector<View> views_;  // For each sub-core.
   std::vector<Subcore> subcores_;
   std::vector<WarpSlot> slots_;  // Slot i belongs to sub-core i modulo their number.
   LoadStoreUnit memory_;

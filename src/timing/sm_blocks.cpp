@@ -23,7 +23,10 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
     first_subcore_ = blocks_started_ = 0;
     subcores_.clear();
     subcores_.reserve(gpu_.sm.subcores);
-    while (subcores_.size() < gpu_.sm.subcores) subcores_.emplace_back(make_scheduler_());
+    for (const View& view : views_) {
+      Scheduler* first = subcores_.empty() ? nullptr : &subcores_.front().scheduler();
+      subcores_.emplace_back(plugins_.make_scheduler(id_, view, first));
+    }
   }
   const auto index = static_cast<uint32_t>(std::ranges::find(tenants_, nullptr, &Tenant::launch) -
                                            tenants_.begin());
@@ -74,6 +77,7 @@ void Sm::start_block(const Arrival& arrival) {
       grid, arrival.block,
       {id_, arrival.first_warp, tenant.state.data() + arrival.seat * grid.state_bytes(),
        tenant.stacks.data() + arrival.seat * grid.stack_bytes()});
+  seat.number = arrival.block;
   seat.warps_left = grid.warps_per_block;
   seat.last_end = arrival.start;
   // The first warp of a block often has the most to do, and must not always get the same sub-core.
@@ -106,7 +110,7 @@ void Sm::start_block(const Arrival& arrival) {
       copies_[index].bulk_reads.clear();
     }
     std::fill_n(slot.scoreboard, registers, 0);
-    subcores_[slot.subcore].scheduler().arrive(slot.slot);
+    subcores_[slot.subcore].arrive(slot.slot);
     offer(slot);
   }
 }

@@ -56,7 +56,9 @@ void Sm::offer(WarpSlot& slot) {
 void Sm::go_on(WarpSlot& slot) {
   const exec::Paths& paths = slot.warp->paths;
   if (paths.active() != 0) return offer(slot);
-  if (paths.live() == 0) retire_if_drained(slot);
+  if (paths.live() != 0) return;
+  subcores_[slot.subcore].leave(slot.slot);
+  retire_if_drained(slot);
 }
 
 /// A device-wide fence waits for the warp's writes, then makes a round trip of its own. That ends
@@ -165,6 +167,7 @@ void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice) 
   cycles_of(stalls, timing.port_stall) += port - operands;
   cycles_of(stalls, Stall::kNotSelected) += now_ - port;
   ++worker.operations;
+  slot.progress += op.cost.operations;
   exec::count_execution(worker.context.counts[pc], count_bits(warp.paths.active()));
 
   subcore.occupy(timing, now_);

@@ -15,6 +15,16 @@ class Subcore {
 
   Scheduler& scheduler() { return *scheduler_; }
 
+  SlotMask occupied() const { return occupied_; }
+  void arrive(unsigned slot) {
+    occupied_ |= slot_bit(slot);
+    scheduler_->arrive(slot);
+  }
+  void leave(unsigned slot) {
+    occupied_ &= ~slot_bit(slot);
+    scheduler_->leave(slot);
+  }
+
   /// Nothing can issue before this.
   Cycle next_event() const { return next_event_; }
   /// Something outside the sub-core may have made room from `when` on.
@@ -66,6 +76,11 @@ class Subcore {
       return {kNobody, 0, 0};
     }
     const unsigned slot = scheduler_->pick(eligible);
+    if (slot == Scheduler::kIdle) [[unlikely]] {
+      for (const unsigned port : SetBits(open_ports_)) ++passed_[port];
+      next_event_ = issue_free_ = now + 1;
+      return {kNobody, 0, 0};
+    }
     ready_ &= ~slot_bit(slot);
     const Port port = ports_[slot];
     wanted_[port] &= ~slot_bit(slot);
@@ -95,6 +110,7 @@ class Subcore {
   std::array<uint64_t, kPortCount> passed_{};
   std::array<uint64_t, kMaxSlots> passed_before_{};
   WakeQueue sleepers_;
+  SlotMask occupied_ = 0;
 };
 
 }  // namespace warpwise::timing

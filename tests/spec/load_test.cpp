@@ -128,7 +128,7 @@ TEST_CASE("a bad override says what is allowed") {
            {"sm.count", "expected KEY=VALUE"},
            {"sm.cuont=1", "unknown key 'sm.cuont'; the nearest is 'sm.count'"},
            {"max_warps=1", "the nearest is 'sm.max_warps'"},
-           {"sm.scheduler=fifo", R"(must be "lrr" or "gto")"},
+           {"sm.scheduler=3", "must be a built-in's name or a library's path"},
            {"compute.target=sm_90 -o x", "a target of nvcc"},
            {"sm.max_warps=256", "no error"},
            {"l1.bytes=512", "no error"},

@@ -96,10 +96,5 @@ TEST_CASE("the thread pool runs every part on its own thread, and passes on a fa
   CHECK_NOTHROW(pool.run(3, [](unsigned) {}));
 }
 
-TEST_CASE("an unknown scheduler is refused with the known ones") {
-  CHECK_THROWS_WITH_AS(find_scheduler("fifo"),
-                       "there is no scheduler 'fifo'; choose one of gto, lrr", Error);
-}
-
 }  // namespace
 }  // namespace warpwise::timing

@@ -35,7 +35,7 @@ class GreedyThenOldest final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_greedy_then_oldest() {
+std::unique_ptr<Scheduler> make_greedy_then_oldest(SchedulerSetup& /*setup*/) {
   return std::make_unique<GreedyThenOldest>();
 }
 

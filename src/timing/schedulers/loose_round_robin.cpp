@@ -20,6 +20,8 @@ class LooseRoundRobin final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_loose_round_robin() { return std::make_unique<LooseRoundRobin>(); }
+std::unique_ptr<Scheduler> make_loose_round_robin(SchedulerSetup& /*setup*/) {
+  return std::make_unique<LooseRoundRobin>();
+}
 
 }  // namespace warpwise::timing
