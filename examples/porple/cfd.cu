@@ -1,8 +1,8 @@
 // Fluid dynamics: the flux of the Euler equations out of each cell of an unstructured mesh, by
 // Rusanov's scheme. A cell has four faces, as a tetrahedron does. Cells are numbered by position or
 // at random, and every array holds one quantity after another.
+#include "../inputs.cuh"
 #include "lattice.cuh"
-#include "workload.cuh"
 
 constexpr int kBlock = 192;
 constexpr int kFaces = 4;

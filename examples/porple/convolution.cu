@@ -1,6 +1,6 @@
 // The row pass of a separable convolution. All lanes read one tap at a time, and neighbouring lanes
 // read nearly the same pixels. The image has a margin, so no thread tests for its edge.
-#include "workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kTaps = 17;
 constexpr int kBlockWidth = 32, kBlockHeight = 8;

@@ -2,7 +2,7 @@
 // coalesced, and each is read again for every centre. All lanes read one centre at a time.
 #include <cfloat>
 
-#include "workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 256;
 

@@ -1,6 +1,6 @@
 // A dense matrix product with a thread for each result and no tiling: where the operands live is
 // left to the placer.
-#include "workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlockSide = 16;
 

@@ -1,7 +1,7 @@
 // Molecular dynamics: the Lennard-Jones force on each atom, from a list of its neighbours. The
 // atoms lie near the sites of a lattice, and are numbered by position or at random.
+#include "../inputs.cuh"
 #include "lattice.cuh"
-#include "workload.cuh"
 
 constexpr int kBlock = 256;
 constexpr int kNeighbours = 18;  // Across the faces and the edges of a site's cell.

@@ -1,7 +1,7 @@
 // The resampling step of a particle filter. Each thread walks the cumulative weights up to its own
 // threshold, so all lanes read one address at a time. As in the paper's, the particles are too few
 // to fill a GPU: the work grows with their square.
-#include "workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 128;
 

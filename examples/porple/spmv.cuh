@@ -3,8 +3,8 @@
 
 #include <cfloat>
 
+#include "../inputs.cuh"
 #include "matrix_market.cuh"
-#include "workload.cuh"
 
 // banded: each row has a run of columns round the diagonal. random: positions are uniform.
 // power-law: a few scattered columns have most entries, as links to popular pages do.

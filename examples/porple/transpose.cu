@@ -1,6 +1,6 @@
 // A transpose without a tile. Its stores are coalesced, so its loads go down the columns, and the
 // warps of a block share each line that they read.
-#include "workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlockSide = 16;
 

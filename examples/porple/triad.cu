@@ -1,5 +1,5 @@
 // STREAM's triad. Each element is read once, coalesced, so no placement should gain.
-#include "workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 256;
 constexpr float kScale = 1.75f;

@@ -1,6 +1,6 @@
 // Barrier-heavy: each block sorts a segment of keys in shared memory with a bitonic network, which
 // has a barrier after each of its 45 steps.
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 256, kSegment = 2 * kBlock;
 

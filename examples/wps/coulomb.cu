@@ -1,6 +1,6 @@
 // Compute-bound: the electrostatic potential on a plane, summed directly over atoms that are in
 // constant memory. A thread takes one point of the plane.
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 128, kMostAtoms = 4096;
 

@@ -2,7 +2,7 @@
 // scheme in shared memory. There is a barrier before each of the eight stages.
 #include <complex>
 
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kPoints = 256, kBlock = kPoints / 2;
 

@@ -1,7 +1,7 @@
 // What the image filters share: a noisy scene with a margin, so that no thread tests for its edge.
 #pragma once
 
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr dim3 kImageBlock(32, 8);
 

@@ -1,6 +1,6 @@
 // Compute-bound: background subtraction with a mixture of Gaussians for each pixel, after Stauffer
 // and Grimson (1999). A thread keeps its pixel's model in registers through a clip of grey frames.
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 128, kGaussians = 3, kWidth = 320;
 constexpr float kRate = 0.1f, kFirstVariance = 225, kLeastVariance = 16, kMatchSquared = 6.25f;

@@ -2,7 +2,7 @@
 // warps have work at each level, and all meet at its barrier.
 #include <numeric>
 
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 256, kSegment = 2 * kBlock;
 

@@ -2,7 +2,7 @@
 // seam carving. A block takes a strip and a halo that shrinks, with a barrier for each row.
 #include <climits>
 
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 256, kRows = 20, kHalo = kRows - 1, kStrip = kBlock - 2 * kHalo;
 constexpr int kOutside = INT_MAX / 2;

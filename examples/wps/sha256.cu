@@ -1,6 +1,6 @@
 // Large code: a level of a Merkle tree, in which each node is the SHA-256 digest of its children's
 // 64 bytes. That takes two compressions, unrolled so that the message schedule stays in registers.
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 128, kRounds = 64;
 

@@ -2,7 +2,7 @@
 // that the compiler can drop what the padding makes constant and what the digest does not need.
 #include <utility>
 
-#include "../porple/workload.cuh"
+#include "../inputs.cuh"
 
 constexpr int kBlock = 128, kRounds = 24, kLanes = 25, kRateLanes = 17;
 

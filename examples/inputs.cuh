@@ -1,4 +1,4 @@
-// What the programs of this folder share: their arguments, random data, and how results are judged.
+// What the programs of porple and wps share: arguments, random data, and how results are judged.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "../support.cuh"
+#include "support.cuh"
 
 struct Size {
   const char* name;
