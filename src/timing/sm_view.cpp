@@ -13,12 +13,14 @@ plugin::Warp Sm::View::warp(unsigned slot) const {
   if (slot >= kMaxSlots || (occupied() & slot_bit(slot)) == 0) return {};
   const WarpSlot& held = sm_.slots_[slot * sm_.gpu_.sm.subcores + index_];
   const OpTiming& next = held.timings[held.pc];
+  const TimedLaunch& launch = sm_.launch_of(held);
   return {.block = sm_.tenants_[held.tenant].seats[held.seat].number,
           .number = held.warp->index,
           .progress = held.progress,
           .address = next.address,
           .unit = static_cast<plugin::Unit>(held.ops[held.pc].cost.pipe),
-          .may_miss = next.port == kMissPort};
+          .may_miss = next.port == kMissPort,
+          .last_wave = launch.blocks_started == launch.launch.grid.count()};
 }
 
 }  // namespace warpwise::timing

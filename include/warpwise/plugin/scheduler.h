@@ -26,6 +26,8 @@ struct Warp {
   uint32_t address = 0;  // In bytes of code.
   Unit unit = Unit::kAlu;
   bool may_miss = false;  // It accesses global or local memory, or a texture.
+  /// Its grid has no block left to start.
+  bool last_wave = false;
 };
 
 /// What a scheduler can ask of its sub-core, in any call but its constructor.
