@@ -226,7 +226,7 @@ class Hardware {
   }
 
   void end(const TimedLaunch& launch, const exec::Stop& stop, Cycle cycle) {
-    exec::LaunchResult result = launch.report(stop, cycle, l2_);
+    exec::LaunchResult result = launch.report(stop, cycle, l2_, plugins_.take_counters());
     const uint64_t cycles = result.timing ? result.timing->cycles : 0;
     ended_.push_back({launch.id, std::min(launch.begun, cycle) + cycles, std::move(result)});
   }

@@ -48,6 +48,7 @@ OpTiming time_operation(const spec::Gpu& gpu, const Op& op) {
   const bool borrows = cost.pipe == Pipe::kImad && gpu.sm.imad_shares_fp32;
   timing.pipe = static_cast<uint8_t>(borrows ? Pipe::kFp32 : cost.pipe);
   timing.port = may_miss(op) ? kMissPort : timing.pipe;
+  timing.instructions = cost.operations;
   timing.issue_cycles = static_cast<uint16_t>(cost.operations * gpu.sm.issue_interval);
   timing.pipe_cycles = static_cast<uint16_t>(pipeline.interval * cost.pipe_uses);
   timing.latency = is_slow_special(op)

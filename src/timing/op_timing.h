@@ -25,6 +25,7 @@ struct OpTiming {
   uint8_t registers = 0;
   exec::Stall reader_stall = exec::Stall::kWait;  // Of a warp that waits for the results.
   exec::Stall port_stall = exec::Stall::kMathPipeThrottle;
+  uint16_t instructions = 0;
   uint16_t issue_cycles = 0;
   uint16_t pipe_cycles = 0;
   /// Where it is in the instruction caches. 0 throughout a program that is too small to miss.

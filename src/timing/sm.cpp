@@ -1,5 +1,6 @@
 #include "timing/sm.h"
 
+#include "base/error.h"
 #include "exec/execute.h"
 
 namespace warpwise::timing {
@@ -12,14 +13,17 @@ Sm::Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins)
       memory_(gpu, id),
       instructions_(gpu),
       tma_(gpu, memory_, store_buffer_),
-      copies_(gpu.sm.max_warps) {
+      copies_(gpu.sm.max_warps),
+      meter_(gpu.sm.max_warps, gpu.wps.distance) {
   for (uint32_t index = 0; index < gpu.sm.subcores; ++index) views_.emplace_back(*this, index);
 }
 
 /// After something that the warp may be held for has got its time.
 void Sm::reconsider(WarpSlot& slot) {
   switch (slot.hold) {
-    case Hold::kOperands: return offer(slot);
+    case Hold::kOperands:
+      if (slot.fetch_began != kNever) count_fetch_conflict(slot);
+      return offer(slot);
     case Hold::kFence: return pass_fence_if_ready(slot);
     case Hold::kCopyGroups: return pass_groups_if_ready(slot);
     case Hold::kExit: return retire_if_drained(slot);
@@ -72,14 +76,19 @@ void Sm::run(Cycle begin, Cycle end, unsigned thread) {
   window_end_ = end;
   horizon_ = std::min(end, next_async_event_);
   count_on(thread);
-  take_answers();
-  for (const Arrival& arrival : arrivals_) start_block(arrival);
-  arrivals_.clear();
   try {
+    take_answers();
+    for (const Arrival& arrival : arrivals_) start_block(arrival);
+    arrivals_.clear();
     issue_window();
   } catch (const exec::Stop& stop) {
     issuing_->worker->context.bulk_jobs.clear();  // Another SM would take them for its own.
     fault = {now_, &launch_of(*issuing_), stop};
+  } catch (const Error& error) {
+    // As a fault, the earliest is the one that is reported, whichever thread found it.
+    const auto tenant =
+        std::ranges::find_if(tenants_, [](const Tenant& each) { return each.launch != nullptr; });
+    fault = {now_, tenant->launch, {exec::Outcome::kPluginFailure, error.what()}};
   }
 }
 

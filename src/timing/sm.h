@@ -12,6 +12,7 @@
 #include "timing/memory/load_store_unit.h"
 #include "timing/memory/tma_unit.h"
 #include "timing/plugins/plugins.h"
+#include "timing/progress_meter.h"
 #include "timing/sm_room.h"
 #include "timing/subcore.h"
 #include "timing/timed_launch.h"
@@ -136,7 +137,6 @@ class alignas(64) Sm {
     Cycle idle_since = 0;    // The end of its last issue.
     uint32_t pc = 0;         // Of the operation that it is offered for.
     uint32_t code_line = 0;  // The last that it fetched.
-    uint32_t progress = 0;   // Machine instructions issued.
     uint16_t subcore = 0;
     uint8_t slot = 0;
     Hold hold = Hold::kNone;
@@ -146,7 +146,8 @@ class alignas(64) Sm {
     uint8_t seat = 0;
     uint32_t open_reads = 0;
     uint32_t open_writes = 0;
-    Cycle started = kNever;  // While it holds no warp.
+    Cycle started = kNever;      // While it holds no warp.
+    Cycle fetch_began = kNever;  // Of one that delays it, until that has been counted.
     Cycle writes_done = 0;
     Cycle reads_done = 0;
     Cycle copies_done = 0;
@@ -189,6 +190,12 @@ class alignas(64) Sm {
     Cycle start = 0;
   };
 
+  /// How far the load-store unit had got before an issue.
+  struct MissMark {
+    size_t requests;
+    uint64_t constant_misses;
+  };
+
   // sm_blocks.cpp: launches and their blocks, coming and going.
   std::optional<Arrival> find_seat(TimedLaunch& launch, uint64_t block);
   uint32_t move_in(TimedLaunch& launch);
@@ -201,16 +208,27 @@ class alignas(64) Sm {
   void count_on(unsigned thread);
 
   // sm_issue.cpp: the path of each operation.
+  template <bool kWatched>
+  void issue_loop();
   void issue_window();
   void issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice);
   void issue_other(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
   void time_access(const lower::Op& op, WarpSlot& slot);
   void fetch(WarpSlot& slot, uint32_t line);
   static void write_results(WarpSlot& slot, const OpTiming& timing, Wait ready);
+  static Wait with_operands(const WarpSlot& slot, Wait earliest);
+  static void count_fetch_conflict(WarpSlot& slot);
   void go_on(WarpSlot& slot);
   void offer(WarpSlot& slot);
   void pass_fence_if_ready(WarpSlot& slot);
   void wake_released(Seat& seat);
+
+  // sm_view.cpp: what schedulers and the metrics see.
+  void announce_issue(const WarpSlot& slot);
+  void announce_effects(const WarpSlot& slot, const lower::Op& op, const MissMark& before);
+  void announce_miss(const WarpSlot& slot, plugin::Miss::Cache cache, uint64_t lines);
+  std::optional<plugin::Stall> long_stall(const WarpSlot& slot, const lower::Op& issued) const;
+  void sample_wps(const WarpSlot& slot);
 
   // sm_async.cpp: asynchronous copies and mbarriers.
   void time_copy(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
@@ -256,6 +274,7 @@ class alignas(64) Sm {
   uint32_t first_subcore_ = 0;
   uint32_t blocks_started_ = 0;  // Since it was last idle.
   unsigned thread_ = 0;          // Whose Worker the slots point at.
+  bool watched_ = false;         // Whether a scheduler wants events.
   WarpSlot* issuing_ = nullptr;
 
   std::vector<View> views_;  // For each sub-core.
@@ -272,6 +291,7 @@ class alignas(64) Sm {
   uint64_t signals_scheduled_ = 0;
   Cycle next_timeout_ = kNever;  // No wait times out before this.
 
+  ProgressMeter meter_;
   SmRoom room_;
   std::deque<Tenant> tenants_;
   std::vector<Arrival> arrivals_;

@@ -21,11 +21,15 @@ bool Sm::idle() const {
 uint32_t Sm::move_in(TimedLaunch& launch) {
   if (idle()) {
     first_subcore_ = blocks_started_ = 0;
+    meter_ = {gpu_.sm.max_warps, gpu_.wps.distance};
+    watched_ = false;
     subcores_.clear();
     subcores_.reserve(gpu_.sm.subcores);
     for (const View& view : views_) {
       Scheduler* first = subcores_.empty() ? nullptr : &subcores_.front().scheduler();
-      subcores_.emplace_back(plugins_.make_scheduler(id_, view, first));
+      const Scheduler::Wants& wants =
+          subcores_.emplace_back(plugins_.make_scheduler(id_, view, first)).wants();
+      watched_ |= wants.issues || wants.misses || wants.stalls;
     }
   }
   const auto index = static_cast<uint32_t>(std::ranges::find(tenants_, nullptr, &Tenant::launch) -
@@ -84,6 +88,7 @@ void Sm::start_block(const Arrival& arrival) {
   const bool aligned = grid.warps_per_block % gpu_.sm.subcores == 0;
   seat.rotation = aligned ? blocks_started_++ % gpu_.sm.subcores : 0;
   if (tenant.resident++ == 0) tenant.active_since = std::max(arrival.start, tenant.active_since);
+  meter_.start_block(arrival.first_warp, grid.warps_per_block, arrival.tenant, arrival.start);
 
   const size_t registers = grid.program.register_layout.slot_count();
   for (exec::Warp& warp : seat.block.warps) {
@@ -131,6 +136,7 @@ void Sm::retire_if_drained(WarpSlot& slot) {
   Seat& seat = tenant.seats[slot.seat];
   seat.last_end = std::max(seat.last_end, end);
   if (--seat.warps_left > 0) return;
+  meter_.end_block(seat.block.seat.first_warp, tenant.launch->grid.warps_per_block, now_);
   vacancies.push_back({seat.last_end, id_, slot.tenant, slot.seat});
   --tenant.resident;
   worker.active_cycles += seat.last_end - std::min(tenant.active_since, seat.last_end);

@@ -31,7 +31,29 @@ void Sm::fetch(WarpSlot& slot, uint32_t line) {
   const bool straight = line - slot.code_line <= kLongestOperation;
   const Cycle ready = instructions_.fetch(slot.subcore, line, straight, time_of(slot.earliest));
   slot.code_line = line;
-  if (ready > time_of(slot.earliest)) slot.earliest = wait_until(ready, Stall::kNoInstruction);
+  if (ready <= time_of(slot.earliest)) return;
+  slot.fetch_began = time_of(slot.earliest);
+  slot.earliest = wait_until(ready, Stall::kNoInstruction);
+  count_fetch_conflict(slot);
+  announce_miss(slot, plugin::Miss::Cache::kInstruction, 1);
+}
+
+inline Sm::Wait Sm::with_operands(const WarpSlot& slot, Wait earliest) {
+  const OpTiming& timing = slot.timings[slot.pc];
+  for (unsigned index = 0; index < timing.registers; ++index) {
+    earliest = std::max(earliest, slot.scoreboard[timing.slots[index]]);
+  }
+  return earliest;
+}
+
+/// It must wait until the times of the operands are known.
+void Sm::count_fetch_conflict(WarpSlot& slot) {
+  const Cycle otherwise = std::max(time_of(with_operands(slot, 0)), slot.fetch_began);
+  if (otherwise >= kNever) return;
+  slot.fetch_began = kNever;
+  if (otherwise >= time_of(slot.earliest)) return;
+  ++slot.worker->conflicts[exec::kInstructionCache];
+  slot.worker->fetch_cycles += time_of(slot.earliest) - otherwise;
 }
 
 void Sm::offer(WarpSlot& slot) {
@@ -40,10 +62,7 @@ void Sm::offer(WarpSlot& slot) {
   if (timing.code_line != slot.code_line) [[unlikely]] {
     fetch(slot, timing.code_line);
   }
-  Wait wait = slot.earliest;
-  for (unsigned index = 0; index < timing.registers; ++index) {
-    wait = std::max(wait, slot.scoreboard[timing.slots[index]]);
-  }
+  const Wait wait = with_operands(slot, slot.earliest);
   if (time_of(wait) >= kNever) {
     slot.hold = Hold::kOperands;
     return;
@@ -152,7 +171,8 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   if (!released) go_on(slot);
 }
 
-void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice) {
+[[gnu::always_inline]] inline void Sm::issue(Subcore& subcore, WarpSlot& slot,
+                                             const Subcore::Choice& choice) {
   Worker& worker = *slot.worker;
   exec::Warp& warp = *slot.warp;
   const uint32_t pc = slot.pc;
@@ -166,8 +186,9 @@ void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice) 
   stalls[slot.operands % (1 << kReasonBits)] += operands - slot.idle_since;
   cycles_of(stalls, timing.port_stall) += port - operands;
   cycles_of(stalls, Stall::kNotSelected) += now_ - port;
+  worker.conflicts[timing.pipe] += static_cast<uint64_t>(operands < port);
+  worker.conflicts[exec::kIssueSlot] += static_cast<uint64_t>(port < now_);
   ++worker.operations;
-  slot.progress += op.cost.operations;
   exec::count_execution(worker.context.counts[pc], count_bits(warp.paths.active()));
 
   subcore.occupy(timing, now_);
@@ -183,7 +204,8 @@ void Sm::issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice) 
   offer(slot);
 }
 
-void Sm::issue_window() {
+template <bool kWatched>
+void Sm::issue_loop() {
   const auto count = static_cast<uint32_t>(subcores_.size());
   const auto shared_free = [&](Port port) {
     return port == kMissPort ? memory_.accepts_miss_at() : memory_.accepts_at();
@@ -206,10 +228,26 @@ void Sm::issue_window() {
     Subcore& subcore = subcores_[chosen];
     const Subcore::Choice choice = subcore.choose(now_, shared_free);
     if (choice.slot == Subcore::kNobody) continue;
-    WarpSlot& slot = slots_[choice.slot * count + chosen];
-    first_subcore_ = slot.timings[slot.pc].pipe == kLsuPort ? chosen + 1 : first_subcore_;
-    issue(subcore, slot, choice);
+    const uint32_t index = choice.slot * count + chosen;
+    WarpSlot& slot = slots_[index];
+    const OpTiming& timing = slot.timings[slot.pc];
+    first_subcore_ = timing.pipe == kLsuPort ? chosen + 1 : first_subcore_;
+    if (meter_.advance(index, timing.instructions)) [[unlikely]] {
+      sample_wps(slot);
+    }
+    if constexpr (kWatched) {
+      const Op& op = slot.ops[slot.pc];
+      const MissMark before{memory_.requests().size(), memory_.constant_misses()};
+      announce_issue(slot);
+      issue(subcore, slot, choice);
+      announce_effects(slot, op, before);
+    } else {
+      issue(subcore, slot, choice);
+    }
   }
 }
+
+/// Twice over, so that events cost nothing to the schedulers that want none.
+void Sm::issue_window() { watched_ ? issue_loop<true>() : issue_loop<false>(); }
 
 }  // namespace warpwise::timing

@@ -11,9 +11,11 @@ namespace warpwise::timing {
 /// One warp scheduler with its pipelines. It knows when its warps can issue, not what they do.
 class Subcore {
  public:
-  explicit Subcore(std::unique_ptr<Scheduler> scheduler) : scheduler_(std::move(scheduler)) {}
+  explicit Subcore(std::unique_ptr<Scheduler> scheduler)
+      : scheduler_(std::move(scheduler)), wants_(scheduler_->wants()) {}
 
   Scheduler& scheduler() { return *scheduler_; }
+  const Scheduler::Wants& wants() const { return wants_; }
 
   SlotMask occupied() const { return occupied_; }
   void arrive(unsigned slot) {
@@ -111,6 +113,7 @@ class Subcore {
   std::array<uint64_t, kMaxSlots> passed_before_{};
   WakeQueue sleepers_;
   SlotMask occupied_ = 0;
+  Scheduler::Wants wants_;
 };
 
 }  // namespace warpwise::timing

@@ -38,8 +38,33 @@ Cycle TimedLaunch::limit() const {
   return cycles == 0 ? kNever : begun + std::min(cycles, kNever - begun);
 }
 
-exec::LaunchResult TimedLaunch::report(const exec::Stop& stop, Cycle end, L2& l2) const {
-  exec::Timing timing{.cycles = end - std::min(begun, end)};
+std::array<exec::UnitUse, exec::kUnitCount> TimedLaunch::use_of_units() const {
+  std::array<exec::UnitUse, exec::kUnitCount> units{};
+  exec::UnitUse& issue_slot = units[exec::kIssueSlot];
+  for (const Worker& worker : workers) {
+    for (size_t unit = 0; unit < units.size(); ++unit) {
+      units[unit].conflicts += worker.conflicts[unit];
+    }
+    units[exec::kInstructionCache].conflict_cycles += worker.fetch_cycles;
+    for (size_t op = 0; op < timings.size(); ++op) {
+      const OpTiming& timing = timings[op];
+      const exec::StallCycles& stalls = worker.stalls[op];
+      const uint64_t executions = worker.context.counts[op].warp_instructions;
+      units[timing.pipe].busy_cycles += executions * timing.pipe_cycles;
+      units[timing.pipe].conflict_cycles += stalls[static_cast<size_t>(timing.port_stall)];
+      issue_slot.busy_cycles += executions * timing.issue_cycles;
+      issue_slot.conflict_cycles += stalls[static_cast<size_t>(exec::Stall::kNotSelected)];
+    }
+  }
+  return units;
+}
+
+exec::LaunchResult TimedLaunch::report(const exec::Stop& stop, Cycle end, L2& l2,
+                                       CounterSums counters) const {
+  exec::Timing timing{.cycles = end - std::min(begun, end),
+                      .units = use_of_units(),
+                      .counters = std::move(counters)};
+  WpsTally wps;
   std::vector<exec::StallCycles> stalls(grid.program.ops.size());
   uint64_t warp_cycles = 0;
   uint64_t active_cycles = 0;
@@ -50,7 +75,10 @@ exec::LaunchResult TimedLaunch::report(const exec::Stop& stop, Cycle end, L2& l2
     timing.l1_hits += worker.l1.hits;
     warp_cycles += worker.warp_cycles;
     active_cycles += worker.active_cycles;
+    wps += worker.wps;
   }
+  timing.progression = wps.result();
+  timing.subcore_cycles = active_cycles * grid.gpu.sm.subcores;
   for (const exec::StallCycles& each : stalls) exec::add_stalls(timing.stalls, each);
   timing.achieved_occupancy =
       static_cast<double>(warp_cycles) /
@@ -70,7 +98,7 @@ exec::LaunchResult TimedLaunch::report(const exec::Stop& stop, Cycle end, L2& l2
 
   exec::LaunchResult result = exec::summarise(grid, stop, contexts, stalls);
   if (result.outcome == exec::Outcome::kCompleted) sample.extrapolate(result, timing, all, late);
-  result.timing = timing;
+  result.timing = std::move(timing);
   return result;
 }
 

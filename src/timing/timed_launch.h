@@ -9,7 +9,9 @@
 #include "timing/memory/l2.h"
 #include "timing/memory/load_store_unit.h"
 #include "timing/op_timing.h"
+#include "timing/plugins/counters.h"
 #include "timing/wave_sample.h"
+#include "timing/wps_tally.h"
 
 namespace warpwise::timing {
 
@@ -27,6 +29,9 @@ struct alignas(64) Worker {
   uint64_t active_cycles = 0;  // Of SMs that hold a block.
   uint64_t warp_cycles = 0;
   uint64_t drain_cycles = 0;
+  std::array<uint64_t, exec::kUnitCount> conflicts{};
+  uint64_t fetch_cycles = 0;  // In which warps lacked nothing but their instruction.
+  WpsTally wps;
 };
 
 /// A launch, from when it is queued until it has ended. SMs share it, and write only their Worker.
@@ -49,7 +54,7 @@ class TimedLaunch {
   }
 
   /// Sums up a launch that has ended at `end`, and takes its counts from L2.
-  exec::LaunchResult report(const exec::Stop& stop, Cycle end, L2& l2) const;
+  exec::LaunchResult report(const exec::Stop& stop, Cycle end, L2& l2, CounterSums counters) const;
 
   const exec::Launch launch;
   const exec::Environment environment;
@@ -69,6 +74,9 @@ class TimedLaunch {
   uint64_t blocks_done = 0;
   uint64_t next_progress = 0;  // In operations.
   unsigned deadlock_proofs = 0;
+
+ private:
+  std::array<exec::UnitUse, exec::kUnitCount> use_of_units() const;
 };
 
 }  // namespace warpwise::timing

@@ -38,6 +38,17 @@ void scale(exec::Counts& counts, exec::StallCycles& stalls, double factor) {
   for (uint64_t& cycles : stalls) cycles = times(cycles, factor);
 }
 
+/// WPS and the idle shares stay those of the sample.
+void scale_scheduling(exec::Timing& timing, double factor) {
+  timing.progression.samples = times(timing.progression.samples, factor);
+  timing.subcore_cycles = times(timing.subcore_cycles, factor);
+  for (exec::UnitUse& unit : timing.units) {
+    unit = {times(unit.conflicts, factor), times(unit.conflict_cycles, factor),
+            times(unit.busy_cycles, factor)};
+  }
+  for (auto& [name, count] : timing.counters) count = times(count, factor);
+}
+
 }  // namespace
 
 WaveSample::WaveSample(const exec::Grid& grid)
@@ -77,6 +88,7 @@ void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
   }
   timing.l1_sectors = times(timing.l1_sectors, factor);
   timing.l1_hits = times(timing.l1_hits, factor);
+  scale_scheduling(timing, factor);
 
   const double repeats = real(all - blocks_) / real(blocks_ - early_waves_ * wave_);
   timing.l2_sectors += times(late.sectors, repeats);

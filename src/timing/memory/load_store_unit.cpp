@@ -52,7 +52,10 @@ Cycle LoadStoreUnit::read_constants(std::span<const uint32_t> addresses, Cycle n
     const Cycle start = std::max(constants_free_, now);
     constants_free_ = start + gpu_.constant.interval;
     CacheLine& line = constants_.touch(address / gpu_.constant.line_bytes);
-    if (line.valid == 0) line.ready = start + gpu_.constant.miss_latency;
+    if (line.valid == 0) {
+      line.ready = start + gpu_.constant.miss_latency;
+      ++constant_misses_;
+    }
     line.valid = 1;
     done = std::max({done, line.ready, start + gpu_.constant.latency});
   }

@@ -69,6 +69,9 @@ class LoadStoreUnit {
            (op.access.loops_in_shared || !gpu_.shared.native_atomics);
   }
 
+  bool takes_texture_path(const lower::Op& op) const;
+  uint64_t constant_misses() const { return constant_misses_; }
+
   /// What this window has sent to L2, in order.
   std::span<Request> requests() { return requests_; }
   bool has_requests() const { return !requests_.empty(); }
@@ -82,7 +85,6 @@ class LoadStoreUnit {
     uint32_t request;
   };
 
-  bool takes_texture_path(const lower::Op& op) const;
   Cycle occupy(Cycle now, double wavefronts);
   Cycle read_constants(std::span<const uint32_t> addresses, Cycle now);
   Cycle access_shared(const IssuedAccess& access);
@@ -110,6 +112,7 @@ class LoadStoreUnit {
   RateLimiter to_l2_;
   Cycle accepts_at_ = 0;
   Cycle constants_free_ = 0;
+  uint64_t constant_misses_ = 0;
 
   InFlight misses_;
   std::vector<Request> requests_;
