@@ -14,17 +14,19 @@ uint64_t word_at(const void* argument, size_t offset, size_t bytes) {
   return word;
 }
 
-/// Structures are left out, since their padding may differ from one launch to the next.
 uint64_t print_scalars(const passes::KernelArrays& kernel, const Launch& launch) {
   uint64_t print = 0;
   for (const uint64_t size : {launch.grid.count(), uint64_t{launch.grid.x}}) mix_in(print, size);
-  for (uint32_t parameter = 0; parameter < kernel.parameter_bytes.size(); ++parameter) {
-    const auto is_here = [&](const passes::Array& array) {
-      return array.variable.empty() && array.parameter == parameter;
-    };
-    const uint32_t bytes = kernel.parameter_bytes[parameter];
-    if (bytes > sizeof print || std::ranges::any_of(kernel.arrays, is_here)) continue;
-    mix_in(print, word_at(launch.arguments[parameter], 0, bytes));
+  for (const passes::Scalar& scalar : kernel.steering_scalars) {
+    for (uint32_t done = 0; done < scalar.bytes; done += sizeof print) {
+      const uint32_t offset = scalar.offset + done;
+      const auto is_here = [&](const passes::Array& array) {
+        return array.variable.empty() && array.parameter == scalar.parameter &&
+               array.offset == offset;
+      };
+      if (std::ranges::any_of(kernel.arrays, is_here)) continue;
+      mix_in(print, word_at(launch.arguments[scalar.parameter], offset, scalar.bytes - done));
+    }
   }
   return print;
 }

@@ -14,7 +14,7 @@ struct Layout {
   std::vector<uint64_t> pointers;
   passes::Extents extents;
   uint64_t data_print = 0;      // Changes with the arrays that steer, as far as the host knows.
-  uint64_t argument_print = 0;  // Changes with the shape, the scalars and the places in extents.
+  uint64_t argument_print = 0;  // With the grid, the scalars that steer, and the places in extents.
 
   uint64_t bytes(size_t array) const { return extents[array].value_or(passes::Extent{}).bytes; }
   /// Which arrays have extents.

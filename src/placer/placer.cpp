@@ -46,6 +46,13 @@ class Placer::State {
     if (known == nullptr) return left_alone("its launches differ too often to repay a decision");
     pace_.earn(known->choice.record.after.cycles * 1e3 / gpu_.compute.clock_mhz);
 
+    if (const passes::Array* array = pointer_in_doubt(*known, layout, backend)) {
+      return left_alone(
+          text("its arguments change too often to check each time which allocation {} "
+               "is used on: it starts one and ends another",
+               array->name));
+    }
+
     Decision decision = carry_out(*known, launch.stream, layout, backend, effort);
     if (decision.code && blocks_per_sm(*known, *decision.code) < legality.least_blocks) {
       return left_alone("once changed, its blocks would not all fit at once");
@@ -88,9 +95,31 @@ class Placer::State {
       known->next_look *= 2;
       return "a periodic look";
     }
+    const bool same_arguments = known->layout.argument_print == layout.argument_print;
+    if (!same_arguments && !options_.orders.empty()) return "new arguments";
     if (known->layout.data_print != layout.data_print) return if_affordable("new data", false);
-    if (known->layout.argument_print == layout.argument_print) return "";
-    return if_affordable("new arguments", true);
+    return same_arguments ? "" : if_affordable("new arguments", true);
+  }
+
+  /// One past the end of an allocation may be the start of the next. A probe tells which is meant,
+  /// but only for the arguments that it had.
+  const passes::Array* pointer_in_doubt(const Known& known, const Layout& layout,
+                                        Backend& backend) const {
+    const Placement original = known.space.original();
+    if (known.layout.argument_print == layout.argument_print ||
+        known.choice.placement == original) {
+      return nullptr;
+    }
+    for (size_t index = 0; index < original.size(); ++index) {
+      const passes::Array& array = kernel_.arrays[index];
+      const std::optional<passes::Extent>& extent = layout.extents[index];
+      const bool matters = array.written || known.choice.placement[index] != original[index];
+      if (matters && array.variable.empty() && extent && layout.pointers[index] == extent->base &&
+          backend.storage_at(extent->base - 1)) {
+        return &array;
+      }
+    }
+    return nullptr;
   }
 
   std::optional<Profile> survey(const Launch& launch, const Layout& layout, Backend& backend,

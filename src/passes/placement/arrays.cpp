@@ -70,6 +70,7 @@ class ArrayFinder {
       const uint32_t index = kernel_.index_of(step);
       refuse(step, obstacle_in_access(step, reaches_[index], origins_, swapped, steering[index]));
       if (step.use) note_access(step, *step.use, steering[index]);
+      if (steering[index]) note_scalars(step);
     }
     add_sites();
     choose_routes();
@@ -144,6 +145,23 @@ class ArrayFinder {
       if (array.route == Route::kConstant && use.space != ptx::Space::kConst) {
         pin("reaches it by a generic address");
       }
+    }
+  }
+
+  /// A step that takes a parameter's address may lead to any of it.
+  void note_scalars(const Step& step) {
+    const std::vector<ptx::Variable>& parameters = found_.graph.parameters;
+    for (const uint32_t node : step.reads) {
+      const auto named =
+          std::ranges::find(parameters, kernel_.nodes[node].name, &ptx::Variable::name);
+      if (named == parameters.end()) continue;
+      const uint64_t size = named->size();
+      const bool loads = step.use && step.address == node;
+      const uint64_t offset = loads ? std::min(step.instruction->operands[1].value, size) : 0;
+      const uint64_t bytes = loads ? std::min<uint64_t>(step.use->bytes, size - offset) : size;
+      found_.steering_scalars.push_back({static_cast<uint32_t>(named - parameters.begin()),
+                                         static_cast<uint32_t>(offset),
+                                         static_cast<uint32_t>(bytes)});
     }
   }
 

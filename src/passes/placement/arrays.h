@@ -63,6 +63,13 @@ struct BlockWork {
   uint32_t shared = 0;   // Accesses to shared and local memory, and shuffles.
 };
 
+/// Some bytes of a parameter.
+struct Scalar {
+  uint32_t parameter = 0;
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+};
+
 /// A kernel that is ready to be placed: all its calls are inlined, and its roundings pinned.
 struct KernelArrays {
   /// The kernel, alone but for the variables and external functions that it names.
@@ -73,6 +80,7 @@ struct KernelArrays {
   std::vector<Site> sites;      // In the order of blocks, then of statements.
   uint32_t static_shared_bytes = 0;
   std::vector<uint32_t> parameter_bytes;  // Of each.
+  std::vector<Scalar> steering_scalars;   // They reach an address or a branch. Pointers do, too.
 
   const ptx::Function& kernel() const;
 };

@@ -142,6 +142,15 @@ void edges() {
   for (const Ints* array : {&low, &high, &out}) array->check();
 }
 
+// By the last launch, the placer no longer looks at each change of the arguments.
+void late_edge() {
+  Ints low(kThreads * kRow), high(kThreads * kRow), out(kThreads);
+  REQUIRE(low.device + kThreads * kRow == high.device);
+  for (int first = 0; first < 40; ++first) run<Window>(kThreads, high.at(), out.at(), first);
+  run<Window>(kThreads, low.at(kThreads * kRow), out.at(), -kThreads);
+  out.check();
+}
+
 void optional() {
   Ints bias(kThreads), in(kThreads), out(kThreads);
   for (const Twins<int> each : {bias.at(), Twins<int>(), bias.at()}) {
@@ -314,9 +323,10 @@ int main(int argc, char** argv) {
 #define SCENE(name) \
   { #name, name }
   const std::map<std::string, void (*)()> scenes = {
-      SCENE(types),   SCENE(aliases),      SCENE(interior), SCENE(edges),     SCENE(optional),
-      SCENE(changes), SCENE(reallocation), SCENE(streams),  SCENE(variables), SCENE(prints),
-      SCENE(view),    SCENE(reset),        SCENE(events),   SCENE(character), SCENE(uneven)};
+      SCENE(types),     SCENE(aliases),   SCENE(interior),  SCENE(edges),
+      SCENE(late_edge), SCENE(optional),  SCENE(changes),   SCENE(reallocation),
+      SCENE(streams),   SCENE(variables), SCENE(prints),    SCENE(view),
+      SCENE(reset),     SCENE(events),    SCENE(character), SCENE(uneven)};
   REQUIRE(argc == 2);
   scenes.at(argv[1])();
   std::puts("PASS");

@@ -75,6 +75,10 @@ class TestHazards:
         windows = memories(result, kernel="Window")
         assert (windows[0], windows[-1]) == (memory, memory)
 
+    def test_a_pointer_that_changes_sides_after_many_launches(self, play, memory):
+        result = play("late_edge", "--place", f"arg0={memory}")
+        assert memories(result) == [memory] * 40 + ["global"]
+
     def test_a_null_pointer_holds_no_other_array_back(self, play, memory):
         result = play("optional", "--place", f"arg0={memory},arg1={memory}")
         assert memories(result)[::2] == [memory] * 2
@@ -115,3 +119,10 @@ class TestHazards:
 def test_a_constant_variable_moves_out(play, memory):
     result = play("variables", "--place", f"weights={memory}")
     assert memories(result, "weights", "weigh") == [memory] * 3
+
+
+def test_a_pointer_on_a_border_is_not_trusted_with_arguments_that_no_probe_had(play):
+    result = play("late_edge", "--placer", "rules")
+    first, *_, last = (kernel["placement"] for kernel in result.report["kernels"])
+    assert first["arrays"][0]["to"] != "global"
+    assert "it starts one and ends another" in last["left_alone"]
