@@ -1,5 +1,6 @@
 #include "report/json_report.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -75,6 +76,33 @@ Json memory_json(const exec::LaunchResult& result) {
   return json;
 }
 
+/// Three decimals keep a report of many launches small.
+Json series_json(const std::vector<std::optional<float>>& values) {
+  Json json = Json::array();
+  for (const std::optional<float>& value : values) {
+    json.push_back(value ? Json(std::round(*value * 1000.0) / 1000) : Json());
+  }
+  return json;
+}
+
+void add_scheduling_figures(Json& json, const exec::Counts& counts, const exec::Timing& timing) {
+  json["wps"] = timing.progression.wps;
+  Json& progress = json["progress"];
+  progress["wps_by_sm"] = series_json(timing.progression.by_sm);
+  progress["wps_over_time"] = series_json(timing.progression.over_time);
+  progress["span_cycles"] = timing.progression.span_cycles;
+  for (size_t index = 0; index < exec::kUnitCount; ++index) {
+    Json& unit = json["units"][unit_name(index)];
+    unit["conflicts"] = timing.units[index].conflicts;
+    unit["conflict_cycles"] = timing.units[index].conflict_cycles;
+    if (index != exec::kInstructionCache) unit["idle"] = idle_share(timing, index);
+  }
+  json["conflict_cycles_per_instruction"] = conflict_cycles_per_instruction(counts, timing);
+  json["under_utilisation"] = idle_share(timing, exec::kIssueSlot);
+  Json& counters = json["counters"] = Json::object();
+  for (const auto& [name, count] : timing.counters) counters[name] = count;
+}
+
 void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timing& timing,
                 const spec::Gpu& gpu) {
   json["extrapolated"] = extrapolated(record.result);
@@ -87,6 +115,7 @@ void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timi
   json["achieved_occupancy"] = timing.achieved_occupancy;
   Json& stalls = json["stalls"];
   for (size_t i = 0; i < exec::kStallCount; ++i) stalls[exec::kStallNames[i]] = timing.stalls[i];
+  add_scheduling_figures(json, record.result.counts, timing);
 }
 
 Json to_json(const passes::Place& place) {

@@ -149,6 +149,22 @@ std::string stalls_text(const exec::StallCycles& stalls) {
   return list;
 }
 
+std::string scheduling_text(const KernelTotals& kernel) {
+  const exec::Timing& timing = kernel.timing;
+  if (timing.subcore_cycles == 0) return "";
+  return text("WPS {:.2f}, {:.2f} conflict cycles an instruction, issue slots {} idle",
+              timing.progression.wps, conflict_cycles_per_instruction(kernel.counts, timing),
+              format_percent(idle_share(timing, exec::kIssueSlot)));
+}
+
+std::vector<std::string> counter_rows(const exec::Timing& timing) {
+  std::vector<std::string> rows;
+  for (const auto& [name, count] : timing.counters) {
+    if (count != 0) rows.push_back(text("{} {}", printable(name), with_commas(count)));
+  }
+  return rows;
+}
+
 struct HotLine {
   const std::string* path;
   uint32_t line;
@@ -206,6 +222,8 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_row(section, "occupancy", occupancy_text(kernel));
   add_memory_rows(section, kernel, gpu);
   add_row(section, "stalls", stalls_text(kernel.timing.stalls));
+  add_row(section, "scheduling", scheduling_text(kernel));
+  add_rows(section, "counters", counter_rows(kernel.timing));
   add_hot_lines(section, kernel, columns);
   add_rows(section, "placement", placement_rows(kernel.placement));
   add_rows(section, "reconverge", tuning_rows(kernel.tuning));

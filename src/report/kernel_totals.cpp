@@ -6,6 +6,20 @@
 namespace warpwise::report {
 namespace {
 
+void add_scheduling(exec::Timing& total, const exec::Timing& more) {
+  exec::Progression& progression = total.progression;
+  progression.samples += more.progression.samples;
+  progression.wps += (more.progression.wps - progression.wps) *
+                     ratio(more.progression.samples, progression.samples);
+  for (size_t unit = 0; unit < exec::kUnitCount; ++unit) {
+    total.units[unit].conflicts += more.units[unit].conflicts;
+    total.units[unit].conflict_cycles += more.units[unit].conflict_cycles;
+    total.units[unit].busy_cycles += more.units[unit].busy_cycles;
+  }
+  total.subcore_cycles += more.subcore_cycles;
+  for (const auto& [name, count] : more.counters) total.counters[name] += count;
+}
+
 void add_to(exec::Timing& total, const exec::Timing& more) {
   total.cycles += more.cycles;
   total.achieved_occupancy +=
@@ -17,6 +31,7 @@ void add_to(exec::Timing& total, const exec::Timing& more) {
   total.l2_hits += more.l2_hits;
   total.dram_read_bytes += more.dram_read_bytes;
   total.dram_write_bytes += more.dram_write_bytes;
+  add_scheduling(total, more);
 }
 
 bool same_shape(const device::LaunchRecord& a, const device::LaunchRecord& b) {

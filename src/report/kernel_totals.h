@@ -42,7 +42,7 @@ struct KernelTotals {
   uint64_t most_cost = 0;
 
   exec::Counts counts;
-  exec::Timing timing;  // Its occupancy is the mean over cycles.
+  exec::Timing timing;  // Its occupancy is the mean over cycles, and its WPS over samples.
   std::map<std::string, std::map<uint32_t, LineTotals>> lines;  // By path, then line.
   PlacementTotals placement;
   TuningTotals tuning;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -42,6 +43,26 @@ inline bool extrapolated(const exec::LaunchResult& result) {
 
 inline uint64_t dram_bytes(const exec::Timing& timing) {
   return timing.dram_read_bytes + timing.dram_write_bytes;
+}
+
+inline std::string_view unit_name(size_t unit) {
+  if (unit < spec::kPipeCount) return spec::kPipeNames[unit];
+  return unit == exec::kIssueSlot ? "issue" : "instruction_cache";
+}
+
+/// The last operation on a unit may outlast its warp, and so the active cycles.
+inline double idle_share(const exec::Timing& timing, size_t unit) {
+  return std::max(0.0, 1 - ratio(timing.units[unit].busy_cycles, timing.subcore_cycles));
+}
+
+/// Waiting for the issue slot is left out: it only says that there were warps to spare.
+inline double conflict_cycles_per_instruction(const exec::Counts& counts,
+                                              const exec::Timing& timing) {
+  uint64_t cycles = 0;
+  for (size_t unit = 0; unit < exec::kUnitCount; ++unit) {
+    if (unit != exec::kIssueSlot) cycles += timing.units[unit].conflict_cycles;
+  }
+  return ratio(cycles, counts.warp_instructions);
 }
 
 }  // namespace warpwise::report

@@ -71,10 +71,25 @@ TEST_CASE("a timed launch has the keys of the interface") {
       "global_requests": 100, "stalls": {"long_scoreboard": 60000}})");
 }
 
+TEST_CASE("a timed launch has WPS, its units and the plug-ins' counters") {
+  const json kernel =
+      report_of({test::with_scheduling(test::sample_launch(), 0.25, 160)})["kernels"][0];
+  check_members(kernel, R"({
+      "wps": 0.25, "conflict_cycles_per_instruction": 0.5, "under_utilisation": 0.75,
+      "progress": {"wps_by_sm": [0.123, null], "wps_over_time": [1, 0.5], "span_cycles": 1024},
+      "counters": {"scheduler.swaps": 1200, "scheduler.timeouts": 0}})");
+  check_members(kernel["units"], R"({
+      "sfu": {"conflicts": 100, "conflict_cycles": 4000, "idle": 0.5},
+      "fp64": {"conflicts": 0, "conflict_cycles": 0, "idle": 1},
+      "issue": {"conflicts": 900, "conflict_cycles": 70000, "idle": 0.75},
+      "instruction_cache": {"conflicts": 5, "conflict_cycles": 1000}})");
+}
+
 TEST_CASE("a functional launch leaves out the keys that need timing") {
   const json kernel = report_of({test::untimed(test::sample_launch())})["kernels"][0];
   for (const char* key :
-       {"cycles", "start_ns", "end_ns", "duration_ns", "ipc", "achieved_occupancy", "stalls"}) {
+       {"cycles", "start_ns", "end_ns", "duration_ns", "ipc", "achieved_occupancy", "stalls", "wps",
+        "progress", "units", "under_utilisation", "counters"}) {
     CHECK_FALSE(kernel.contains(key));
   }
   for (const char* key : {"l1_hit_rate", "l2_hit_rate", "dram_bytes"}) {

@@ -48,6 +48,18 @@ inline device::LaunchRecord sample_launch(std::string name = "scale(float*)",
   return record;
 }
 
+inline device::LaunchRecord with_scheduling(device::LaunchRecord record, double wps,
+                                            uint64_t samples) {
+  exec::Timing& timing = record.result.timing.value();
+  timing.progression = {wps, samples, {0.12345F, std::nullopt}, {1.0F, 0.5F}, 1024};
+  timing.subcore_cycles = 40000;
+  timing.units[static_cast<size_t>(spec::Pipe::kSfu)] = {100, 4000, 20000};
+  timing.units[exec::kIssueSlot] = {900, 70000, 10000};
+  timing.units[exec::kInstructionCache] = {5, 1000, 0};
+  timing.counters = {{"scheduler.swaps", 1200}, {"scheduler.timeouts", 0}};
+  return record;
+}
+
 inline placer::Record sample_placement() {
   return {.arrays = {{.name = "arg0",
                       .place = {"/no/such/scale.cu", 9},

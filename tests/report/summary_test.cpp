@@ -130,6 +130,17 @@ TEST_CASE("occupancy is averaged over cycles, not launches") {
   CHECK(summary_of(launches) == Contains("40.0% achieved"));
 }
 
+TEST_CASE("WPS is averaged over samples, and counters are added") {
+  const doctest::String summary =
+      summary_of({test::with_scheduling(test::sample_launch(), 0.2, 300),
+                  test::with_scheduling(test::sample_launch(), 1, 0),
+                  test::with_scheduling(test::sample_launch(), 0.6, 100)});
+  CHECK(summary == Contains(R"(
+  scheduling WPS 0.30, 0.50 conflict cycles an instruction, issue slots 75.0% idle
+  counters   scheduler.swaps 3,600
+  hot lines)"));
+}
+
 TEST_CASE("kernels are ranked by time, and untimed ones come last") {
   const doctest::String summary =
       summary_of({test::untimed(test::sample_launch("setup")), test::sample_launch("small", 1000),
