@@ -85,6 +85,8 @@ class alignas(64) Sm {
 
     Cycle now() const override { return sm_.now_; }
     SlotMask occupied() const override;
+    SlotMask ready() const override;
+    SlotMask ready_for_memory() const override;
     plugin::Warp warp(unsigned slot) const override;
 
    private:

@@ -9,6 +9,14 @@ SlotMask Sm::View::occupied() const {
   return index_ < sm_.subcores_.size() ? sm_.subcores_[index_].occupied() : 0;
 }
 
+SlotMask Sm::View::ready() const {
+  return index_ < sm_.subcores_.size() ? sm_.subcores_[index_].ready() : 0;
+}
+
+SlotMask Sm::View::ready_for_memory() const {
+  return index_ < sm_.subcores_.size() ? sm_.subcores_[index_].ready_for(kMissPort) : 0;
+}
+
 plugin::Warp Sm::View::warp(unsigned slot) const {
   if (slot >= kMaxSlots || (occupied() & slot_bit(slot)) == 0) return {};
   const WarpSlot& held = sm_.slots_[slot * sm_.gpu_.sm.subcores + index_];

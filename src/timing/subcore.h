@@ -18,6 +18,8 @@ class Subcore {
   const Scheduler::Wants& wants() const { return wants_; }
 
   SlotMask occupied() const { return occupied_; }
+  SlotMask ready() const { return ready_; }
+  SlotMask ready_for(Port port) const { return ready_ & wanted_[port]; }
   void arrive(unsigned slot) {
     occupied_ |= slot_bit(slot);
     scheduler_->arrive(slot);

@@ -36,6 +36,10 @@ class Subcore {
   virtual Cycle now() const = 0;
   /// Those that hold a warp that has not exited.
   virtual SlotMask occupied() const = 0;
+  /// In pick(): the warps that have their operands. Those that are not eligible wait for a unit.
+  virtual SlotMask ready() const = 0;
+  /// In pick(): the ready warps whose next operation may miss.
+  virtual SlotMask ready_for_memory() const = 0;
   virtual Warp warp(unsigned slot) const = 0;
 
  protected:

@@ -23,6 +23,8 @@ class EmptySubcore final : public plugin::Subcore {
  public:
   plugin::Cycle now() const override { return 0; }
   SlotMask occupied() const override { return 0; }
+  SlotMask ready() const override { return 0; }
+  SlotMask ready_for_memory() const override { return 0; }
   plugin::Warp warp(unsigned /*slot*/) const override { return {}; }
 };
 
