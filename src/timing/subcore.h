@@ -54,7 +54,7 @@ class Subcore {
   /// Takes a warp that can issue at `now`, or returns kNobody and moves the next event on.
   /// `shared_free(port)` is when the part of a port that the whole SM shares has room.
   template <typename SharedFree>
-  Choice choose(Cycle now, SharedFree shared_free) {
+  [[gnu::always_inline]] Choice choose(Cycle now, SharedFree shared_free) {
     const auto free_at = [&](Port port) {
       if (port < kLsuPort) return pipe_free_[port];
       return port == kNoPort ? 0 : std::max(pipe_free_[kLsuPort], shared_free(port));

@@ -31,7 +31,7 @@ class WakeQueue {
   }
 
   /// Removes and returns the warps that can go on by `now`.
-  SlotMask take_due(Cycle now) {
+  [[gnu::always_inline]] SlotMask take_due(Cycle now) {
     SlotMask due = now >= first_distant_ ? take_distant(now) : 0;
     const Cycle elapsed = now - wheel_start_;
     for (; occupied_ != 0 && lowest_bit(occupied_) <= elapsed; occupied_ &= occupied_ - 1) {
