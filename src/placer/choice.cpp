@@ -10,8 +10,11 @@
 namespace warpwise::placer {
 namespace {
 
+/// Less than this is within the model's error, and not worth the risk of a loss.
+constexpr double kLeastSpeedup = 1.03;
 /// A move must pay this much by itself, or it is undone.
 constexpr double kLeastSpeedupOfMove = 1.005;
+constexpr size_t kMostRivals = 3;
 constexpr double kMostRanked = 8192;
 
 void settle(Choice& choice, Placement placement, const spec::MemorySystem& system) {
@@ -81,6 +84,50 @@ Placement search(Policy policy, const Model& model, const Placement* incumbent, 
   return best;
 }
 
+Forecast forecast_as_built(const Problem& problem, const Placement& placement) {
+  Space space = problem.space;
+  if (placement != space.original())
+    space.block.registers_per_thread = problem.registers_of(placement);
+  return Model(problem.gpu, problem.profile, space).forecast(placement);
+}
+
+/// Those that put one of the moved arrays elsewhere, and are forecast to be about as fast.
+std::vector<Placement> rivals_of(const Placement& best, const Model& model) {
+  const double limit = model.forecast(best).cycles * kLeastSpeedup;
+  std::vector<Placement> rivals;
+  for (size_t array = 0; array < best.size(); ++array) {
+    const std::vector<uint8_t>& memories = model.space().arrays[array].memories;
+    if (best[array] == memories.front()) continue;
+    for (const uint8_t memory : std::span(memories).subspan(1)) {
+      Placement rival = best;
+      rival[array] = memory;
+      if (rival == best || !model.fits(rival) || model.forecast(rival).cycles > limit) continue;
+      rivals.push_back(std::move(rival));
+    }
+  }
+  rivals.resize(std::min(rivals.size(), kMostRivals));
+  return rivals;
+}
+
+/// ptxas unrolls each placement's code differently, and registers decide how many warps an SM
+/// holds. So the best is built and judged again, with its rivals if registers are scarce.
+void count_registers(Choice& choice, const Problem& problem, const Model& model) {
+  Record& record = choice.record;
+  record.after = forecast_as_built(problem, choice.placement);
+  const bool is_new = problem.incumbent == nullptr || *problem.incumbent != choice.placement;
+  if (is_new && spec::occupancy(problem.gpu, problem.space.block).limiter == "registers") {
+    for (Placement& rival : rivals_of(choice.placement, model)) {
+      Forecast forecast = forecast_as_built(problem, rival);
+      if (forecast.cycles >= record.after.cycles) continue;
+      record.after = std::move(forecast);
+      settle(choice, std::move(rival), problem.gpu.memory);
+    }
+  }
+  if (record.before.cycles >= record.after.cycles * kLeastSpeedup) return;
+  record.after = record.before;
+  settle(choice, problem.space.original(), problem.gpu.memory);
+}
+
 }  // namespace
 
 Choice leave_as_written(const spec::Gpu& gpu, const passes::KernelArrays& kernel,
@@ -132,20 +179,23 @@ void follow_orders(Choice& choice, std::span<const Order> orders, const spec::Gp
   settle(choice, std::move(placement), gpu.memory);
 }
 
-void follow_policy(Choice& choice, Policy policy, const spec::Gpu& gpu,
-                   const passes::KernelArrays& kernel, const Space& space, const Profile& profile,
-                   const Placement* incumbent) {
+void follow_policy(Choice& choice, Policy policy, const Problem& problem) {
+  const spec::Gpu& gpu = problem.gpu;
+  const Space& space = problem.space;
+  const Profile& profile = problem.profile;
   if (!space.fits(space.original(), gpu.memory)) fail("its constants do not fit in a copy");
   Record& record = choice.record;
   const Model model(gpu, profile, space);
   const auto sums = [&] { return Model(gpu, profile, space, Objective::kLatencySum); };
   settle(choice,
-         policy == Policy::kRules        ? place_by_rules(kernel, profile, space, gpu.memory)
-         : policy == Policy::kLatencySum ? search(policy, sums(), incumbent, record)
-                                         : search(policy, model, incumbent, record),
+         policy == Policy::kRules ? place_by_rules(problem.kernel, profile, space, gpu.memory)
+         : policy == Policy::kLatencySum ? search(policy, sums(), problem.incumbent, record)
+                                         : search(policy, model, problem.incumbent, record),
          gpu.memory);
   record.before = model.forecast(space.original());
   record.after = model.forecast(choice.placement);
+  if (policy != Policy::kRules && policy != Policy::kLatencySum)
+    count_registers(choice, problem, model);
   add_alternatives(choice, model);
   if (policy == Policy::kExhaustive && space.size() <= kMostRanked) {
     record.ranking = rank(model, sums(), gpu.memory);
@@ -154,13 +204,6 @@ void follow_policy(Choice& choice, Policy policy, const spec::Gpu& gpu,
   record.left_alone = policy == Policy::kRules ? "no rule moves any of its arrays"
                                                : text("no placement is forecast to gain {:.0f}%",
                                                       (kLeastSpeedup - 1) * 100);
-}
-
-void withdraw(Choice& choice, const Space& space, std::string reason) {
-  choice.placement = space.original();
-  for (ArrayRecord& array : choice.record.arrays) array.to = array.from;
-  choice.record.after = choice.record.before;
-  choice.record.left_alone = std::move(reason);
 }
 
 }  // namespace warpwise::placer

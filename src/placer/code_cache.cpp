@@ -15,10 +15,24 @@ std::shared_ptr<Code> CodeCache::probe(const Layout& layout, Backend& backend, E
   return find_or_build({{}, layout.presence(), 0}, layout, backend, effort);
 }
 
-std::shared_ptr<Code> CodeCache::staged(const std::vector<passes::Staging>& stagings,
-                                        const Layout& layout, uint64_t owner, Backend& backend,
-                                        Effort& effort) {
-  return find_or_build({stagings, layout.presence(), owner}, layout, backend, effort);
+Decision CodeCache::staged(const Space& space, const Placement& placement, const Layout& layout,
+                           uint64_t stream, Backend& backend, Effort& effort) {
+  if (placement == space.original()) return {};
+  std::vector<passes::Staging> stagings;
+  for (size_t index = 0; index < placement.size(); ++index) {
+    const Space::Array& array = space.arrays[index];
+    const spec::Route route = placement[index] == array.memories.front()
+                                  ? kernel_.arrays[index].route
+                                  : gpu_.memory.memories[placement[index]].route;
+    const bool is_copied = route == spec::Route::kConstant || route == spec::Route::kShared;
+    const bool is_rebased = is_copied || route == spec::Route::kTexture;
+    stagings.push_back(
+        {route, is_copied ? array.capacity : 0, is_rebased && layout.at_base(index)});
+  }
+  passes::Binding binding = passes::bind(kernel_, stagings, layout.extents);
+  const uint64_t owner = binding.copies.empty() ? 0 : stream;
+  return {find_or_build({std::move(stagings), layout.presence(), owner}, layout, backend, effort),
+          std::move(binding)};
 }
 
 std::shared_ptr<Code> CodeCache::find_or_build(Key key, const Layout& layout, Backend& backend,

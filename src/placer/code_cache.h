@@ -7,6 +7,7 @@
 
 #include "passes/placement/stage.h"
 #include "placer/layout.h"
+#include "placer/space.h"
 
 namespace warpwise::placer {
 
@@ -18,12 +19,12 @@ class CodeCache {
       : gpu_(gpu), kernel_(kernel) {}
 
   std::shared_ptr<Code> probe(const Layout& layout, Backend& backend, Effort& effort);
-  /// Launches share code if they have the same `owner`.
-  std::shared_ptr<Code> staged(const std::vector<passes::Staging>& stagings, const Layout& layout,
-                               uint64_t owner, Backend& backend, Effort& effort);
+  /// Its record is left empty, and so is all of it for the original placement.
+  Decision staged(const Space& space, const Placement& placement, const Layout& layout,
+                  uint64_t stream, Backend& backend, Effort& effort);
 
  private:
-  // A probe has no stagings.
+  // A probe has no stagings. The number is the stream that owns the constants.
   using Key = std::tuple<std::vector<passes::Staging>, std::vector<bool>, uint64_t>;
 
   std::shared_ptr<Code> find_or_build(Key key, const Layout& layout, Backend& backend,

@@ -17,6 +17,10 @@ struct Layout {
   uint64_t argument_print = 0;  // With the grid, the scalars that steer, and the places in extents.
 
   uint64_t bytes(size_t array) const { return extents[array].value_or(passes::Extent{}).bytes; }
+  bool at_base(size_t array) const {
+    const std::optional<passes::Extent>& extent = extents[array];
+    return extent && extent->base == pointers[array];
+  }
   /// Which arrays have extents.
   std::vector<bool> presence() const;
 };

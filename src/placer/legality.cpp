@@ -54,12 +54,12 @@ class LegalityFinder {
                                                        : most);
   }
 
-  /// Blocks that are steered by what the kernel writes may wait for each other. If they were all
+  /// Blocks that poll what the kernel writes may wait for each other. If they were all
   /// resident, they must stay so.
   void find_shared_room() {
     Space& space = result_.space;
     const auto may_signal = [](const passes::Array& array) {
-      return array.written && array.steers;
+      return array.written && array.polled;
     };
     const uint64_t sm_blocks = blocks_of_one_sm(space.blocks, gpu_);
     if (std::ranges::any_of(kernel_.arrays, may_signal) &&

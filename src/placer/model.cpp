@@ -94,7 +94,7 @@ void Model::add_common_loads() {
   const uint32_t shared = gpu_.memory.reached_by(spec::Route::kShared);
   common_[paths_.of_memory[shared]] = profile_.shared * gpu_.memory.memories[shared].word_interval;
   common_[Paths::kLatency] =
-      profile_.warps * gpu_.launch.block_latency +
+      profile_.warps * gpu_.launch.block_latency + profile_.branches * gpu_.sm.guard_latency +
       profile_.operations * gpu_.pipeline(spec::Pipe::kAlu).latency / kInstructionParallelism;
 }
 

@@ -26,6 +26,7 @@ uint32_t find_stream(std::vector<Stream>& streams, size_t movable, const passes:
 
 void scale(Stream& stream, double factor) {
   stream.accesses *= factor;
+  stream.fixed_accesses *= factor;
   stream.bytes *= factor;
   for (double& count : stream.transactions) count *= factor;
   for (double& cycles : stream.path_cycles) cycles *= factor;
@@ -71,6 +72,7 @@ void Profiler::add(std::span<const passes::WarpTrace> warps) {
   uint32_t duration = 0;
   const std::vector<std::vector<Touch>> touches = interleave(warps, duration);
   for (size_t index = 0; index < touches.size(); ++index) {
+    add_fixed_accesses(profile_.streams[index], touches[index], share);
     add_transactions(profile_.streams[index], touches[index], share);
     add_reuse(profile_.streams[index], touches[index], duration, share);
   }
@@ -128,6 +130,26 @@ std::vector<std::vector<Touch>> Profiler::interleave(std::span<const passes::War
     std::ranges::for_each(left, take_turn);
   }
   return touches;
+}
+
+void Profiler::add_fixed_accesses(Stream& stream, std::span<const Touch> touches,
+                                  double share) const {
+  struct Seen {
+    uint32_t offset = 0;
+    double accesses = 0;
+    bool moves = false;
+  };
+  std::map<uint32_t, Seen> sites;
+  for (const Touch& touch : touches) {
+    const passes::WarpAccess& access = *touch.access;
+    const passes::Site& site = kernel_.sites[access.site];
+    if (!site.movable || site.pattern != passes::AccessPattern::kUniform) continue;
+    const uint32_t offset = access.offsets[lowest_bit(access.lanes)];
+    Seen& seen = sites.try_emplace(access.site, offset).first->second;
+    seen.accesses += touch.weight * share;
+    seen.moves |= offset != seen.offset;
+  }
+  for (const auto& [site, seen] : sites) stream.fixed_accesses += seen.moves ? 0 : seen.accesses;
 }
 
 void Profiler::add_transactions(Stream& stream, std::span<const Touch> touches,
@@ -208,11 +230,15 @@ Profile Profiler::finish() && {
     const double passes = passes_[block] *= profile_.warps / warps_;
     const passes::BlockWork& work = kernel_.work[block];
     profile_.operations += passes * work.operations;
+    if (kernel_.graph.blocks[block].branch) profile_.branches += passes;
     profile_.fp64 += passes * work.fp64;
     profile_.special += passes * work.special;
     profile_.shared += passes * work.shared;
   }
   profile_.parallelism = std::max(1.0, profile_.operations / std::max(1.0, most_operations_));
+  for (const Stream& stream : profile_.streams) {
+    profile_.operations = std::max(0.0, profile_.operations - stream.fixed_accesses);
+  }
   profile_.waits = list_waits();
   return std::move(profile_);
 }

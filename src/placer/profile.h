@@ -17,8 +17,9 @@ struct Stream {
   spec::Route route = spec::Route::kGlobal;  // As it is written.
   uint64_t extent_bytes = 0;
 
-  double accesses = 0;  // Of warps.
-  double bytes = 0;     // That their lanes move.
+  double accesses = 0;        // Of warps.
+  double fixed_accesses = 0;  // Those of sites that only ever have one address.
+  double bytes = 0;           // That their lanes move.
   // For each memory.
   std::vector<double> transactions;
   std::vector<double> path_cycles;
@@ -45,7 +46,8 @@ struct Profile {
   std::vector<Wait> waits;
   double warps = 0;
   double parallelism = 0;  // All the warps' work, over that of the one with the most.
-  // As in passes::BlockWork.
+  double branches = 0;
+  // As in passes::BlockWork, but for the streams' fixed accesses.
   double operations = 0;
   double fp64 = 0;
   double special = 0;
@@ -66,6 +68,7 @@ class Profiler {
   std::vector<std::vector<Touch>> interleave(std::span<const passes::WarpTrace> warps,
                                              uint32_t& duration) const;
   std::vector<float> block_weights(std::span<const passes::WarpTrace> warps) const;
+  void add_fixed_accesses(Stream& stream, std::span<const Touch> touches, double share) const;
   void add_transactions(Stream& stream, std::span<const Touch> touches, double share) const;
   void add_reuse(Stream& stream, std::span<const Touch> touches, uint32_t duration,
                  double share) const;

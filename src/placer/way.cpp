@@ -105,11 +105,13 @@ uint32_t WayFinder::path_at(const spec::Memory& memory, size_t level) const {
   return level < memory.caches.size() ? Paths::of_cache(memory.caches[level]) : Paths::kDram;
 }
 
-double WayFinder::serving_cycles(const spec::Memory& memory, size_t level, double requests,
-                                 double bytes) const {
+double WayFinder::serving_cycles(const Stream& stream, const spec::Memory& memory, size_t level,
+                                 double requests, double bytes) const {
   if (level == memory.caches.size()) return share_of(bytes * busy_sms_, memory.bytes_per_cycle);
   const spec::Cache& cache = system_.caches[memory.caches[level]];
-  return std::max(requests * cache.interval, share_of(bytes, cache.bytes_per_cycle));
+  const auto blocks = static_cast<double>(divide_up(stream.extent_bytes, cache.block_bytes));
+  return std::max({requests * cache.interval, share_of(bytes, cache.bytes_per_cycle),
+                   share_of(bytes * busy_sms_, blocks * cache.bank_bytes_per_cycle)});
 }
 
 void WayFinder::add_caches(Way& way, uint32_t stream, const spec::Memory& memory,
@@ -124,14 +126,15 @@ void WayFinder::add_caches(Way& way, uint32_t stream, const spec::Memory& memory
     const Reuse& reuse = accesses.reuse[cache];
     if (std::exchange(is_first, false)) {
       const double bytes = static_cast<double>(reuse.pieces.all) * shape.fetch_bytes;
-      way.loads[path_at(memory, level)] += serving_cycles(memory, level, reuse.requests.all, bytes);
+      way.loads[path_at(memory, level)] +=
+          serving_cycles(accesses, memory, level, reuse.requests.all, bytes);
     }
     const double further =
         std::max(0.0, latency_at(system_, memory, level + 1) - latency_at(system_, memory, level));
     if (!in_sm) {
       const FarMisses& far = far_misses_[cache][stream];
       way.loads[path_at(memory, level + 1)] +=
-          serving_cycles(memory, level + 1, far.requests * reuse.requests.all, far.bytes);
+          serving_cycles(accesses, memory, level + 1, far.requests * reuse.requests.all, far.bytes);
       way.latency += further * (per_request ? far.requests : far.waits);
       continue;
     }
@@ -140,7 +143,7 @@ void WayFinder::add_caches(Way& way, uint32_t stream, const spec::Memory& memory
     for (size_t window = 0; window < kWindows; ++window) {
       const double bytes = static_cast<double>(reuse.pieces.beyond[window]) * shape.fetch_bytes;
       stop.next_cycles[window] = static_cast<float>(
-          serving_cycles(memory, level + 1, reuse.requests.beyond[window], bytes));
+          serving_cycles(accesses, memory, level + 1, reuse.requests.beyond[window], bytes));
       stop.added_latency[window] =
           static_cast<float>(further * share_of(delayed.beyond[window], delayed.all));
     }
@@ -161,11 +164,13 @@ void WayFinder::add_staging(Way& way, const Stream& stream, uint32_t memory) con
   const auto extent = static_cast<double>(stream.extent_bytes);
   const double bytes = extent * sm_blocks_;
   const double words = bytes / sizeof(uint32_t) / kWarpSize;
-  way.loads[path_at(from, level)] += serving_cycles(from, level, bytes / from.block_bytes, bytes);
+  way.loads[path_at(from, level)] +=
+      serving_cycles(stream, from, level, bytes / from.block_bytes, bytes);
   way.loads[paths_.of_memory[source]] += words * from.word_interval;
   way.loads[paths_.of_memory[memory]] += words * system_.memories[memory].word_interval;
   const double loads = bytes / kStagingLoadBytes / kWarpSize;
-  way.loads[Paths::kIssue] += issue_cycles(kStagingOperations * profile_.warps + kStagingLoadOperations * loads, gpu_);
+  way.loads[Paths::kIssue] +=
+      issue_cycles(kStagingOperations * profile_.warps + kStagingLoadOperations * loads, gpu_);
   const double trips =
       std::ceil(extent / (kStagingLoadBytes * kStagingLoadsInFlight * space_.block.threads));
   way.loads[Paths::kLatency] +=
@@ -176,12 +181,15 @@ Way WayFinder::find(uint32_t stream, uint32_t memory, bool per_request) const {
   const Stream& accesses = profile_.streams[stream];
   const spec::Memory& where = system_.memories[memory];
   Way way{.latency = latency_at(system_, where, 0), .coherent = spec::is_coherent(where.route)};
-  way.loads[paths_.of_memory[memory]] = accesses.path_cycles[memory];
+  // A constant at a fixed address is an operand of another instruction.
+  const double fixed = where.route == Route::kConstant ? accesses.fixed_accesses : 0;
+  const double loaded = 1 - share_of(fixed, accesses.accesses);
+  way.loads[paths_.of_memory[memory]] = accesses.path_cycles[memory] * loaded;
   // A warp also waits for its own turns on the path.
-  way.loads[Paths::kLatency] = accesses.path_cycles[memory];
-  if (where.route == Route::kTexture) {
-    way.loads[Paths::kIssue] = issue_cycles(accesses.accesses * kTexelIndexOperations, gpu_);
-  }
+  way.loads[Paths::kLatency] = accesses.path_cycles[memory] * loaded;
+  const double indices =
+      where.route == Route::kTexture ? accesses.accesses * kTexelIndexOperations : 0;
+  way.loads[Paths::kIssue] = issue_cycles(accesses.fixed_accesses - fixed + indices, gpu_);
   add_caches(way, stream, where, per_request);
 
   if (where.route == Route::kShared) add_staging(way, accesses, memory);

@@ -49,8 +49,8 @@ class WayFinder {
   };
 
   std::vector<FarMisses> find_far_misses(uint32_t cache) const;
-  double serving_cycles(const spec::Memory& memory, size_t level, double requests,
-                        double bytes) const;
+  double serving_cycles(const Stream& stream, const spec::Memory& memory, size_t level,
+                        double requests, double bytes) const;
   uint32_t path_at(const spec::Memory& memory, size_t level) const;
   void add_caches(Way& way, uint32_t stream, const spec::Memory& memory, bool per_request) const;
   void add_staging(Way& way, const Stream& stream, uint32_t memory) const;

@@ -60,6 +60,7 @@ class MemoryBuilder {
     read(cache.latency, table, "latency");
     read(cache.interval, table, "interval");
     read(cache.bytes_per_cycle, table, "bytes_per_cycle");
+    read(cache.bank_bytes_per_cycle, table, "bank_bytes_per_cycle");
     require_at_most(table, "fetch_bytes", "block_bytes");
     require_at_most(table, "block_bytes", "bytes");
   }

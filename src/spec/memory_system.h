@@ -29,6 +29,7 @@ struct Cache {
   // How fast it serves one SM while all are busy. Each is 0 for no limit of its own.
   double interval = 0;  // For each request, of one block.
   double bytes_per_cycle = 0;
+  double bank_bytes_per_cycle = 0;  // The most that one block gives all SMs together.
 };
 
 struct Memory {

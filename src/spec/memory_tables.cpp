@@ -34,6 +34,7 @@ constexpr auto kCacheKeys = std::to_array<TableKey>({
     {"latency", Kind::kReal, nullptr, 0, kMostCycles},
     {"interval", Kind::kReal, "0", 0, kMostCycles},
     {"bytes_per_cycle", Kind::kReal, "0", 0, kMostBytesPerCycle},
+    {"bank_bytes_per_cycle", Kind::kReal, "0", 0, kMostBytesPerCycle},
 });
 
 constexpr auto kMemoryKeys = std::to_array<TableKey>({

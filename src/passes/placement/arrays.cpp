@@ -135,6 +135,7 @@ class ArrayFinder {
       array.written |= use.writes;
       array.never_written &= !use.writes;
       array.steers |= steers;
+      array.polled |= steers && (!use.plain || use.strong || step.instruction->has("cg"));
       const auto pin = [&](std::string_view why) {
         if (!array.pinned.empty()) return;
         array.pinned =

@@ -34,6 +34,7 @@ struct Array {
   bool written = false;                             // The kernel may write it.
   bool never_written = false;  // A variable that no code of the module can write.
   bool steers = false;         // Its values reach an address or a branch.
+  bool polled = false;         // It steers through an atomic or a load that skips L1.
   std::string pinned;          // Why its loads must stay as they are, whatever the launch.
 };
 
