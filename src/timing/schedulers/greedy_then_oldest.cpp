@@ -1,8 +1,4 @@
-#include <algorithm>
-#include <array>
-
-#include "base/bits.h"
-#include "timing/scheduler.h"
+#include "timing/schedulers/orders.h"
 
 namespace warpwise::timing {
 namespace {
@@ -12,9 +8,7 @@ class GreedyThenOldest final : public Scheduler {
  public:
   unsigned pick(SlotMask eligible) override {
     if ((eligible & current_) != 0) return lowest_bit(current_);
-    uint64_t oldest = ~uint64_t{0};
-    for (const unsigned slot : SetBits(eligible)) oldest = std::min(oldest, births_[slot]);
-    const unsigned slot = oldest % kMaxSlots;
+    const unsigned slot = ages_.oldest(eligible);
     current_ = slot_bit(slot);
     return slot;
   }
@@ -24,13 +18,12 @@ class GreedyThenOldest final : public Scheduler {
 
  private:
   void make_youngest(unsigned slot) {
-    births_[slot] = ++arrivals_ * kMaxSlots + slot;
+    ages_.make_youngest(slot);
     current_ &= ~slot_bit(slot);
   }
 
   SlotMask current_ = 0;
-  uint64_t arrivals_ = 0;
-  std::array<uint64_t, kMaxSlots> births_{};  // With the slot in the low bits.
+  AgeOrder ages_;
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
-#include "base/bits.h"
-#include "timing/scheduler.h"
+#include "timing/schedulers/orders.h"
 
 namespace warpwise::timing {
 namespace {
@@ -7,15 +6,10 @@ namespace {
 /// The first eligible warp after the one that issued last.
 class LooseRoundRobin final : public Scheduler {
  public:
-  unsigned pick(SlotMask eligible) override {
-    const unsigned slot =
-        (next_ + lowest_bit(std::rotr(eligible, static_cast<int>(next_)))) % kMaxSlots;
-    next_ = (slot + 1) % kMaxSlots;
-    return slot;
-  }
+  unsigned pick(SlotMask eligible) override { return turns_.take(eligible); }
 
  private:
-  unsigned next_ = 0;
+  RoundRobin turns_;
 };
 
 }  // namespace
