@@ -62,7 +62,7 @@ TEST_CASE("L1 has what the smallest carve-out that fits leaves") {
 TEST_CASE("where L1 does not cache global memory, read-only loads have the texture cache") {
   Simulator simulator(
       flat_memory({"l1.caches_global=false", "texture.serves_read_only=true", "texture.bytes=12288",
-                   "texture.latency=130", "texture.miss_latency=45"}));
+                   "texture.latency=130", "texture.miss_latency=45", "texture.interval=1"}));
   const double l2 = simulator.gpu().l2.latency;
   CHECK(chase_latency(simulator, 8 * kKiB) == l2);
   CHECK(chase_latency(simulator, 8 * kKiB, "ld.global.nc") == within_3_percent(130));
