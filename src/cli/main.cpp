@@ -91,7 +91,8 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.values("--set", "KEY=VALUE", run.overrides,
                 "Override a key of its description; repeatable");
   parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
-  parser.value("--scheduler", "NAME|FILE.so", run.scheduler, "Warp scheduler (default: the GPU's)");
+  parser.value("--scheduler", "NAME|FILE.so", run.scheduler,
+               "lrr, gto, two-level, wpsas or a plug-in (default: the GPU's)");
   parser.value("--threads", "N", run.threads, "Host threads (default: all available cores)");
   parser.value("--kernel", "REGEX", run.kernel, "Time only kernels whose name holds a match");
   parser.value("--launch-skip", "N", run.launch_skip, "Do not time the first N of those launches");

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "cli/console.h"
 #include "cli/files.h"
 #include "link/defaults.h"
 #include "spec/load.h"
@@ -47,6 +48,18 @@ device::CacheControl cache_control(const std::optional<std::string>& typed) {
 void choose_scheduler(const std::string& typed, spec::Gpu& gpu) {
   gpu.sm.scheduler = spec::resolved_choice(typed, "");
   gpu.plugins.set_place("sm.scheduler", "--scheduler");
+}
+
+/// So that a mistake shows before the program starts.
+void try_plugins(const spec::Gpu& gpu) {
+  const timing::Plugins plugins(gpu);
+  // A file may well hold the tables of several rivals.
+  for (const spec::Setting& parameter : gpu.plugins.parameters()) {
+    const std::string table(spec::table_of(parameter.key));
+    if (!parameter.place.starts_with("--set ") || plugins.reads(table)) continue;
+    say(text("warning: {} has no effect: no plug-in of this run reads [{}]", parameter.place,
+             table));
+  }
 }
 
 void choose_techniques(const Words& lists, device::Options& options) {
@@ -124,7 +137,9 @@ quco::Firmware read_firmware(const std::string& path) {
 }  // namespace
 
 spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overrides) {
-  return spec::load_gpu(name.value_or(std::string(link::kDefaultGpu)), overrides);
+  spec::Gpu gpu = spec::load_gpu(name.value_or(std::string(link::kDefaultGpu)), overrides);
+  timing::check_plugin_names(gpu);
+  return gpu;
 }
 
 RunRequest to_request(const RunArguments& arguments) {
@@ -150,7 +165,7 @@ RunRequest to_request(const RunArguments& arguments) {
 
   options.gpu = chosen_gpu(arguments.gpu, arguments.overrides);
   if (arguments.scheduler) choose_scheduler(*arguments.scheduler, options.gpu);
-  const timing::Plugins trial(options.gpu);  // So that a mistake shows before the program starts.
+  try_plugins(options.gpu);
   if (arguments.placer || !arguments.place.empty()) {
     options.placement = {placer_policy(arguments.placer),
                          place_orders(arguments.place, options.gpu)};

@@ -36,7 +36,7 @@ class Hardware {
         threads_(std::clamp(host_threads, 1U, gpu_.sm.count)),
         plugins_(gpu_),
         dispatcher_(gpu_, plugins_),
-        l2_(gpu_, threads_) {}
+        l2_(gpu_, threads_, plugins_) {}
 
   L2& l2() { return l2_; }
   void wait_until(Cycle cycle) { now_ = std::max(now_, cycle); }

@@ -10,7 +10,7 @@ Sm::Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins)
       id_(id),
       plugins_(plugins),
       slots_(gpu.sm.max_warps),
-      memory_(gpu, id),
+      memory_(gpu, id, plugins.make_l1_policy(id)),
       instructions_(gpu),
       tma_(gpu, memory_, store_buffer_),
       copies_(gpu.sm.max_warps),

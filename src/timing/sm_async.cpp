@@ -17,8 +17,9 @@ void Sm::end_copy(WarpSlot& slot, Cycle done) {
 
 void Sm::time_copy(const lower::Op& op, LaneMask lanes, WarpSlot& slot) {
   CopyGroups& groups = copies_of(slot).small;
-  const Cycle done = memory_.access({op, slot.worker->context.footprint, now_, index_of(slot),
-                                     slot.account, slot.worker->l1, groups.next()});
+  const Cycle done =
+      memory_.access({op, slot.worker->context.footprint, now_, index_of(slot), slot.account,
+                      slot.worker->l1, slot.timings[slot.pc].address, groups.next()});
   groups.add(lanes, kNever, now_);
   ++slot.warp->copies_in_flight;
   if (done != kNever) finish_copy(slot, groups.next() - 1, done);

@@ -26,9 +26,10 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
     subcores_.clear();
     subcores_.reserve(gpu_.sm.subcores);
     for (const View& view : views_) {
+      const auto index = static_cast<uint32_t>(subcores_.size());
       Scheduler* first = subcores_.empty() ? nullptr : &subcores_.front().scheduler();
       const Scheduler::Wants& wants =
-          subcores_.emplace_back(plugins_.make_scheduler(id_, view, first)).wants();
+          subcores_.emplace_back(plugins_.make_scheduler(id_, view, first, index)).wants();
       watched_ |= wants.issues || wants.misses || wants.stalls;
     }
   }

@@ -106,8 +106,8 @@ void Sm::wake_released(Seat& seat) {
 
 void Sm::time_access(const Op& op, WarpSlot& slot) {
   const exec::Footprint& footprint = slot.worker->context.footprint;
-  const Cycle done =
-      memory_.access({op, footprint, now_, index_of(slot), slot.account, slot.worker->l1});
+  const Cycle done = memory_.access({op, footprint, now_, index_of(slot), slot.account,
+                                     slot.worker->l1, slot.timings[slot.pc].address});
   const Stall reason = footprint.line_count > 0 ? Stall::kLongScoreboard : Stall::kShortScoreboard;
   write_results(slot, slot.timings[slot.pc], wait_until(done, reason));
   if (done == kNever) {

@@ -32,7 +32,7 @@ def test_version(warpwise):
         ("run --json= true", "--json needs a value"),
         ("run --fast true", "there is no option --fast"),
         ("run --mode quick true", "--mode is timing or functional"),
-        ("run --scheduler best true", "--scheduler is lrr or gto"),
+        ("run --scheduler best true", "--scheduler: there is no scheduler 'best'"),
         ("run --threads 0 true", "--threads takes a whole number from 1"),
         ("run --threads 2x true", "not '2x'"),
         ("run --launch-skip -1 true", "--launch-skip takes a whole number"),
@@ -76,7 +76,6 @@ def test_mistakes_are_explained(warpwise, words, message):
         *["check a.cu", "optimize a.cu", "diff a b", "sweep a.toml"],
         *[f"run {option} x true" for option in ["--html", "--csv", "--trace"]],
         "run --mode sampled true",
-        *[f"run --scheduler {name} true" for name in ["two-level", "wpsas", "mine.so"]],
     ],
 )
 def test_later_work_is_refused(warpwise, words):

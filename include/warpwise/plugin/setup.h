@@ -25,7 +25,8 @@ class Setup {
   /// Any numeric key of the description, such as "instruction.l1_bytes".
   virtual double gpu(const char* key) = 0;
 
-  /// Starts at 0, and outlives the plug-in. A launch's report has the sum over the GPU.
+  /// The SM's, which outlives the plug-in. Only add to it: a launch's report has how much the sum
+  /// over the GPU has grown.
   virtual uint64_t& counter(const char* name) = 0;
 
   virtual uint32_t sm() const = 0;

@@ -7,11 +7,11 @@
 
 namespace warpwise::timing {
 
-L2::L2(const spec::Gpu& gpu, unsigned threads)
+L2::L2(const spec::Gpu& gpu, unsigned threads, Plugins& plugins)
     : window_(gpu.l2.latency), lines_(gpu.l2.bytes / spec::kLineBytes), scratch_(threads) {
   const uint32_t groups = gpu.l2.slices / gpu.l2.partitions;
   groups_.reserve(groups);
-  while (groups_.size() < groups) groups_.emplace_back(gpu);
+  for (uint32_t number = 0; number < groups; ++number) groups_.emplace_back(gpu, number, plugins);
 }
 
 bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, unsigned parts,

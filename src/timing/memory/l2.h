@@ -17,7 +17,7 @@ struct Outbox {
 /// All the slices of L2: the second phase of each window, in which writes take effect.
 class L2 {
  public:
-  L2(const spec::Gpu& gpu, unsigned threads);
+  L2(const spec::Gpu& gpu, unsigned threads, Plugins& plugins);
 
   /// Serves the requests of a window from `begin` that go to part `part` of `parts` of the slices,
   /// in order of cycle and then of outbox. Parts may run at the same time. Returns whether memory

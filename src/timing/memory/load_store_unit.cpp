@@ -9,15 +9,30 @@ using lower::OpKind;
 using spec::kLineBytes;
 using spec::kSectorBytes;
 
+CacheLine& line_for(SectorCache& cache, plugin::Access::Kind kind, const IssuedAccess& access,
+                    const exec::LineAccess& line) {
+  uint8_t never_dirty = 0;
+  return cache.access(line.line, never_dirty, [&] {
+    return plugin::Access{.kind = kind,
+                          .sectors = line.sectors,
+                          .line = line.line,
+                          .now = access.now,
+                          .warp = access.warp,
+                          .address = access.address};
+  });
+}
+
 }  // namespace
 
-LoadStoreUnit::LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm)
+LoadStoreUnit::LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm,
+                             std::unique_ptr<GuardedPolicy> l1_policy)
     : gpu_(gpu),
       partition_(static_cast<uint8_t>(sm % gpu.l2.partitions)),
       slices_(gpu.l2.slices / gpu.l2.partitions),
       cycles_per_tag_(1.0 / gpu.l1.tags_per_cycle),
       atomic_sector_cycles_(kSectorBytes / gpu.interconnect.sm_atomic_bytes_per_cycle),
-      l1_(gpu.l1.bytes / kLineBytes, gpu.l1.ways, SectorCache::Indexing::kPrime),
+      l1_(gpu.l1.bytes / kLineBytes, gpu.l1.ways, SectorCache::Indexing::kPrime,
+          std::move(l1_policy)),
       textures_(gpu.texture.bytes / kLineBytes, gpu.texture.ways),
       constants_(gpu.constant.cache_bytes / gpu.constant.line_bytes, gpu.constant.ways),
       from_l2_(kSectorBytes / gpu.interconnect.sm_read_bytes_per_cycle),
@@ -113,7 +128,7 @@ void LoadStoreUnit::depend_on(uint32_t request) {
 // Until L2 has served a fill, its line's `ready` is kNever plus the number of the request.
 Cycle LoadStoreUnit::read_line(SectorCache& cache, const IssuedAccess& access,
                                const exec::LineAccess& line, Cycle leaves) {
-  CacheLine& held = cache.touch(line.line);
+  CacheLine& held = line_for(cache, plugin::Access::Kind::kRead, access, line);
   if (held.ready <= access.now) held.filling = 0;
   access.counts.hits += count_bits(static_cast<uint8_t>(line.sectors & held.valid));
 
@@ -126,7 +141,8 @@ Cycle LoadStoreUnit::read_line(SectorCache& cache, const IssuedAccess& access,
     }
   }
   if (auto missing = static_cast<uint8_t>(line.sectors & ~held.valid); missing != 0) {
-    missing = static_cast<uint8_t>(whole_pieces(missing, gpu_.l1.fetch_bytes) & ~held.valid);
+    const uint32_t piece = held.bypassed ? kSectorBytes : gpu_.l1.fetch_bytes;
+    missing = static_cast<uint8_t>(whole_pieces(missing, piece) & ~held.valid);
     const uint32_t request = send(Request::Kind::kRead, access, line, missing, leaves);
     depend_on(request);
     held.valid |= missing;
@@ -146,7 +162,7 @@ void LoadStoreUnit::write_line(const IssuedAccess& access, const exec::LineAcces
   depend_on(send(kind, access, line, line.sectors, leaves));
   const bool allocates = gpu_.l1.write_allocate || shape.space == ptx::Space::kLocal;
   if (allocates && !atomic && !shape.skips_l1) {
-    CacheLine& held = l1_.touch(line.line);
+    CacheLine& held = line_for(l1_, plugin::Access::Kind::kWrite, access, line);
     access.counts.hits += count_bits(static_cast<uint8_t>(line.sectors & held.valid));
     held.valid |= line.sectors;
   } else if (CacheLine* stale = l1_.find(line.line)) {

@@ -34,6 +34,7 @@ struct IssuedAccess {
   uint32_t warp;
   Account account;
   L1Counts& counts;
+  uint32_t address;     // Of its instruction.
   uint32_t ticket = 0;  // Tells a warp's copies apart.
 };
 
@@ -41,7 +42,7 @@ struct IssuedAccess {
 /// that stands apart, the constant cache, and the SM's links to L2.
 class LoadStoreUnit {
  public:
-  LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm);
+  LoadStoreUnit(const spec::Gpu& gpu, uint32_t sm, std::unique_ptr<GuardedPolicy> l1_policy);
 
   /// Empties the caches, as each launch does. L1 gets what shared memory leaves.
   void reset(uint64_t carveout_bytes);

@@ -15,10 +15,12 @@ bool has_factor(uint32_t number) {
 
 }  // namespace
 
-SectorCache::SectorCache(uint64_t lines, uint32_t ways, Indexing indexing)
+SectorCache::SectorCache(uint64_t lines, uint32_t ways, Indexing indexing,
+                         std::unique_ptr<GuardedPolicy> policy)
     : ways_(ways),
       indexing_(indexing),
-      lines_(std::max<uint64_t>(lines, ways) * sizeof(CacheLine)) {
+      lines_(std::max<uint64_t>(lines, ways) * sizeof(CacheLine)),
+      policy_(std::move(policy)) {
   reset(lines);
 }
 
@@ -27,9 +29,13 @@ void SectorCache::reset(uint64_t lines) {
   while (indexing_ == Indexing::kPrime && has_factor(sets)) --sets;
   sets_ = hwy::Divisor(sets);
   sizes_.assign(sets, 0);
+  if (policy_ != nullptr) policy_->reset(sets);
 }
 
-void SectorCache::clear() { std::ranges::fill(sizes_, 0); }
+void SectorCache::clear() {
+  std::ranges::fill(sizes_, 0);
+  if (policy_ != nullptr) policy_->reset(sets_.GetDivisor());
+}
 
 CacheLine& SectorCache::touch(uint32_t tag, uint8_t& evicted_dirty) {
   const uint32_t set = set_of(tag);
@@ -48,6 +54,26 @@ CacheLine& SectorCache::touch(uint32_t tag, uint8_t& evicted_dirty) {
   }
   std::move_backward(lines, lines + way, lines + way + 1);
   return lines[0] = line;
+}
+
+CacheLine& SectorCache::ask_policy(uint32_t tag, uint8_t& evicted_dirty, plugin::Access access) {
+  access.set = set_of(tag);
+  CacheLine* const lines = lines_of(access.set);
+  if (CacheLine* const held = find(tag)) {
+    policy_->hit(access, static_cast<unsigned>(held - lines));
+    return *held;
+  }
+  uint16_t& size = sizes_[access.set];
+  const std::optional<unsigned> way = policy_->miss(access, size);
+  if (!way) return passing_ = {.tag = tag, .bypassed = true};
+  if (*way == size) {
+    ++size;
+    policy_->fill(access, *way, std::nullopt);
+  } else {
+    evicted_dirty = lines[*way].dirty;
+    policy_->fill(access, *way, evicted_dirty != 0);
+  }
+  return lines[*way] = {.tag = tag};
 }
 
 CacheLine* SectorCache::find(uint32_t tag) {

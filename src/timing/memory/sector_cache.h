@@ -3,10 +3,12 @@
 #include <hwy/base.h>
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "base/zeroed_memory.h"
 #include "timing/cycle.h"
+#include "timing/plugins/guarded_policy.h"
 
 namespace warpwise::timing {
 
@@ -26,11 +28,12 @@ struct CacheLine {
   // A bit for each sector.
   uint8_t valid = 0;
   uint8_t dirty = 0;
-  uint8_t filling = 0;  // Valid, but here only at `ready`.
+  uint8_t filling = 0;    // Valid, but here only at `ready`.
+  bool bypassed = false;  // It stands in for a line that the cache does not keep.
   uint64_t ready = 0;
 };
 
-/// The tags of a set-associative cache with LRU replacement. It holds no data.
+/// The tags of a set-associative cache with LRU replacement, or a plug-in's. It holds no data.
 class SectorCache {
  public:
   enum class Indexing : uint8_t {
@@ -40,7 +43,8 @@ class SectorCache {
     kPrime,
   };
 
-  SectorCache(uint64_t lines, uint32_t ways, Indexing indexing = Indexing::kHashed);
+  SectorCache(uint64_t lines, uint32_t ways, Indexing indexing = Indexing::kHashed,
+              std::unique_ptr<GuardedPolicy> policy = nullptr);
 
   /// Empties the cache, and from now on uses only this many of its lines.
   void reset(uint64_t lines);
@@ -55,12 +59,22 @@ class SectorCache {
     return touch(tag, unused);
   }
 
+  /// The same for a cache that may have a policy. `describe` gives the access that it sees.
+  template <typename Describe>
+  CacheLine& access(uint32_t tag, uint8_t& evicted_dirty, Describe describe) {
+    if (policy_ == nullptr) [[likely]] {
+      return touch(tag, evicted_dirty);
+    }
+    return ask_policy(tag, evicted_dirty, describe());
+  }
+
   CacheLine* find(uint32_t tag);
 
   /// Asks the host to fetch the line's set. The tags of a whole GPU outgrow the host's caches.
   void prefetch(uint32_t tag) const { __builtin_prefetch(lines_of(set_of(tag)), 1); }
 
  private:
+  CacheLine& ask_policy(uint32_t tag, uint8_t& evicted_dirty, plugin::Access access);
   uint32_t set_of(uint32_t tag) const {
     return indexing_ == Indexing::kPrime ? sets_.Remainder(tag) : spread(tag, sets_);
   }
@@ -71,8 +85,10 @@ class SectorCache {
   uint32_t ways_;
   Indexing indexing_;
   hwy::Divisor sets_{1};
-  ZeroedMemory lines_;           // Each set is kept most recent first.
+  ZeroedMemory lines_;           // Under LRU, each set is kept most recent first.
   std::vector<uint16_t> sizes_;  // Of each set.
+  std::unique_ptr<GuardedPolicy> policy_;
+  CacheLine passing_;
 };
 
 }  // namespace warpwise::timing

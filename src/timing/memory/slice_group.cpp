@@ -17,7 +17,7 @@ Cycle once_filled(const CacheLine& line, uint8_t sectors, Cycle ready) {
 }
 
 void place(CacheLine& line, uint8_t sectors, L2Counts& counts) {
-  counts.placed += count_bits(without(sectors, line.valid));
+  if (!line.bypassed) counts.placed += count_bits(without(sectors, line.valid));
   line.valid |= sectors;
 }
 
@@ -33,21 +33,34 @@ void make_dirty(CacheLine& line, uint8_t sectors, L2Counts& counts) {
   line.dirty |= sectors;
 }
 
+plugin::Access as_access(const Request& request) {
+  using enum plugin::Access::Kind;
+  return {.kind = request.kind == Request::Kind::kRead    ? kRead
+                  : request.kind == Request::Kind::kWrite ? kWrite
+                                                          : kAtomic,
+          .sectors = request.sectors,
+          .line = request.line,
+          .now = request.issued};
+}
+
 }  // namespace
 
-SliceGroup::Slice::Slice(const spec::Gpu& gpu)
-    : cache(gpu.l2.bytes / gpu.l2.slices / spec::kLineBytes, gpu.l2.ways),
+SliceGroup::Slice::Slice(const spec::Gpu& gpu, std::unique_ptr<GuardedPolicy> policy)
+    : cache(gpu.l2.bytes / gpu.l2.slices / spec::kLineBytes, gpu.l2.ways,
+            SectorCache::Indexing::kHashed, std::move(policy)),
       port(spec::kSectorBytes / gpu.l2.slice_bytes_per_cycle),
       link(spec::kSectorBytes * gpu.l2.slices / (gpu.l2.link_bytes_per_cycle * gpu.l2.partitions)),
       dram(gpu) {}
 
-SliceGroup::SliceGroup(const spec::Gpu& gpu)
+SliceGroup::SliceGroup(const spec::Gpu& gpu, uint32_t number, Plugins& plugins)
     : gpu_(gpu),
       groups_(gpu.l2.slices / gpu.l2.partitions),
       home_shift_(lowest_bit(gpu.l2.home_bytes / spec::kLineBytes)),
       write_sector_cycles_(spec::kSectorBytes / gpu.l2.slice_write_bytes_per_cycle) {
   slices_.reserve(gpu.l2.partitions);
-  while (slices_.size() < gpu.l2.partitions) slices_.emplace_back(gpu);
+  for (uint32_t partition = 0; partition < gpu.l2.partitions; ++partition) {
+    slices_.emplace_back(gpu, plugins.make_l2_policy(number * gpu.l2.partitions + partition));
+  }
 }
 
 unsigned SliceGroup::home_of(uint32_t line) const {
@@ -62,7 +75,8 @@ void SliceGroup::prefetch(const Request& request) const {
 /// Finds or makes room for the line. `ready` moves on if a dirty line must leave first.
 CacheLine& SliceGroup::allocate(Slice& slice, const Visit& visit, Cycle& ready) {
   uint8_t evicted = 0;
-  CacheLine& line = slice.cache.touch(visit.tag, evicted);
+  CacheLine& line =
+      slice.cache.access(visit.tag, evicted, [&] { return as_access(visit.request); });
   if (evicted != 0) {
     visit.counts.dram_writes += count_bits(evicted);
     ready = slice.dram.write(ready, count_bits(evicted));
@@ -125,7 +139,7 @@ Cycle SliceGroup::update(Slice& near, Slice& home, const Visit& visit) {
   const Request& request = visit.request;
   const unsigned sectors = count_bits(request.sectors);
   Cycle ready = read_home(home, visit, request.sectors);
-  make_dirty(home.cache.touch(visit.tag), request.sectors, visit.counts);
+  make_dirty(*home.cache.find(visit.tag), request.sectors, visit.counts);
   drop_copies(visit.tag, request.sectors, home, home);
 
   // The unit does a sector at a time, and lanes that share an address one after another.
@@ -161,7 +175,11 @@ void SliceGroup::serve(Request& request, L2Counts& counts) {
 void SliceGroup::install(uint32_t line, bool written) {
   const uint32_t tag = groups_.Divide(line);
   Slice& home = slices_[home_of(line)];
-  home.cache.touch(tag).valid = kWholeLine;
+  const auto describe = [&] {
+    return plugin::Access{.kind = plugin::Access::Kind::kCopy, .sectors = kWholeLine, .line = line};
+  };
+  uint8_t written_back_for_free = 0;
+  home.cache.access(tag, written_back_for_free, describe).valid = kWholeLine;
   if (written) drop_copies(tag, kWholeLine, home, home);
 }
 

@@ -9,6 +9,7 @@
 #include "timing/memory/dram_channel.h"
 #include "timing/memory/request.h"
 #include "timing/memory/sector_cache.h"
+#include "timing/plugins/plugins.h"
 
 namespace warpwise::timing {
 
@@ -43,7 +44,7 @@ using L2Ledger = std::array<L2Counts, kAccounts>;
 /// fetches nothing. Groups share no state, so each can run on its own host thread.
 class alignas(64) SliceGroup {
  public:
-  explicit SliceGroup(const spec::Gpu& gpu);
+  SliceGroup(const spec::Gpu& gpu, uint32_t number, Plugins& plugins);
 
   /// Sets `request.done`. Requests must come in the order in which they were issued.
   void serve(Request& request, L2Counts& counts);
@@ -57,7 +58,7 @@ class alignas(64) SliceGroup {
 
  private:
   struct Slice {
-    explicit Slice(const spec::Gpu& gpu);
+    Slice(const spec::Gpu& gpu, std::unique_ptr<GuardedPolicy> policy);
 
     SectorCache cache;
     RateLimiter port;

@@ -14,20 +14,21 @@ namespace warpwise::timing {
 /// The plug-in that one key of the description names, with what all its instances share.
 struct ChosenPlugin {
   std::string title;  // For messages: "the scheduler mine.so".
-  Parameters parameters;
+  Parameters& parameters;
   Counters counters;
+  void* factory = nullptr;  // Unless it is built in.
 
   /// Runs the plug-in's own code, and turns whatever that throws into an Error that names it.
-  template <typename Call>
-  auto guarded(std::string_view function, Call call) const {
+  template <typename Call, typename Where>
+  auto guarded(Call call, Where where) const {
     try {
       return call();
     } catch (const Error&) {
       throw;
     } catch (const std::exception& error) {
-      fail("{} failed in {}: {}", title, function, error.what());
+      fail("{} failed in {}: {}", title, where(), error.what());
     } catch (...) {
-      fail("{} failed in {}. Throw a std::exception to say why", title, function);
+      fail("{} failed in {}. Throw a std::exception to say why", title, where());
     }
   }
 };

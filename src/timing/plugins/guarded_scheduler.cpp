@@ -6,12 +6,16 @@ namespace warpwise::timing {
 namespace {
 
 /// Nothing else would end a run in which no warp ever issues.
-constexpr uint32_t kMaxIdlePicks = 100'000;
+constexpr uint32_t kMaxIdlePicks = 1'000'000;
 
 }  // namespace
 
+std::string GuardedScheduler::where() const {
+  return text("on SM {}, sub-core {}, in cycle {}", sm_, index_, subcore_.now());
+}
+
 unsigned GuardedScheduler::pick(SlotMask eligible) {
-  const unsigned slot = chosen_.guarded("pick", [&] { return inner_->pick(eligible); });
+  const unsigned slot = guarded("pick", [&] { return inner_->pick(eligible); });
   if (slot < kMaxSlots && (eligible & slot_bit(slot)) != 0) {
     idle_picks_ = 0;
   } else if (slot != kIdle || ++idle_picks_ == kMaxIdlePicks) {
@@ -30,36 +34,36 @@ void GuardedScheduler::refuse_pick(unsigned slot, SlotMask eligible) const {
       slot == kIdle ? text("returned kIdle {} times in a row", kMaxIdlePicks)
                     : text("picked slot {}, {}", slot,
                            holds_warp ? "whose warp is not ready" : "which holds no warp");
-  fail("{} {}, on SM {} in cycle {}. pick() must return a slot of `eligible`, which had {}",
-       chosen_.title, deed, sm_, subcore_.now(), slots);
+  fail("{} {}, {}. pick() must return a slot of `eligible`, which had {}", chosen_.title, deed,
+       where(), slots);
 }
 
 void GuardedScheduler::arrive(unsigned slot) {
-  chosen_.guarded("arrive", [&] { inner_->arrive(slot); });
+  guarded("arrive", [&] { inner_->arrive(slot); });
 }
 
 void GuardedScheduler::leave(unsigned slot) {
-  chosen_.guarded("leave", [&] { inner_->leave(slot); });
+  guarded("leave", [&] { inner_->leave(slot); });
 }
 
 void GuardedScheduler::yield(unsigned slot) {
-  chosen_.guarded("yield", [&] { inner_->yield(slot); });
+  guarded("yield", [&] { inner_->yield(slot); });
 }
 
 Scheduler::Wants GuardedScheduler::wants() const {
-  return chosen_.guarded("wants", [&] { return inner_->wants(); });
+  return guarded("wants", [&] { return inner_->wants(); });
 }
 
 void GuardedScheduler::issued(const plugin::Issue& issue) {
-  chosen_.guarded("issued", [&] { inner_->issued(issue); });
+  guarded("issued", [&] { inner_->issued(issue); });
 }
 
 void GuardedScheduler::missed(const plugin::Miss& miss) {
-  chosen_.guarded("missed", [&] { inner_->missed(miss); });
+  guarded("missed", [&] { inner_->missed(miss); });
 }
 
 void GuardedScheduler::stalled(unsigned slot, plugin::Stall stall) {
-  chosen_.guarded("stalled", [&] { inner_->stalled(slot, stall); });
+  guarded("stalled", [&] { inner_->stalled(slot, stall); });
 }
 
 }  // namespace warpwise::timing

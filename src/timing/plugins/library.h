@@ -12,14 +12,21 @@ struct PluginKind {
   const char* version_symbol;
   const char* factory_symbol;
   std::string_view keys;  // That choose one.
+  std::string_view table;
 };
 
-constexpr PluginKind kSchedulerKind = {"scheduler", "WARPWISE_SCHEDULER",
-                                       "warpwise_scheduler_version", "warpwise_make_scheduler",
-                                       "--scheduler or sm.scheduler"};
-constexpr PluginKind kPolicyKind = {"cache policy", "WARPWISE_CACHE_POLICY",
-                                    "warpwise_cache_policy_version", "warpwise_make_cache_policy",
-                                    "l1.policy or l2.policy"};
+constexpr PluginKind kSchedulerKind = {"scheduler",
+                                       "WARPWISE_SCHEDULER",
+                                       "warpwise_scheduler_version",
+                                       "warpwise_make_scheduler",
+                                       "--scheduler or sm.scheduler",
+                                       "scheduler"};
+constexpr PluginKind kPolicyKind = {"cache policy",
+                                    "WARPWISE_CACHE_POLICY",
+                                    "warpwise_cache_policy_version",
+                                    "warpwise_make_cache_policy",
+                                    "l1.policy or l2.policy",
+                                    "policy"};
 
 /// Loads a library for good, and returns its factory. Throws an Error unless it is a plug-in of
 /// this kind and version.
