@@ -90,7 +90,7 @@ TEST_CASE("a scheduler's first failure ends the launch, on any number of threads
   };
   const Run run = fail_on(1);
   CHECK(run.outcome == exec::Outcome::kPluginFailure);
-  for (const char* part : {"pacing", "out of ideas"}) {
+  for (const char* part : {"pacing", "out of ideas", "sub-core 0", "cycle"}) {
     CHECK(doctest::String(run.message.c_str()) == doctest::Contains(part));
   }
   CHECK(fail_on(4).message == run.message);
