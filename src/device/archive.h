@@ -127,8 +127,10 @@ void members(auto& archive, MaybeConst<placer::RankedPlacement> auto& placement)
 }
 
 void members(auto& archive, MaybeConst<placer::Record> auto& record) {
-  auto& [arrays, left_alone, before, after, occasion, effort, ranking, copy_cycles] = record;
-  archive(arrays, left_alone, before, after, occasion, effort, ranking, copy_cycles);
+  auto& [arrays, left_alone, before, after, searched_cycles, occasion, effort, ranking,
+         copy_cycles] = record;
+  archive(arrays, left_alone, before, after, searched_cycles, occasion, effort, ranking,
+          copy_cycles);
 }
 
 void members(auto& archive, MaybeConst<placer::Order> auto& order) {

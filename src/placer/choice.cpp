@@ -72,6 +72,7 @@ Placement search(Policy policy, const Model& model, const Placement* incumbent, 
                       : policy == Policy::kExhaustive ? search_exhaustively(model)
                                                       : branch_and_bound(model);
   record.effort.search_nodes = found.nodes;
+  record.searched_cycles = found.cycles;
   const Placement original = model.space().original();
   if (!model.fits(found.placement)) return original;
   Placement best = without_idle_moves(found.placement, model);

@@ -111,6 +111,7 @@ std::vector<std::vector<Touch>> Profiler::interleave(std::span<const passes::War
   for (const passes::WarpTrace& warp : warps) left.emplace_back(warp.accesses);
 
   uint32_t first_wait = 0;
+  uint32_t turn = 0;
   const auto take_turn = [&](std::span<const passes::WarpAccess>& accesses) {
     const uint32_t block = kernel_.sites[accesses.front().site].block;
     uint32_t deepest = 0;
@@ -119,7 +120,7 @@ std::vector<std::vector<Touch>> Profiler::interleave(std::span<const passes::War
       const passes::Site& site = kernel_.sites[access.site];
       if (access.site < least || site.block != block) break;
       touches[stream_of_site_[access.site]].push_back(
-          {&access, ++duration, first_wait + site.free_depth, weights[block]});
+          {&access, ++duration, first_wait + site.free_depth, weights[block], turn});
       deepest = std::max(deepest, site.free_depth);
       least = access.site + 1;
     }
@@ -127,6 +128,7 @@ std::vector<std::vector<Touch>> Profiler::interleave(std::span<const passes::War
   };
   const auto is_done = [](std::span<const passes::WarpAccess> rest) { return rest.empty(); };
   for (std::erase_if(left, is_done); !left.empty(); std::erase_if(left, is_done)) {
+    turn = duration + 1;
     std::ranges::for_each(left, take_turn);
   }
   return touches;

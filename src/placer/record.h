@@ -52,6 +52,7 @@ struct Record {
   std::string left_alone;  // Why, if no array moves.
   Forecast before;         // Both are zero without a profile.
   Forecast after;
+  double searched_cycles = 0;  // The least that the search found, before any code was built.
   std::string occasion;  // Why it was decided now. Empty if the decision is an earlier launch's.
   Effort effort;
   std::vector<RankedPlacement> ranking;

@@ -28,13 +28,20 @@ size_t window_for(double distance) {
 /// When each number was last seen. A node-based map would take most of the profile's time.
 class LastSeen {
  public:
+  struct Slot {
+    uint32_t number = 0;
+    uint32_t time = 0;     // 0 for a new number.
+    uint32_t awaited = 0;  // The distance that decided whether it had to be waited for.
+  };
+
   explicit LastSeen(size_t most) : slots_(std::bit_ceil(2 * most + 1)) {}
 
-  /// Returns 0 for a new number.
-  uint32_t exchange(uint32_t number, uint32_t time) {
+  /// The caller sets its time.
+  Slot& operator[](uint32_t number) {
     size_t at = mix_bits(number) & (slots_.size() - 1);
     while (slots_[at].time != 0 && slots_[at].number != number) at = (at + 1) & (slots_.size() - 1);
-    return std::exchange(slots_[at], {number, time}).time;
+    slots_[at].number = number;
+    return slots_[at];
   }
 
   template <typename Visit>
@@ -45,10 +52,6 @@ class LastSeen {
   }
 
  private:
-  struct Slot {
-    uint32_t number = 0;
-    uint32_t time = 0;
-  };
   std::vector<Slot> slots_;
 };
 
@@ -128,7 +131,7 @@ class ReuseMeter {
         block_times_(lanes),
         piece_times_(lanes) {}
 
-  /// Returns the distance of its farthest piece.
+  /// Returns the distance that decides whether it must wait.
   uint32_t touch(const Touch& touch) {
     std::array<uint32_t, kWarpSize> pieces{};
     auto* end = pieces.begin();
@@ -144,16 +147,18 @@ class ReuseMeter {
       const uint32_t block = *piece >> shift;
       uint32_t of_block = 0;
       for (; piece != end && *piece >> shift == block; ++piece) {
-        const uint32_t last = piece_times_.exchange(*piece, touch.time);
+        LastSeen::Slot& seen = piece_times_[*piece];
+        const uint32_t last = std::exchange(seen.time, touch.time);
         const uint32_t distance = last == 0 ? kFirstTouch : touch.time - last;
         pieces_.add(distance, touch.weight);
         of_block = std::max(of_block, distance);
+        seen.awaited = std::max(distance, last >= touch.turn ? seen.awaited : 0);
+        farthest = std::max(farthest, seen.awaited);
       }
       requests_.add(of_block, touch.weight);
-      const uint32_t last = block_times_.exchange(block, touch.time);
+      const uint32_t last = std::exchange(block_times_[block].time, touch.time);
       blocks_ += last == 0 ? 1 : 0;
       gaps_.add(touch.time - last);
-      farthest = std::max(farthest, of_block);
     }
     return farthest;
   }

@@ -38,6 +38,8 @@ struct Touch {
   uint32_t time = 0;  // From 1.
   uint32_t wait = 0;  // Neighbours with the same number overlap.
   float weight = 1;   // The accesses of the launch that it stands for.
+  /// When the warps began this turn. What another has missed since then is still on its way.
+  uint32_t turn = UINT32_MAX;
 };
 
 struct Grain {

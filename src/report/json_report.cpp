@@ -210,6 +210,7 @@ Json to_json(const placer::Record& record) {
   json["copy_cycles"] = record.copy_cycles;
   json["before"] = to_json(record.before);
   json["after"] = to_json(record.after);
+  json["searched_cycles"] = record.searched_cycles;
   json["effort"] = to_json(record.effort);
   Json& arrays = json["arrays"] = Json::array();
   for (const placer::ArrayRecord& array : record.arrays) arrays.push_back(to_json(array));

@@ -85,7 +85,7 @@ class FakeLab:
             launch["placement"] = {
                 "arrays": arrays,
                 "copy_cycles": COPY * ("constant" in memories),
-                "after": {"cycles": cycles},
+                "searched_cycles": cycles,
                 "effort": EFFORT,
                 "ranking": list(self.ranking(problem)) if "exhaustive" in run.options else [],
             }

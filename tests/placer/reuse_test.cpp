@@ -77,6 +77,15 @@ TEST_CASE("a block's other pieces still miss, and lanes that share a piece fetch
   CHECK(reuse.waits.beyond.back() == 1);
 }
 
+TEST_CASE("a warp waits for a line that another has missed in the same turn") {
+  const passes::WarpAccess word{0, 1};
+  const std::vector<Touch> touches = {
+      {&word, 1, 0, 1, 1}, {&word, 2, 1, 1, 1}, {&word, 3, 2, 1, 3}, {&word, 4, 3, 1, 3}};
+  const Reuse reuse = measure_reuse(touches, 4, kLines, 128);
+  CHECK(reuse.requests.beyond.back() == 1);
+  CHECK(reuse.waits.beyond.back() == 2);
+}
+
 TEST_CASE("blocks that were not profiled hit in an array that the cache holds whole") {
   const std::vector<uint32_t> offsets = {0, 128, 256, 384};
   CHECK(reuse_of(offsets, kLines, 512, 100).pieces.beyond.back() == doctest::Approx(4));

@@ -40,7 +40,7 @@ TEST_CASE("a placed launch has its arrays, forecasts and costs") {
   const json kernel = report_of({launch})["kernels"][0];
   check_members(kernel, R"({"applied": ["placement"]})");
   check_members(kernel["placement"], R"({
-      "left_alone": "", "occasion": "the first launch", "copy_cycles": 100,
+      "left_alone": "", "occasion": "the first launch", "copy_cycles": 100, "searched_cycles": 0,
       "before": {"cycles": 3000, "bound": "dram"}, "after": {"cycles": 2000, "bound": "issue"},
       "effort": {"builds": 2, "probed_warps": 16, "probe_cycles": 900, "logged_accesses": 640,
                  "search_nodes": 5},

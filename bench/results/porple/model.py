@@ -107,7 +107,7 @@ def greedy_table(comparisons: Comparisons) -> Table:
 def exact_search_target(comparisons: Comparisons) -> Target:
     def forecast(comparison: Comparison, variant: str) -> float:
         first = placer_records(comparison.variants[variant].launches)[0]
-        return float(first["after"]["cycles"])
+        return float(first["searched_cycles"])
 
     equal = sum(
         math.isclose(forecast(each, "porple"), forecast(each, "exhaustive"), rel_tol=1e-6)
