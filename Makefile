@@ -8,7 +8,7 @@ JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PYTEST := .deps/venv/bin/python -m pytest tests
 NO_TESTS_COLLECTED := 5
-RESULTS := results-reconvergence results-quco results-porple
+RESULTS := results-reconvergence results-quco results-porple results-wps
 SEARCHES := search-quco search-porple
 RESULTS_OPTIONS = --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/results --jobs $(JOBS)
 

@@ -5,27 +5,43 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from accuracy.files import InputError, write_text
 from accuracy.tables import Table
 from harness import BenchError, positive
 from results.lab import ROOT, Lab
+from results.porple import workloads as porple
 from results.porple.search import search as search_porple
 from results.porple.technique import Porple
-from results.porple.workloads import all_problems, is_held_out
-from results.problem import matching
+from results.problem import Problem, matching
 from results.quco.search import search as search_quco
 from results.quco.tables import Quco
 from results.reconvergence import Reconvergence
 from results.rows import as_csv, measure
 from results.technique import Target, Technique
+from results.wps import workloads as wps
+from results.wps.technique import Wps
 
+
+class Suite(NamedTuple):
+    """A technique that can be measured on some of its problems."""
+
+    technique: Callable[[Sequence[Problem]], Technique]
+    problems: Sequence[Problem]
+    is_held_out: Callable[[Problem], bool]
+
+
+SUITES = {
+    "porple": Suite(Porple, porple.all_problems(), porple.is_held_out),
+    "wps": Suite(Wps, wps.all_problems(), wps.is_held_out),
+}
 TECHNIQUES: dict[str, Technique] = {
     "reconvergence": Reconvergence(),
     "quco": Quco(),
-    "porple": Porple(all_problems()),
+    **{name: suite.technique(suite.problems) for name, suite in SUITES.items()},
 }
 SEARCHES = {"search-quco": search_quco, "search-porple": search_porple}
 INTERRUPTED = 130
@@ -56,19 +72,21 @@ def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--only",
         type=_pattern,
         metavar="REGEX",
-        help="only where `WORKLOAD INPUT GPU` has a match; for a search, or porple",
+        help="only where `WORKLOAD INPUT GPU` has a match; for a search, porple or wps",
     )
     parser.add_argument(
         "--again", action="store_true", help="search also where a winner is recorded"
     )
-    parser.add_argument("--no-held-out", action="store_true", help="leave those out of porple")
+    parser.add_argument(
+        "--no-held-out", action="store_true", help="leave those out of porple or wps"
+    )
     options = parser.parse_args(arguments)
     if options.again and options.name not in SEARCHES:
         parser.error("--again is for a search")
-    if options.only and options.name not in (*SEARCHES, "porple"):
-        parser.error("--only is for a search, or porple")
-    if options.no_held_out and options.name != "porple":
-        parser.error("--no-held-out is for porple")
+    if options.only and options.name not in (*SEARCHES, *SUITES):
+        parser.error("--only is for a search, porple or wps")
+    if options.no_held_out and options.name not in SUITES:
+        parser.error("--no-held-out is for porple or wps")
     if options.docs and (options.only or options.no_held_out):
         parser.error("--docs needs the whole table")
     if options.name in TECHNIQUES and not options.no_plot:
@@ -97,8 +115,10 @@ def _page(name: str, tables: Sequence[Table]) -> str:
 def _technique(options: argparse.Namespace) -> Technique:
     if not (options.only or options.no_held_out):
         return TECHNIQUES[options.name]
-    problems = [each for each in all_problems() if not (options.no_held_out and is_held_out(each))]
-    return Porple(matching(problems, options.only))
+    technique, problems, is_held_out = SUITES[options.name]
+    if options.no_held_out:
+        problems = [each for each in problems if not is_held_out(each)]
+    return technique(matching(problems, options.only))
 
 
 def _results(lab: Lab, options: argparse.Namespace) -> None:

@@ -4,8 +4,8 @@ import csv
 import io
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from harness import BenchError
 from results.lab import Lab, Run
@@ -22,6 +22,11 @@ class Case:
     input: str
     variant: str
     run: Run
+
+    def for_turing(self) -> Self:
+        """Built for sm_75 alone, which compiles sooner."""
+        build = replace(self.run.build, flags=("-arch=sm_75",))
+        return replace(self, run=replace(self.run, build=build))
 
 
 @dataclass(frozen=True)

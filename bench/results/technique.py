@@ -17,6 +17,7 @@ class Panel:
     y_label: str
     series: Mapping[str, Sequence[tuple[float, float]]]
     level: float | None = None  # A horizontal line to compare with.
+    x_names: Sequence[str] = ()  # For x = 0, 1 and so on. No line joins points that have names.
 
 
 @dataclass(frozen=True)

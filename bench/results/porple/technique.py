@@ -3,7 +3,6 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from accuracy.tables import Table
@@ -222,9 +221,7 @@ class Porple:
 
     def tour(self) -> list[tuple[Case, Case]]:
         def stop(problem: Problem, variant: str) -> Case:
-            case = _case(problem, variant)
-            build = replace(case.run.build, flags=("-arch=sm_75",))  # One target compiles sooner.
-            return replace(case, run=replace(case.run, build=build))
+            return _case(problem, variant).for_turing()
 
         problems = [
             Problem("spmv_scalar", "random 20480 2048 8", "k20c"),
