@@ -76,9 +76,15 @@ void GpuBuilder::fail_unknown(const Setting& setting) const {
   }
   std::vector<std::string> names;
   for (const Key& key : keys_) names.push_back(key.name);
+  // A key of three parts may be meant for a new table, with a slip in the first.
+  const std::string_view header = typed.substr(0, typed.rfind('.'));
+  const bool names_a_table = std::ranges::count(header, '.') == 1;
   for (const Table& table : memory_.all()) {
     for (const TableEntry& entry : table.entries) {
       names.push_back(text("{}.{}", table.name, entry.key->name));
+      if (!names_a_table) continue;
+      names.push_back(text("{}.{}.{}", table.is_cache() ? "cache" : "memory", last_part(header),
+                           entry.key->name));
     }
   }
   fail("{}: unknown key '{}'; the nearest is '{}', and `warpwise gpus h100` shows them all",

@@ -24,6 +24,8 @@ class GpuBuilder {
 
   /// Throws an Error if keys are missing or conflict. `origin` names the description.
   Gpu finish(std::string_view origin) const;
+  /// What has been applied so far is the standard tables.
+  void mark_standard() { memory_.mark_standard(); }
 
  private:
   [[noreturn]] void fail_unknown(const Setting& setting) const;

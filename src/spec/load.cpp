@@ -114,6 +114,7 @@ Gpu build(const Description& description, const std::vector<std::string>& overri
       read_settings(standard_memory_text(), "the standard tables");
   GpuBuilder builder;
   for (const Setting& setting : standard) builder.apply(setting);
+  builder.mark_standard();
   apply_description(description, {}, builder);
   for (const std::string& assignment : overrides) builder.apply(read_override(assignment));
   return builder.finish(description.origin);

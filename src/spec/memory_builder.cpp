@@ -1,6 +1,7 @@
 #include "spec/memory_builder.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "spec/expression.h"
@@ -34,6 +35,9 @@ class MemoryBuilder {
       fail(R"({}: no memory has the route "global", which every GPU needs)",
            place_of(global, flag(global, "enabled") ? "route" : "enabled"));
     }
+    for (const Table& table : tables_.all()) {
+      if (!table.is_standard) require_effect(table);
+    }
     system_.tables = std::make_shared<const MemoryTables>(tables_);
     return std::move(system_);
   }
@@ -44,6 +48,39 @@ class MemoryBuilder {
   template <typename Number>
   void read(Number& member, const Table& table, std::string_view key) {
     member = static_cast<Number>(values_.number(table, key));
+  }
+
+  /// A new table that changes nothing is a slip.
+  void require_effect(const Table& table) {
+    if (!flag(table, "enabled")) {
+      const auto is_set = [](const TableEntry& entry) { return entry.setting.has_value(); };
+      if (std::ranges::count_if(table.entries, is_set) > 1) return;
+      std::vector<std::string> others;
+      for (const Table& other : tables_.all()) {
+        if (&other != &table) others.push_back(other.name);
+      }
+      fail("{}: there is no [{}] to disable; did you mean [{}]?", table.place, table.name,
+           nearest(table.name, others));
+    }
+    const std::string name(last_part(table.name));
+    if (!table.is_cache() || listed_caches().contains(name)) return;
+    fail(
+        "{}: no memory has [{}] in its caches; add {:?} to a list such as memory.global.caches, "
+        "or set enabled = false",
+        table.place, table.name, name);
+  }
+
+  /// By any memory, enabled or not, and on either side of a condition.
+  std::set<std::string> listed_caches() {
+    std::set<std::string> names;
+    for (const Table& table : tables_.all()) {
+      if (table.is_cache()) continue;
+      for (const Formula& formula : values_.entry(table, "caches").formulas) {
+        formula.choice(values_.lookup(table, formula),
+                       [&](const Term& term) { names.insert(term.name); });
+      }
+    }
+    return names;
   }
 
   void add_cache(const Table& table) {
@@ -127,6 +164,12 @@ class MemoryBuilder {
       if (found == system_.caches.end()) continue;
       const auto index = static_cast<uint32_t>(found - system_.caches.begin());
       if (std::ranges::count(caches, index) > 0) formula.refuse(0, text("'{}' comes twice", name));
+      if (found->scope == Cache::Scope::kSm && !caches.empty() &&
+          system_.caches[caches.back()].scope == Cache::Scope::kDevice) {
+        formula.refuse(0, text("'{}' is in each SM, so it must come before '{}', which all share; "
+                               "list the nearest first, or change a scope",
+                               name, system_.caches[caches.back()].name));
+      }
       caches.push_back(index);
     }
     return caches;

@@ -44,6 +44,7 @@ struct Table {
   std::string name;   // "cache.l1"
   std::string place;  // Of its first key.
   std::vector<TableEntry> entries;
+  bool is_standard = false;  // Every description starts with it.
 
   bool is_cache() const { return name.starts_with("cache."); }
   const TableEntry* find(std::string_view key) const;
@@ -58,6 +59,11 @@ class MemoryTables {
 
   /// Starts a table if its name is new. Throws an Error for an unknown key or a malformed value.
   void apply(const Setting& setting);
+
+  /// Of the tables so far.
+  void mark_standard() {
+    for (Table& table : tables_) table.is_standard = true;
+  }
 
   /// In the order in which they were started.
   std::span<const Table> all() const { return tables_; }

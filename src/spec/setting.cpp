@@ -40,12 +40,19 @@ Setting::Value value_of(const toml::node& node) {
   return OtherValue{node.is_table() ? "a table" : "a date or time"};
 }
 
-void flatten(const toml::table& table, const std::string& prefix,
+bool has_double_brackets(const toml::node& node) {
+  return node.is_array_of_tables() && !node.as_array()->front().as_table()->is_inline();
+}
+
+void flatten(const toml::table& table, const std::string& prefix, const std::string& origin,
              std::multimap<uint32_t, Setting>& by_line) {
   for (const auto& [name, node] : table) {
     const std::string key = prefix + std::string(name.str());
     if (const toml::table* inner = node.as_table()) {
-      flatten(*inner, key + '.', by_line);
+      flatten(*inner, key + '.', origin, by_line);
+    } else if (has_double_brackets(node)) {
+      fail("{0}:{1}: [[{2:.80}]] has double brackets, which make a list of tables; write [{2:.80}]",
+           origin, node.source().begin.line, key);
     } else {
       by_line.emplace(node.source().begin.line, Setting{key, value_of(node)});
     }
@@ -114,7 +121,7 @@ std::vector<Setting> read_settings(std::string_view toml, const std::string& ori
   if (nests_too_deeply(toml)) fail("{}:1: too many dotted keys for a GPU description", origin);
   std::multimap<uint32_t, Setting> by_line;
   try {
-    flatten(toml::parse(toml), "", by_line);
+    flatten(toml::parse(toml), "", origin, by_line);
   } catch (const toml::parse_error& error) {
     fail("{}:{}:{}: not valid TOML: {}", origin, error.source().begin.line,
          error.source().begin.column, error.description());

@@ -156,9 +156,9 @@ TEST_CASE("a description adds, changes and removes tables, and reads back as exp
 TEST_CASE("--set takes expressions and lists without quotes") {
   const Gpu gpu =
       load_gpu("h100", {"memory.texture.interval=latency / 2", "memory.texture.latency=9",
-                        "memory.global.caches=[l2, l1]", "memory.bypass.caches=[]"});
+                        "memory.global.caches=[none, l1]", "memory.bypass.caches=[]"});
   CHECK(memory_of(gpu, Route::kTexture).interval == 4.5);
-  CHECK(outline(gpu).starts_with("global:lsu(l2,l1) read_only:lsu(l1,l2) bypass:lsu() "));
+  CHECK(outline(gpu).starts_with("global:lsu(l1) read_only:lsu(l1,l2) bypass:lsu() "));
 }
 
 TEST_CASE("a mistake in a table is reported with its place") {
@@ -173,6 +173,12 @@ TEST_CASE("a mistake in a table is reported with its place") {
            {"memroy.global.latency=1", "the nearest is 'memory.global.latency'"},
            {"memory.textrue.interval=1",
             "lacks the key 'route'; set that, or did you mean [memory.texture]"},
+           {"memory.Constant.enabled=false", "to disable; did you mean [memory.constant]?"},
+           {"cache.L1.enabled=false", "to disable; did you mean [cache.l1]?"},
+           {"cache.l3.size=1", "the nearest is 'cache.l3.bytes'"},
+           {"l2.size=1", "the nearest is 'l2.bytes'"},
+           {"caches.l3.bytes=1", "the nearest is 'cache.l3.bytes'"},
+           {"memory.global.caches=[l2,l1]", "'l1' is in each SM, so it must come before 'l2'"},
            {"memory.latency=1", "must be in a table [cache.NAME] or [memory.NAME]"},
            {"cache.l1.5.bytes=1", "must be in a table"},
            {"cache.none.bytes=1", "NAME is not 'none'"},
@@ -212,9 +218,28 @@ TEST_CASE("a mistake in a table is reported with its place") {
   }
 }
 
+TEST_CASE("a new cache must be in some memory's list, if only under a condition") {
+  const std::string l3 = "extends = 'k20c'\n[cache.l3]\nbytes = 64\nblock_bytes = 8\nlatency = 1\n";
+  const auto error_with = [&](const char* more) {
+    return error_of([&] { parse_gpu(l3 + more, "g.toml"); });
+  };
+  check_contains(error_with(""), "g.toml:3: no memory has [cache.l3] in its caches");
+  CHECK(error_with("enabled = false") == "no error");
+  CHECK(error_with("[memory.bypass]\ncaches = ['0 ? l3 : none']") == "no error");
+}
+
+TEST_CASE("double brackets are named as the mistake") {
+  for (const char* table : {"memory.global", "l2"}) {
+    check_contains(
+        error_of([&] { parse_gpu(text("extends = 'k20c'\n[[{}]]\nlatency = 1", table), "g"); }),
+        text("g:2: [[{0}]] has double brackets, which make a list of tables; write [{0}]", table));
+  }
+}
+
 TEST_CASE("the number of tables, and of steps from key to key, is limited") {
   const auto error_with_caches = [](int count, bool enabled) {
-    Overrides overrides = {"cache.l1.latency=cache.c0.latency"};
+    Overrides overrides = {"cache.l1.latency=cache.c0.latency", "memory.bypass.caches=[c0]",
+                           "memory.global.caches=[c1,c2,c3,c4]"};
     for (int i = 0; i < count; ++i) {
       const std::string next = i + 1 < count ? text("cache.c{}.latency", i + 1) : "1";
       for (const std::string& assignment :
