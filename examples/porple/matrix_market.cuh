@@ -109,24 +109,39 @@ class MatrixMarketReader {
     file_.fail("the banner has " + quoted(word) + " where it needs one of: " + list);
   }
 
+  // From the first '%' in the words after the first `kept`.
+  static void drop_comment(Words& words, size_t kept = 0) {
+    for (size_t index = kept; index < words.size(); ++index) {
+      const size_t start = words[index].find('%');
+      if (start == std::string::npos) continue;
+      words[index].resize(start);
+      words.resize(index + (start > 0));
+    }
+  }
+
   void read_banner() {
-    const Words words = file_.next_line();
+    Words words = file_.next_line();
+    drop_comment(words, 1);
+    if (!words.empty() && words[0] == "%matrixmarket")
+      file_.fail("the banner starts with one '%' and needs two: '%%MatrixMarket'");
     if (words.size() != 5 || words[0] != "%%matrixmarket")
       file_.fail("expected a banner such as '%%MatrixMarket matrix coordinate real general'");
     if (words[3] == "complex" || words[4] == "hermitian")
       file_.fail("complex matrices are not supported; save the real part as a real matrix");
     one_of(words[1], {"matrix"});
     format_ = one_of(words[2], {"coordinate", "array"});
-    field_ = one_of(words[3], {"real", "double", "integer", "pattern"});
+    field_ = one_of(words[3], {"real", "double", "integer", "unsigned-integer", "pattern"});
     symmetry_ = one_of(words[4], {"general", "symmetric", "skew-symmetric"});
     if (field_ == "pattern" && (format_ == "array" || skew()))
       file_.fail("a pattern has no values, so it cannot be an array or skew-symmetric");
   }
 
   Words next_data() {
-    Words words = file_.next_line();
-    while (!words.empty() && words[0][0] == '%') words = file_.next_line();
-    return words;
+    for (Words words; !(words = file_.next_line()).empty();) {
+      drop_comment(words);
+      if (!words.empty()) return words;
+    }
+    return {};
   }
 
   Words next_data(size_t count, const char* form) {
@@ -136,10 +151,19 @@ class MatrixMarketReader {
     return words;
   }
 
-  int integer(const std::string& word, const char* what, int least, int most) const {
+  // NaN if the word is no decimal number.
+  static double parse(std::string digits) {
+    std::replace(digits.begin(), digits.end(), 'd', 'e');  // Fortran's exponent.
     char* rest = nullptr;
-    const long long number = std::strtoll(word.c_str(), &rest, 10);
-    if (*rest != '\0' || number < least || number > most) {
+    const double number = std::strtod(digits.c_str(), &rest);
+    const bool is_decimal = digits.find_first_not_of("0123456789+-.e") == digits.npos;
+    return *rest == '\0' && is_decimal ? number : NAN;
+  }
+
+  // It may be written as a real, as numpy's savetxt does.
+  int integer(const std::string& word, const char* what, int least, int most) const {
+    const double number = parse(word);
+    if (number != std::floor(number) || number < least || number > most) {
       file_.fail(std::string(what) + " is " + quoted(word) + "; it must be a whole number from " +
                  std::to_string(least) + " to " + std::to_string(most));
     }
@@ -147,14 +171,12 @@ class MatrixMarketReader {
   }
 
   double value(const std::string& word) const {
-    std::string digits = word;
-    std::replace(digits.begin(), digits.end(), 'd', 'e');  // Fortran's exponent.
-    char* rest = nullptr;
-    const double number = std::strtod(digits.c_str(), &rest);
-    if (*rest != '\0' || digits.find_first_not_of("0123456789+-.e") != digits.npos)
-      file_.fail(quoted(word) + " is not a number such as -1.5 or 2e-3");
+    const double number = parse(word);
+    if (std::isnan(number)) file_.fail(quoted(word) + " is not a number such as -1.5 or 2e-3");
     if (std::fabs(number) > kMostValue) file_.fail(quoted(word) + " is beyond 1e27; scale it down");
-    if (field_ == "integer" && number != std::floor(number))
+    if (field_ == "unsigned-integer" && number < 0)
+      file_.fail(quoted(word) + " is negative; change the banner to 'integer'");
+    if (field_.find("integer") != std::string::npos && number != std::floor(number))
       file_.fail(quoted(word) + " is not an integer; change the banner to 'real'");
     return number;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cfloat>
+#include <filesystem>
 
 #include "../inputs.cuh"
 #include "matrix_market.cuh"
@@ -26,12 +27,17 @@ inline SparseMatrix generate(const std::string& kind, int rows, int columns, int
   return compress(rows, columns, entries);
 }
 
-// An argument that has a dot or a slash is a file.
+inline bool names_a_file(const char* word, const std::vector<std::string>& kinds) {
+  if (std::count(kinds.begin(), kinds.end(), word) != 0) return false;
+  return std::strpbrk(word, "./") != nullptr || std::filesystem::exists(word);
+}
+
 inline SparseMatrix matrix_from(int argc, char** argv, int rows, int columns, int per_row) {
   try {
-    if (argc == 2 && std::strpbrk(argv[1], "./")) return MatrixMarketReader(argv[1]).read();
+    const std::vector<std::string> kinds = {"random", "banded", "power-law"};
+    if (argc == 2 && names_a_file(argv[1], kinds)) return MatrixMarketReader(argv[1]).read();
     const Arguments arguments(
-        argc, argv, {"random", "banded", "power-law"},
+        argc, argv, kinds,
         {{"ROWS", rows, kMostRows}, {"COLUMNS", columns, kMostRows}, {"PER_ROW", per_row, 4096}},
         " | FILE.mtx");
     if (int64_t{arguments.size(0)} * arguments.size(2) > kMostEntries)

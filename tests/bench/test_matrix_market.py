@@ -30,11 +30,11 @@ def checksum(matrix):
 def multiply(warpwise, compile_cuda, tmp_path):
     program = compile_cuda(FOLDER / "spmv_scalar.cu")
 
-    def run(content):
+    def run(content, name="m.mtx"):
         if content is not None:
             data = content.encode() if isinstance(content, str) else content
-            (tmp_path / "m.mtx").write_bytes(data)
-        return warpwise("run", "--quiet", "--mode", "functional", program, "m.mtx")
+            (tmp_path / name).write_bytes(data)
+        return warpwise("run", "--quiet", "--mode", "functional", program, name)
 
     return run
 
@@ -60,13 +60,21 @@ def multiply(warpwise, compile_cuda, tmp_path):
         (lines("array double skew-symmetric / 3 3 / 1 / 3 / -2"), SKEW),
         (lines("coordinate pattern symmetric / 2 2 2 / 2 1 / 2 2"), [[0, 1], [1, 1]]),
         (lines("coordinate real general / 2 1 0"), [[0], [0]]),
+        (lines("coordinate unsigned-integer general / 1 2 1 / 1 2 7"), [[0, 7]]),
+        (PLAIN.replace("3 2 7", f"{3:.18e} {2:.18e} 7").replace("4 3 5", "4.0 3. 5e0"), GENERAL),
+        (PLAIN.replace("\n", " % a 5% note\n", 3).replace("7\n", "7%note\n"), GENERAL),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_each_form_gives_its_product(multiply, content, matrix):
     result = multiply(content)
     assert result.status == 0, result.stderr
     assert checksum(matrix) in result.stdout
+
+
+def test_a_name_without_a_dot_is_a_file_if_there_is_one(multiply):
+    assert "| FILE.mtx" in multiply(None, "matrix").stderr
+    assert checksum(GENERAL) in multiply(PLAIN, "matrix").stdout
 
 
 @pytest.mark.parametrize(
@@ -93,8 +101,11 @@ def test_each_form_gives_its_product(multiply, content, matrix):
         (PLAIN.replace("real", "integer"), "3: '1.5' is not an integer"),
         (lines("coordinate real symmetric / 2 2 2 / 2 1 1 / 1 2 1"), "4: both triangles"),
         (lines("coordinate real skew-symmetric / 2 2 1 / 1 1 1"), "3: the diagonal"),
+        (PLAIN[1:], "1: the banner starts with one '%'"),
+        (PLAIN.replace("3 2 7", "2.5 2 7"), "5: the row is '2.5'"),
+        (lines("array unsigned-integer general / 1 1 / -1"), "3: '-1' is negative"),
     ],
-    ids=range(21),
+    ids=range(24),
 )
 def test_a_mistake_is_refused_with_its_line(multiply, content, message):
     result = multiply(content)
