@@ -9,8 +9,6 @@ namespace warpwise::placer {
 namespace {
 
 constexpr uint32_t kRoomStepBytes = 256;
-/// A warp has about this many operations under way.
-constexpr double kInstructionParallelism = 3;
 
 /// For the plain sum, a way is its transactions times their latency, and the staging's own wait.
 void count_latencies_only(Way& way, double transactions, double path_cycles) {
@@ -93,9 +91,9 @@ void Model::add_common_loads() {
                                          pipe_cycles(profile_.special, spec::Pipe::kSfu));
   const uint32_t shared = gpu_.memory.reached_by(spec::Route::kShared);
   common_[paths_.of_memory[shared]] = profile_.shared * gpu_.memory.memories[shared].word_interval;
-  common_[Paths::kLatency] =
-      profile_.warps * gpu_.launch.block_latency + profile_.branches * gpu_.sm.guard_latency +
-      profile_.operations * gpu_.pipeline(spec::Pipe::kAlu).latency / kInstructionParallelism;
+  common_[Paths::kLatency] = profile_.warps * gpu_.launch.block_latency +
+                             profile_.branches * gpu_.sm.guard_latency +
+                             operation_latency(profile_.operations, gpu_);
 }
 
 const Way& Model::way(uint32_t stream, uint8_t memory) const {
@@ -146,10 +144,13 @@ Estimate Model::estimate(const Placement& placement) const {
     latencies_[stream] = way != nullptr ? add_way(estimate, *way) : least_latencies_[stream];
   }
   if (objective_ == Objective::kLatencySum) return estimate;
+  const auto is_coherent = [&](uint32_t stream) {
+    return chosen_[stream] != nullptr && chosen_[stream]->coherent;
+  };
   for (const Wait& wait : profile_.waits) {
     double longest = 0;
-    for (const auto [stream, trips] : wait.members) {
-      const bool in_order = chosen_[stream] != nullptr && chosen_[stream]->coherent;
+    for (const auto& [stream, trips, source] : wait.members) {
+      const bool in_order = is_coherent(stream) || (source && is_coherent(*source));
       longest = std::max(longest, latencies_[stream] * (in_order ? trips : 1));
     }
     estimate.loads[Paths::kLatency] += wait.count * longest;

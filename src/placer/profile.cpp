@@ -24,6 +24,24 @@ uint32_t find_stream(std::vector<Stream>& streams, size_t movable, const passes:
   return index;
 }
 
+/// The round trips by which the stores before it hold a site back.
+uint32_t lag_of(const passes::Site& site) { return site.depth - site.free_depth; }
+
+/// For each stream, the mean of its trips in a wait.
+void count_trips(Profile& profile) {
+  std::vector<double> waits(profile.streams.size());
+  std::vector<double> trips(profile.streams.size());
+  for (const Wait& wait : profile.waits) {
+    for (const Wait::Member& member : wait.members) {
+      waits[member.stream] += wait.count;
+      trips[member.stream] += wait.count * member.trips;
+    }
+  }
+  for (size_t index = 0; index < waits.size(); ++index) {
+    if (waits[index] > 0) profile.streams[index].trips = trips[index] / waits[index];
+  }
+}
+
 void scale(Stream& stream, double factor) {
   stream.accesses *= factor;
   stream.fixed_accesses *= factor;
@@ -102,7 +120,8 @@ std::vector<float> Profiler::block_weights(std::span<const passes::WarpTrace> wa
   return weights;
 }
 
-/// The warps take turns, each for one pass through a basic block.
+/// The warps take turns, each for one pass through a basic block, or until a load waits behind a
+/// store.
 std::vector<std::vector<Touch>> Profiler::interleave(std::span<const passes::WarpTrace> warps,
                                                      uint32_t& duration) const {
   const std::vector<float> weights = block_weights(warps);
@@ -114,11 +133,13 @@ std::vector<std::vector<Touch>> Profiler::interleave(std::span<const passes::War
   uint32_t turn = 0;
   const auto take_turn = [&](std::span<const passes::WarpAccess>& accesses) {
     const uint32_t block = kernel_.sites[accesses.front().site].block;
+    const uint32_t lag = lag_of(kernel_.sites[accesses.front().site]);
     uint32_t deepest = 0;
     for (uint32_t least = 0; !accesses.empty(); accesses = accesses.subspan(1)) {
       const passes::WarpAccess& access = accesses.front();
       const passes::Site& site = kernel_.sites[access.site];
       if (access.site < least || site.block != block) break;
+      if (!site.writes && lag_of(site) > lag) break;
       touches[stream_of_site_[access.site]].push_back(
           {&access, ++duration, first_wait + site.free_depth, weights[block], turn});
       deepest = std::max(deepest, site.free_depth);
@@ -213,10 +234,18 @@ std::vector<Wait> Profiler::list_waits() const {
     depths_of_streams[{site.block, site.free_depth}][stream_of_site_[index]].insert(site.depth);
   }
   std::map<std::vector<Wait::Member>, double> counts;
+  const auto source_for = [&](BlockAndDepth place) -> std::optional<uint32_t> {
+    const auto before = depths_of_streams.find({place.first, place.second - 1});
+    if (before == depths_of_streams.end()) return std::nullopt;
+    for (const auto& [stream, depths] : before->second) {
+      if (depths.size() > 1 && kernel_.arrays[profile_.streams[stream].array].steers) return stream;
+    }
+    return std::nullopt;
+  };
   for (const auto& [place, streams] : depths_of_streams) {
     std::vector<Wait::Member> members;
     for (const auto& [stream, depths] : streams) {
-      members.push_back({stream, static_cast<uint32_t>(depths.size())});
+      members.push_back({stream, static_cast<uint32_t>(depths.size()), source_for(place)});
     }
     counts[members] += passes_[place.first];
   }
@@ -242,6 +271,7 @@ Profile Profiler::finish() && {
     profile_.operations = std::max(0.0, profile_.operations - stream.fixed_accesses);
   }
   profile_.waits = list_waits();
+  count_trips(profile_);
   return std::move(profile_);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Stream {
   double accesses = 0;        // Of warps.
   double fixed_accesses = 0;  // Those of sites that only ever have one address.
   double bytes = 0;           // That their lanes move.
+  double trips = 1;           // The mean of Wait::Member's.
   // For each memory.
   std::vector<double> transactions;
   std::vector<double> path_cycles;
@@ -31,6 +33,8 @@ struct Wait {
   struct Member {
     uint32_t stream = 0;
     uint32_t trips = 1;  // By a coherent route, which cannot pass the stores between them.
+    /// A stream of several trips that may give it its addresses, and then holds it to that pace.
+    std::optional<uint32_t> source;
 
     auto operator<=>(const Member&) const = default;
   };

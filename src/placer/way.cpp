@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "passes/placement/copy_loop.h"
+
 namespace warpwise::placer {
 namespace {
 
@@ -11,10 +13,9 @@ using spec::Route;
 
 // Of the code that passes::stage writes.
 constexpr double kTexelIndexOperations = 1;
-constexpr double kStagingOperations = 24;  // For each warp.
-constexpr double kStagingLoadOperations = 4;
-constexpr double kStagingLoadBytes = 16;
-constexpr double kStagingLoadsInFlight = 4;
+constexpr double kStagingOperations = 16;  // For each warp, round the loop.
+constexpr double kTurnOperations = 10;
+constexpr double kChunkOperations = 6;
 
 double share_of(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
@@ -49,6 +50,11 @@ double untouched(double density) {
 
 double issue_cycles(double operations, const spec::Gpu& gpu) {
   return operations * gpu.sm.issue_interval / gpu.sm.subcores;
+}
+
+double operation_latency(double operations, const spec::Gpu& gpu) {
+  constexpr double kUnderWay = 3;  // About so many at a time.
+  return operations * gpu.pipeline(spec::Pipe::kAlu).latency / kUnderWay;
 }
 
 WayFinder::WayFinder(const spec::Gpu& gpu, const Paths& paths, const Profile& profile,
@@ -117,6 +123,9 @@ double WayFinder::serving_cycles(const Stream& stream, const spec::Memory& memor
 void WayFinder::add_caches(Way& way, uint32_t stream, const spec::Memory& memory,
                            bool per_request) const {
   const Stream& accesses = profile_.streams[stream];
+  // A route that passes stores makes all its trips at once, and any miss among them delays that.
+  const double together = per_request || way.coherent ? 1 : accesses.trips;
+  const auto delaying = [&](double share) { return std::min(1.0, share * together); };
   bool is_first = true;
   for (size_t level = 0; level < memory.caches.size(); ++level) {
     const uint32_t cache = memory.caches[level];
@@ -135,7 +144,7 @@ void WayFinder::add_caches(Way& way, uint32_t stream, const spec::Memory& memory
       const FarMisses& far = far_misses_[cache][stream];
       way.loads[path_at(memory, level + 1)] +=
           serving_cycles(accesses, memory, level + 1, far.requests * reuse.requests.all, far.bytes);
-      way.latency += further * (per_request ? far.requests : far.waits);
+      way.latency += further * delaying(per_request ? far.requests : far.waits);
       continue;
     }
     Way::Stop& stop = way.stops.emplace_back(cache, path_at(memory, level + 1), reuse.footprint);
@@ -145,7 +154,7 @@ void WayFinder::add_caches(Way& way, uint32_t stream, const spec::Memory& memory
       stop.next_cycles[window] = static_cast<float>(
           serving_cycles(accesses, memory, level + 1, reuse.requests.beyond[window], bytes));
       stop.added_latency[window] =
-          static_cast<float>(further * share_of(delayed.beyond[window], delayed.all));
+          static_cast<float>(further * delaying(share_of(delayed.beyond[window], delayed.all)));
     }
     stop.next_cycles = blurred(stop.next_cycles);
     stop.added_latency = blurred(stop.added_latency);
@@ -154,6 +163,7 @@ void WayFinder::add_caches(Way& way, uint32_t stream, const spec::Memory& memory
 
 /// Each block reads the whole extent from the first cache that the SMs share, and waits for it.
 void WayFinder::add_staging(Way& way, const Stream& stream, uint32_t memory) const {
+  const uint32_t capacity = space_.arrays[stream.array].capacity;
   const uint32_t source = system_.reached_by(Route::kReadOnly);
   const spec::Memory& from = system_.memories[source];
   const auto in_sm = [&](uint32_t cache) {
@@ -164,17 +174,22 @@ void WayFinder::add_staging(Way& way, const Stream& stream, uint32_t memory) con
   const auto extent = static_cast<double>(stream.extent_bytes);
   const double bytes = extent * sm_blocks_;
   const double words = bytes / sizeof(uint32_t) / kWarpSize;
-  way.loads[path_at(from, level)] +=
-      serving_cycles(stream, from, level, bytes / from.block_bytes, bytes);
+  const double serving = serving_cycles(stream, from, level, bytes / from.block_bytes, bytes);
+  way.loads[path_at(from, level)] += serving;
   way.loads[paths_.of_memory[source]] += words * from.word_interval;
   way.loads[paths_.of_memory[memory]] += words * system_.memories[memory].word_interval;
-  const double loads = bytes / kStagingLoadBytes / kWarpSize;
-  way.loads[Paths::kIssue] +=
-      issue_cycles(kStagingOperations * profile_.warps + kStagingLoadOperations * loads, gpu_);
-  const double trips =
-      std::ceil(extent / (kStagingLoadBytes * kStagingLoadsInFlight * space_.block.threads));
+
+  // Every warp takes every turn, and each turn waits for the one before.
+  const double chunks = passes::chunks_per_turn(capacity);
+  const double turns = std::ceil(extent / (passes::kChunkBytes * chunks * space_.block.threads));
+  const double operations =
+      kStagingOperations + turns * (kTurnOperations + kChunkOperations * chunks);
+  way.loads[Paths::kIssue] += issue_cycles(operations * profile_.warps, gpu_);
+  const double turn_latency = latency_at(system_, from, level) + gpu_.sm.branch_latency;
+  // At the barrier, a warp waits for the whole block's bytes.
+  const double barrier = serving / sm_blocks_ + gpu_.sm.barrier_latency;
   way.loads[Paths::kLatency] +=
-      profile_.warps * (trips * latency_at(system_, from, level) + gpu_.sm.barrier_latency);
+      profile_.warps * (turns * turn_latency + operation_latency(operations, gpu_) + barrier);
 }
 
 Way WayFinder::find(uint32_t stream, uint32_t memory, bool per_request) const {

@@ -67,5 +67,7 @@ class WayFinder {
 
 /// The cycles for which this many operations hold an SM's issue slots.
 double issue_cycles(double operations, const spec::Gpu& gpu);
+/// The cycles that they take one warp by itself.
+double operation_latency(double operations, const spec::Gpu& gpu);
 
 }  // namespace warpwise::placer

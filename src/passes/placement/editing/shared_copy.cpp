@@ -1,20 +1,12 @@
 #include "passes/placement/editing/shared_copy.h"
 
-#include <algorithm>
 #include <vector>
 
 #include "base/bits.h"
+#include "passes/placement/copy_loop.h"
 
 namespace warpwise::passes::editing {
 namespace {
-
-constexpr uint32_t kChunkBytes = 16;
-constexpr uint32_t kChunksInFlight = 4;  // For each thread. Each takes four registers.
-constexpr uint32_t kUsualThreads = 128;
-
-uint32_t chunks_per_turn(const SharedCopy& copy) {
-  return std::clamp(divide_up(copy.capacity, kChunkBytes * kUsualThreads), 1U, kChunksInFlight);
-}
 
 /// Writes loops that each serve as many copies as can be in flight together. In a turn, all loads
 /// come before all stores, so that they share one round trip.
@@ -44,7 +36,7 @@ class CopyLoops {
     size_t slot = 0;
     for (size_t index = 0; index < copies.size(); ++index) {
       const auto& [chunk, chunks] = cursors[index];
-      for (uint32_t count = 0; count < chunks_per_turn(copies[index]); ++count) {
+      for (uint32_t count = 0; count < chunks_per_turn(copies[index].capacity); ++count) {
         move(copies[index], chunk, chunks, kChunkBytes, chunks_[slot++]);
         out_.emit("add.u32", {chunk, chunk, threads_});
       }
@@ -97,7 +89,7 @@ void copy_into_shared(std::span<const SharedCopy> copies, const Emitter& out) {
     size_t count = 0;
     uint32_t in_flight = 0;
     for (; count < copies.size(); ++count) {
-      in_flight += chunks_per_turn(copies[count]);
+      in_flight += chunks_per_turn(copies[count].capacity);
       if (in_flight > kChunksInFlight) break;
     }
     loops.add(copies.first(count));
