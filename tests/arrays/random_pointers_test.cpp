@@ -189,7 +189,7 @@ TEST_CASE("in random kernels, sites fall in their arrays and only written arrays
       sites += check_claims(kernel, seen);
       ++accepted;
     } catch (const passes::Refusal& refusal) {
-      check_contains(refusal.reason, "unknown origin");
+      check_contains(refusal.reason, " writes ");
     }
   }
   // Refusing or pinning everything would be sound too.

@@ -45,9 +45,6 @@ TEST_CASE("a 64-bit index or offset is no array") {
       {"shl.b64 %rd0, %a1, 2; add.s64 %rd1, %rd0, %a0; ld.u32 %r0, [%rd1];", "arg0:m"},
       {"cvta.to.global.u64 %rd0, %a1; add.s64 %rd1, %a0, %rd0; ld.global.u8 %r0, [%rd1];",
        "arg1:m"},
-      {"ld.u64 %rd0, [%a0]; cvta.to.global.u64 %rd1, %a1; add.s64 %rd2, %rd1, %rd0;"
-       "st.global.u8 [%rd2], 0;",
-       "arg0:m arg1:w"},
       {"ld.u64 %rd0, [%a0]; add.s64 %rd1, %rd0, %a1; ld.u32 %r0, [%rd1];", "arg0:m"},
       // Nothing tells these two apart.
       {"add.s64 %rd0, %a0, %a1; st.u8 [%rd0], 0;", "arg0:!W arg1:!W"},
@@ -63,10 +60,49 @@ TEST_CASE("a difference of pointers can lead from one array to another") {
       {"sub.s64 %rd0, %a1, %a0; shr.s64 %rd1, %rd0, 2; mad.lo.s64 %rd2, %rd1, 4, %a2;"
        "st.u32 [%rd2], 0;",
        "arg2:w"},
-      {"sub.s64 %rd0, %a1, %a0; st.shared.u64 [box], %rd0; ld.shared.u64 %rd1, [box];"
-       "cvta.to.global.u64 %rd2, %a0; add.s64 %rd3, %rd2, %rd1; st.global.u32 [%rd3], 0;",
-       "arg0:!W arg1:!W", ".shared .u64 box;"},
   });
+}
+
+/// Of a kernel that makes %rd1 from arg0's data, and adds it to arg1.
+std::string with_offset(const char* make, const char* access) {
+  return outcome_of(text(".local .align 8 .b8 depot[8]; {} cvta.to.global.u64 %rd2, %a1;"
+                         "add.s64 %rd3, %rd2, %rd1; {}",
+                         make, access),
+                    ".shared .u64 box;");
+}
+
+TEST_CASE("64 bits from memory may lead a pointer to any allocation") {
+  for (const char* make : {
+           "ld.u64 %rd1, [%a0];",
+           "ld.u64 %rd0, [%a0]; shl.b64 %rd1, %rd0, 2;",
+           "ld.v2.u64 {%rd4, %rd0}, [%a0]; mad.lo.s64 %rd1, %rd0, 12, 4;",
+           "ld.u64 %rd0, [%a0]; and.b64 %rd1, %rd0, -16;",
+           "ld.v2.u32 {%r0, %r1}, [%a0]; mov.b64 %rd1, {%r0, %r1};",
+           "ld.u64 %rd0, [%a0]; mov.b64 {%r0, %r1}, %rd0; mov.b64 %rd1, {%r0, %r1};",
+           "ld.s32 %rd0, [%a0]; shl.b64 %rd1, %rd0, 32;",
+           "ld.f64 %fd0, [%a0]; cvt.rzi.s64.f64 %rd1, %fd0;",
+           "ld.u64 %rd0, [%a0]; st.local.u64 [depot], %rd0; ld.local.u64 %rd1, [depot];",
+           "ld.u64 %rd0, [%a0]; st.shared.u64 [box], %rd0; ld.shared.u64 %rd1, [box];",
+       }) {
+    INFO(std::string(make));
+    CHECK(with_offset(make, "ld.global.u8 %r2, [%rd3];") == "arg0:m arg1:!");
+    check_contains(with_offset(make, "st.global.u8 [%rd3], 0;"), "64-bit offset from memory");
+  }
+}
+
+TEST_CASE("32 bits from memory are taken to be an index") {
+  for (const char* make : {
+           "ld.s32 %rd0, [%a0]; shl.b64 %rd1, %rd0, 2;",
+           "ld.s32 %rd0, [%a0]; mov.b64 {%r0, %r1}, %rd0; mov.b64 %rd1, {%r0, %r1};",
+           "ld.u64 %rd0, [%a0]; cvt.u32.u64 %r0, %rd0; mul.wide.s32 %rd1, %r0, 4;",
+           "ld.u64 %rd0, [%a0]; and.b64 %rd1, %rd0, 1023;",
+           "ld.f64 %fd0, [%a0]; cvt.rzi.s32.f64 %r0, %fd0; cvt.s64.s32 %rd1, %r0;",
+           "ld.u64 %rd0, [%a0]; setp.eq.u64 %p0, %rd0, 0; selp.b64 %rd1, 4, 8, %p0;",
+       }) {
+    INFO(std::string(make));
+    CHECK(with_offset(make, "ld.global.u8 %r2, [%rd3];") == "arg0:m arg1:m");
+    CHECK(with_offset(make, "st.global.u8 [%rd3], 0;") == "arg0:m arg1:w");
+  }
 }
 
 TEST_CASE("an access that may reach several places pins each array") {

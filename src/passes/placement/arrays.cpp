@@ -141,6 +141,7 @@ class ArrayFinder {
         array.pinned =
             text("at {}, {} {}", to_text(place_of(step)), step.instruction->mnemonic, why);
       };
+      if (reach.has_far_offset) pin("adds a 64-bit offset from memory, which might lead out of it");
       if (!reach.is_one_array()) pin("may reach it or other memory");
       if (use.strong) pin("expects it to change");
       if (array.route == Route::kConstant && use.space != ptx::Space::kConst) {

@@ -108,6 +108,10 @@ std::string obstacle_in_access(const Step& step, const Reach& reach, const Origi
                                const Roots& swapped, bool steers) {
   if (!step.use) return {};
   const ptx::Instruction& instruction = *step.instruction;
+  if (step.use->writes && reach.has_far_offset) {
+    return text("{} writes at a 64-bit offset from memory, which might lead to any array",
+                instruction.mnemonic);
+  }
   if (step.use->writes && reach.is_unknown()) {
     return text("{} writes through {}", instruction.mnemonic,
                 step.use->opaque ? "a handle or map that might lead to any array"

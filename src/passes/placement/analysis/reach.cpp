@@ -1,5 +1,6 @@
 #include "passes/placement/analysis/reach.h"
 
+#include "passes/placement/analysis/far_offsets.h"
 #include "ptx/names.h"
 
 namespace warpwise::passes::analysis {
@@ -64,6 +65,7 @@ std::vector<Reach> find_reaches(const KernelSteps& kernel, const Origins& origin
     if (origins.roots[root].is_read_whole) wide.set(root);
   }
 
+  const std::vector<bool> far = find_far_offsets(kernel, origins);
   std::vector<Reach> reaches(kernel.steps.size());
   for (const Step& step : kernel.steps) {
     if (!step.use) continue;
@@ -88,6 +90,11 @@ std::vector<Reach> find_reaches(const KernelSteps& kernel, const Origins& origin
     for (uint32_t root = 0; root < origins.roots.size(); ++root) {
       if (bases[root] && root < kFixedRoots) reach.others.set(root);
       if (bases[root] && root >= kFixedRoots) reach.roots.push_back(root);
+    }
+    if (step.address != kNoNode && far[step.address] && reach.may_be_off_chip() &&
+        !reach.is_unknown()) {
+      reach.has_far_offset = true;
+      reach.others.set(kLoadedRoot);
     }
   }
   return reaches;

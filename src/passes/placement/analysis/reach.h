@@ -11,6 +11,7 @@ namespace warpwise::passes::analysis {
 struct Reach {
   std::vector<uint32_t> roots;  // Parameters and variables: never a fixed one.
   Roots others;                 // The fixed ones. kLoadedRoot stands for anywhere at all.
+  bool has_far_offset = false;  // It is unknown for that reason, and starts from its roots.
 
   bool is_unknown() const { return others[kLoadedRoot]; }
   bool is_one_array() const { return roots.size() == 1 && others.none(); }
@@ -18,8 +19,9 @@ struct Reach {
 };
 
 /// For each step. It assumes only that a pointer plus an integer stays in its allocation, unless
-/// the integer was made from that pointer. Where either of two words could be the pointer, it may
-/// choose by their use or their declared type: the wrong one points to no allocation at launch.
+/// the integer was made from that pointer or from 64 bits of memory. Where either of two words
+/// could be the pointer, it may choose by their use or their declared type: the wrong one points to
+/// no allocation at launch.
 std::vector<Reach> find_reaches(const KernelSteps& kernel, const Origins& origins,
                                 const ptx::Function& function);
 
