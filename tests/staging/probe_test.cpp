@@ -140,7 +140,7 @@ TEST_CASE("an index can pass through other memories, other lanes and an atomic")
       .local .align 4 .b8 stack[16];
       mov.u64 %d0, table; mad.wide.u32 %d0, %t, 2, %d0; ld.const.u16 %r0, [%d0];
       atom.global.add.u32 %r1, [counter], 1; add.u32 %r0, %r0, %r1;
-      mov.u32 %r1, dynamic; mad.lo.u32 %r2, %t, 4, %r1; st.shared.u32 [%r2], %r0;
+      mov.u32 %r5, dynamic; mad.lo.u32 %r6, %t, 4, %r5; st.shared.u32 [%r6], %r0;
       setp.lt.u32 %p0, %t, 5; bar.red.popc.u32 %r7, 0, %p0;
       xor.b32 %r2, %t, 32; cvta.shared.u64 %d1, alias; mad.wide.u32 %d1, %r2, 4, %d1;
       ld.u32 %r0, [%d1];
