@@ -43,12 +43,12 @@ Words OrderLedger::complaints() const {
     if (account.matched != 0 && account.passed_over == 0) continue;
     const std::string what =
         account.matched == 0
-            ? "matched no array"
+            ? "matched no array. " + arrays_text()
             : text("was passed over in {} of {}, first in {}",
                    report::with_commas(account.passed_over),
                    report::counted(account.matched, "launch", "launches"), account.first_reason);
-    complaints.push_back(report::printable(text("--place {}={} {}. {}", account.order.array,
-                                                account.order.memory, what, arrays_text())));
+    complaints.push_back(report::printable(
+        text("--place {}={} {}", account.order.array, account.order.memory, what)));
   }
   return complaints;
 }

@@ -207,10 +207,7 @@ Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
   const auto lock = state_->enter();
   Kernel& found = state_->kernel(symbol);
   check_launch(found, shape, gpu());
-  if (const std::string lacking = std::exchange(found.lacking, {}); !lacking.empty()) {
-    warn(text("{} uses {}, which the {} does not have. It runs, but its time is a guess",
-              found.name, lacking, gpu().name));
-  }
+  if (!found.lacking.empty()) warn(std::exchange(found.lacking, {}));
   Launch launch{std::make_shared<const Kernel>(found), symbol.module};
   exec::Launch& grid = launch.grid;
   grid.program = found.program;

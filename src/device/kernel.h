@@ -31,7 +31,7 @@ struct Kernel {
   std::optional<uint64_t> max_threads;  // __launch_bounds__
   std::optional<Dim3> required_block;   // .reqntid
   bool needs_cluster = false;
-  std::string lacking;  // Instructions that the GPU has not, until the user has been warned.
+  std::string lacking;  // A warning of instructions that the GPU has not, until it is given.
 
   // What the program has set.
   std::optional<uint32_t> max_dynamic_shared_bytes;

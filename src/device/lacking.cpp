@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/error.h"
+#include "passes/placement/binding.h"
 #include "ptx/call_graph.h"
+#include "ptx/names.h"
 
 namespace warpwise::device {
 namespace {
@@ -25,8 +28,6 @@ bool covers(const ptx::Instruction& pattern, const ptx::Instruction& instruction
                              [&](std::string_view modifier) { return instruction.has(modifier); });
 }
 
-}  // namespace
-
 std::string lacking_instructions(const ptx::Module& module, const ptx::Function& kernel,
                                  const spec::Gpu& gpu) {
   std::vector<ptx::Instruction> unseen = patterns_in(gpu.compute.lacks);
@@ -44,6 +45,22 @@ std::string lacking_instructions(const ptx::Module& module, const ptx::Function&
     }
   }
   return found;
+}
+
+/// A program that has the placer linked in loads probes and placed code under its kernels' names.
+bool is_the_placers(const ptx::Function& kernel) {
+  return !kernel.parameters.empty() && kernel.parameters.back().name.ends_with(passes::kWordStem);
+}
+
+}  // namespace
+
+std::string lacking_warning(const ptx::Module& module, const ptx::Function& kernel,
+                            const spec::Gpu& gpu) {
+  const std::string lacking = lacking_instructions(module, kernel, gpu);
+  if (lacking.empty()) return "";
+  return text("{}{} uses {}, which the {} does not have. It runs, but its time is a guess",
+              is_the_placers(kernel) ? "the code that the placer made from " : "",
+              ptx::demangle(kernel.name), lacking, gpu.name);
 }
 
 }  // namespace warpwise::device

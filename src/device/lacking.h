@@ -7,9 +7,9 @@
 
 namespace warpwise::device {
 
-/// The instructions of `compute.lacks` that the kernel or its callees use, as a list for a message:
-/// "shfl.sync.down.b32, ld.global.nc.f32". It has one example of each entry, and may be empty.
-std::string lacking_instructions(const ptx::Module& module, const ptx::Function& kernel,
-                                 const spec::Gpu& gpu);
+/// A warning with one example of each entry of `compute.lacks` that the kernel or its callees use.
+/// Empty if there is none.
+std::string lacking_warning(const ptx::Module& module, const ptx::Function& kernel,
+                            const spec::Gpu& gpu);
 
 }  // namespace warpwise::device

@@ -157,7 +157,7 @@ Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   kernel.required_block = dimensions(function, "reqntid");
   kernel.needs_cluster = needs_cluster(function);
   lower_into(kernel, code_.ptx, function, find_resources(kernel, function, ptxas));
-  kernel.lacking = lacking_instructions(code_.ptx, function, gpu_);
+  kernel.lacking = lacking_warning(code_.ptx, function, gpu_);
   return kernel;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warpwise::passes {
@@ -18,6 +19,9 @@ struct Extent {
 /// For each array of a kernel, in one launch. A parameter has none if it points to nothing that is
 /// known. A variable has none if its address cannot be had, and the new code then keeps its own.
 using Extents = std::vector<std::optional<Extent>>;
+
+/// Ends the name of each parameter that staged code or a probe adds.
+constexpr std::string_view kWordStem = "placer_word";
 
 /// What a launch of staged code or of a probe needs, beyond the program's own arguments.
 struct Binding {

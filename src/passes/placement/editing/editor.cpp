@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "passes/placement/binding.h"
 #include "ptx/rename.h"
 
 namespace warpwise::passes::editing {
@@ -36,7 +37,7 @@ Editor::Editor(const KernelArrays& kernel, uint32_t words)
       first_word_(graph.parameters.size()) {
   for (uint32_t word = 0; word < words; ++word) {
     graph.parameters.push_back(
-        {.name = graph.new_name("word"), .space = ptx::Space::kParam, .type = ptx::Type::kU64});
+        {.name = graph.new_name(kWordStem), .space = ptx::Space::kParam, .type = ptx::Type::kU64});
   }
   require_room_for(graph.parameters, module);
 }
