@@ -25,6 +25,12 @@
 #pragma redefine_extname cudaLaunchKernelExC warpwise_cudaLaunchKernelExC
 #pragma redefine_extname cudaLaunchKernelExC_ptsz warpwise_cudaLaunchKernelExC_ptsz
 
+// Allocations, which it keeps apart.
+#pragma redefine_extname cudaMalloc warpwise_cudaMalloc
+#pragma redefine_extname cudaMallocManaged warpwise_cudaMallocManaged
+#pragma redefine_extname cudaMallocAsync warpwise_cudaMallocAsync
+#pragma redefine_extname cudaMallocAsync_ptsz warpwise_cudaMallocAsync_ptsz
+
 // Signs that an input has changed.
 #pragma redefine_extname cudaFree warpwise_cudaFree
 #pragma redefine_extname cudaFreeAsync warpwise_cudaFreeAsync

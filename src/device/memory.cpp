@@ -31,14 +31,15 @@ bool takes_capacity(MemoryKind kind, Owner owner) {
 
 bool is_small(uint64_t bytes) { return bytes <= kPageBytes / 2; }
 
-uint64_t footprint(uint64_t bytes) {
-  return round_up(bytes, is_small(bytes) ? kAllocationAlignment : kPageBytes);
-}
+uint64_t grain_for(uint64_t bytes) { return is_small(bytes) ? kAllocationAlignment : kPageBytes; }
+
+uint64_t footprint(uint64_t bytes) { return round_up(bytes, grain_for(bytes)); }
 
 }  // namespace
 
-Memory::Memory(uint64_t capacity)
+Memory::Memory(uint64_t capacity, bool keeps_apart)
     : capacity_(capacity),
+      keeps_apart_(keeps_apart),
       global_(kConstantBytes + kGuardBytes + round_up(capacity, kPageBytes) + kHostBytes +
               kGuardBytes + implicit_bytes(capacity)) {
   const uint64_t constants_end = global_.base() + kConstantBytes;
@@ -56,16 +57,17 @@ std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owne
                                            uint32_t flags, uint64_t alignment) {
   if (bytes > global_.size()) return std::nullopt;
   const uint64_t size = footprint(bytes);
+  const uint64_t gap = gap_after(bytes, kind, owner);
   std::optional<uint64_t> address;
   if (is_small(bytes)) {
     RangeAllocator& pool = shared_pages(kind, owner);
-    address = pool.take(size, alignment);
+    address = pool.take(size + gap, alignment);
     if (!address) {
       address = take_pages(kPageBytes, kind, owner, alignment);
-      if (address) pool.give(*address + size, kPageBytes - size);
+      if (address) pool.give(*address + size + gap, kPageBytes - size - gap);
     }
   } else {
-    address = take_pages(size, kind, owner, alignment);
+    address = take_pages(size, kind, owner, alignment, gap);
   }
   if (!address) return std::nullopt;
   const Allocation allocation{*address, bytes, kind, owner, flags};
@@ -102,12 +104,13 @@ void Memory::release(const Allocation& allocation) {
     return;
   }
   const uint64_t size = footprint(allocation.bytes);
+  const uint64_t gap = gap_after(allocation.bytes, allocation.kind, allocation.owner);
   if (!is_small(allocation.bytes)) {
-    give_pages(allocation.address, size, allocation.kind, allocation.owner);
+    give_pages(allocation.address, size, allocation.kind, allocation.owner, gap);
     return;
   }
   RangeAllocator& pool = shared_pages(allocation.kind, allocation.owner);
-  if (pool.give(allocation.address, size) == kPageBytes) {
+  if (pool.give(allocation.address, size + gap) == kPageBytes) {
     const uint64_t page = allocation.address / kPageBytes * kPageBytes;
     pool.remove(page);
     give_pages(page, kPageBytes, allocation.kind, allocation.owner);
@@ -156,21 +159,27 @@ void Memory::note_write(uint64_t address) {
   }
 }
 
+uint64_t Memory::gap_after(uint64_t bytes, MemoryKind kind, Owner owner) const {
+  const bool may_be_an_argument = owner != Owner::kPlacer && kind != MemoryKind::kConstant;
+  return keeps_apart_ && may_be_an_argument && footprint(bytes) == bytes ? grain_for(bytes) : 0;
+}
+
 std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, Owner owner,
-                                           uint64_t alignment) {
+                                           uint64_t alignment, uint64_t gap) {
   const bool counts = takes_capacity(kind, owner);
   if (counts && bytes > free_bytes()) return std::nullopt;
   const std::optional<uint64_t> address =
-      whole_pages(kind, owner).take(bytes, std::max(alignment, kPageBytes));
+      whole_pages(kind, owner).take(bytes + gap, std::max(alignment, kPageBytes));
   if (!address) return std::nullopt;
   global_.map(*address, bytes);
   if (counts) device_bytes_ += bytes;
   return address;
 }
 
-void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner) {
+void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner,
+                        uint64_t gap) {
   global_.unmap(address, bytes);
-  whole_pages(kind, owner).give(address, bytes);
+  whole_pages(kind, owner).give(address, bytes + gap);
   if (takes_capacity(kind, owner)) device_bytes_ -= bytes;
 }
 

@@ -26,7 +26,9 @@ class Memory {
   };
 
   /// `capacity` bounds device memory. Managed and host memory do not count against it.
-  explicit Memory(uint64_t capacity);
+  /// With `keeps_apart`, no allocation starts where another ends, so that the placer can tell which
+  /// of them any pointer belongs to.
+  explicit Memory(uint64_t capacity, bool keeps_apart = false);
 
   /// Gives nothing if there is no room. `bytes` is not 0.
   std::optional<Allocation> allocate(uint64_t bytes, MemoryKind kind, Owner owner = Owner::kProgram,
@@ -62,15 +64,19 @@ class Memory {
     RangeAllocator shared{exec::GlobalMemory::kPageBytes};
   };
 
+  /// Of addresses that are left unused after the allocation's footprint.
+  uint64_t gap_after(uint64_t bytes, MemoryKind kind, Owner owner) const;
+  /// The `gap` is not mapped, and takes none of the capacity.
   std::optional<uint64_t> take_pages(uint64_t bytes, MemoryKind kind, Owner owner,
-                                     uint64_t alignment);
-  void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner);
+                                     uint64_t alignment, uint64_t gap = 0);
+  void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner, uint64_t gap = 0);
   RangeAllocator& whole_pages(MemoryKind kind, Owner owner);
   RangeAllocator& shared_pages(MemoryKind kind, Owner owner);
   Pools& placer_pools(MemoryKind kind);
   void add(const Allocation& allocation);
 
   uint64_t capacity_;
+  bool keeps_apart_;
   exec::GlobalMemory global_;
   RangeAllocator pages_;
   RangeAllocator implicit_pages_;

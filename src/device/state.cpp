@@ -11,7 +11,7 @@ Device::State::State(Options device_options, Observer& device_observer, Host dev
     : options(std::move(device_options)),
       host(std::move(device_host)),
       observer(device_observer),
-      memory(options.gpu.dram.bytes),
+      memory(options.gpu.dram.bytes, options.placement.has_value()),
       quco_port(options),
       selector(options),
       runner(options, memory.global()),

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "embedded/address_log.h"
 #include "embedded/calls.h"
+#include "embedded/padding.h"
 #include "ptx/names.h"
 
 namespace warpwise::embedded {
@@ -17,7 +18,9 @@ uint64_t version_of(const passes::Extent& extent) {
 std::optional<placer::Storage> CudaBackend::storage_at(uint64_t address) {
   const std::optional<Allocation> found = allocation_at(address);
   if (!found) return std::nullopt;
-  return placer::Storage{found->extent, version_of(found->extent)};
+  const passes::Extent extent = padding().trimmed(found->extent);
+  if (address - extent.base >= extent.bytes) return std::nullopt;
+  return placer::Storage{extent, version_of(extent)};
 }
 
 // The new code keeps its own copy of a variable that has no address. That is wrong for one that the

@@ -5,6 +5,7 @@
 #include "embedded/address_log.h"
 #include "embedded/context.h"
 #include "embedded/launcher.h"
+#include "embedded/padding.h"
 #include "embedded/registry.h"
 
 using namespace warpwise::embedded;
@@ -14,6 +15,11 @@ namespace {
 /// Results that come back to the host are of no interest, and are many.
 void note_copy(const void* to, cudaMemcpyKind kind) {
   if (kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost) writes().note(to);
+}
+
+void note_free(const void* pointer) {
+  frees().note(pointer);
+  padding().forget(pointer);
 }
 
 cudaError_t note_handle(cudaError_t result, const cudaKernel_t* handle, const void* function) {
@@ -89,10 +95,33 @@ cudaError_t warpwise_cudaFuncSetCacheConfig(const void* function, cudaFuncCache 
   return result;
 }
 
-cudaError_t warpwise_cudaDeviceReset() { return reset_device(); }
+cudaError_t warpwise_cudaDeviceReset() {
+  padding().forget_all();
+  return reset_device();
+}
+
+cudaError_t warpwise_cudaMalloc(void** pointer, size_t bytes) {
+  return padding().allocate(pointer, bytes, [&](size_t all) { return cudaMalloc(pointer, all); });
+}
+
+cudaError_t warpwise_cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return padding().allocate(pointer, bytes,
+                            [&](size_t all) { return cudaMallocManaged(pointer, all, flags); });
+}
+
+cudaError_t warpwise_cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
+  return padding().allocate(pointer, bytes,
+                            [&](size_t all) { return cudaMallocAsync(pointer, all, stream); });
+}
+
+decltype(cudaMallocAsync) cudaMallocAsync_ptsz;
+cudaError_t warpwise_cudaMallocAsync_ptsz(void** pointer, size_t bytes, cudaStream_t stream) {
+  return padding().allocate(pointer, bytes,
+                            [&](size_t all) { return cudaMallocAsync_ptsz(pointer, all, stream); });
+}
 
 cudaError_t warpwise_cudaFree(void* pointer) {
-  frees().note(pointer);
+  note_free(pointer);
   return cudaFree(pointer);
 }
 
@@ -111,7 +140,7 @@ WARPWISE_TWINS(cudaLaunchKernelExC, ptsz,
     config != nullptr && launch_placed(kernel, *config, values, null_stream))
 
 WARPWISE_NOTING(cudaFreeAsync, ptsz, (void* pointer, cudaStream_t stream), (pointer, stream),
-    frees().note(pointer))
+    note_free(pointer))
 WARPWISE_NOTING(cudaMemcpy, ptds,
     (void* to, const void* from, size_t bytes, cudaMemcpyKind kind),
     (to, from, bytes, kind), note_copy(to, kind))

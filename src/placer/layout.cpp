@@ -54,6 +54,9 @@ Layout find_layout(const passes::KernelArrays& kernel, const Launch& launch, Bac
     }
     layout.pointers.push_back(pointer);
     layout.extents.push_back(storage ? std::optional(storage->extent) : std::nullopt);
+    const bool may_be_an_end = array.variable.empty() && layout.at_base(layout.extents.size() - 1);
+    const auto before = may_be_an_end ? backend.storage_at(pointer - 1) : std::nullopt;
+    layout.bordering.push_back(before ? std::optional(before->extent) : std::nullopt);
     if (!storage) continue;
     mix_in(layout.argument_print, pointer - storage->extent.base);
     if (!array.steers) continue;

@@ -13,6 +13,9 @@ namespace warpwise::placer {
 struct Layout {
   std::vector<uint64_t> pointers;
   passes::Extents extents;
+  /// The allocation that ends just where a pointer starts its extent. Only the program knows which
+  /// of the two it means, so such a pointer counts as both.
+  passes::Extents bordering;
   uint64_t data_print = 0;      // Changes with the arrays that steer, as far as the host knows.
   uint64_t argument_print = 0;  // With the grid, the scalars that steer, and the places in extents.
 
@@ -27,9 +30,8 @@ struct Layout {
 
 Layout find_layout(const passes::KernelArrays& kernel, const Launch& launch, Backend& backend);
 
-/// What probes have shown of where an array's accesses go. A pointer may lie outside the allocation
-/// that it is used on, as one past its end does, and even in a neighbour. But it is used on only
-/// one.
+/// What probes have shown of where an array's accesses go. It only ever holds an array back: valid
+/// C++ needs no such check, but programs do bias pointers out of their allocations.
 struct Sighting {
   std::optional<int64_t> lowest;  // From the pointer. None until an access has been seen.
   bool strayed = false;

@@ -23,6 +23,11 @@ bool overlap(const Extent& one, const Extent& other) {
   return one.base < other.base + other.bytes && other.base < one.base + one.bytes;
 }
 
+/// The others take the program's own addresses, wherever those lead.
+bool covers_one_extent(Route route) {
+  return route == Route::kConstant || route == Route::kShared || route == Route::kTexture;
+}
+
 class LegalityFinder {
  public:
   LegalityFinder(const spec::Gpu& gpu, const passes::KernelArrays& kernel, const Layout& layout,
@@ -94,10 +99,7 @@ class LegalityFinder {
       return;
     }
     writes_.push_back({*extent, index});
-    if (sighting.lowest || !array.variable.empty()) return;
-    if (const auto before = backend_.storage_at(layout_.pointers[index] - 1)) {
-      writes_.push_back({before->extent, index});
-    }
+    if (const auto& before = layout_.bordering[index]) writes_.push_back({*before, index});
   }
 
   std::string why_it_stays(size_t index) const {
@@ -115,8 +117,9 @@ class LegalityFinder {
   std::string why_not_read_only(size_t index) const {
     if (kernel_.arrays[index].written) return "the kernel writes it";
     const Extent extent = layout_.extents[index].value_or(Extent{});
+    const Extent before = layout_.bordering[index].value_or(Extent{});
     for (const Write& write : writes_) {
-      if (!overlap(write.extent, extent)) continue;
+      if (!overlap(write.extent, extent) && !overlap(write.extent, before)) continue;
       return text("it may alias {}, which is written", kernel_.arrays[write.array].name);
     }
     return "";
@@ -124,6 +127,7 @@ class LegalityFinder {
 
   bool can_hold(const spec::Memory& memory, size_t index, const Extent& extent) const {
     if (extent.bytes > memory.bytes) return false;
+    if (layout_.bordering[index] && covers_one_extent(memory.route)) return false;
     if (memory.route == Route::kTexture) {
       uint32_t widths = 0;
       for (const passes::Site& site : kernel_.sites) {
@@ -156,6 +160,9 @@ class LegalityFinder {
     const bool read_only = written.empty() && result_.refusal.empty();
     result_.arrays.push_back({read_only, stays.empty() ? written : stays});
     if (!stays.empty() || !result_.refusal.empty()) return;
+    if (written.empty() && layout_.bordering[index]) {
+      result_.arrays.back().note = "its pointer starts one allocation and ends another";
+    }
 
     for (size_t number = 0; number < gpu_.memory.memories.size(); ++number) {
       const spec::Memory& memory = gpu_.memory.memories[number];

@@ -47,9 +47,8 @@ class Placer::State {
         code_.staged(known->space, known->choice.placement, layout, launch.stream, backend, effort);
     decision.record = known->choice.record;
     known->choice.record.ranking.clear();
-    if (decision.code) {
-      std::string obstacle = obstacle_to(*known, *decision.code, layout, legality, backend);
-      if (!obstacle.empty()) decision = left_alone(std::move(obstacle));
+    if (decision.code && !stays_resident(*known, *decision.code, legality)) {
+      decision = left_alone("once changed, its blocks would not all fit at once");
     }
     if (occasion.reason != nullptr) decision.record.occasion = occasion.reason;
     decision.record.effort = effort;
@@ -96,31 +95,12 @@ class Placer::State {
     return same_arguments ? Occasion{} : if_affordable("new arguments", true);
   }
 
-  /// Empty if the code may run in this launch.
-  std::string obstacle_to(const Known& known, const Code& code, const Layout& layout,
-                          const Legality& legality, Backend& backend) const {
+  bool stays_resident(const Known& known, const Code& code, const Legality& legality) const {
     const Placement& placement = known.choice.placement;
     spec::BlockResources block = known.space.block;
     block.registers_per_thread = code.registers;
     block.shared_bytes += known.space.bytes_by(spec::Route::kShared, placement, gpu_.memory);
-    if (spec::occupancy(gpu_, block).blocks_per_sm < legality.least_blocks) {
-      return "once changed, its blocks would not all fit at once";
-    }
-    // One past the end of an allocation may be the start of the next. A probe tells which is meant,
-    // but only for the arguments that it had.
-    if (known.layout.argument_print == layout.argument_print) return "";
-    for (size_t index = 0; index < placement.size(); ++index) {
-      const passes::Array& array = kernel_.arrays[index];
-      const bool moves = placement[index] != known.space.arrays[index].memories.front();
-      if ((array.written || moves) && array.variable.empty() && layout.at_base(index) &&
-          backend.storage_at(layout.pointers[index] - 1)) {
-        return text(
-            "its arguments change too often to check each time which allocation {} is used "
-            "on: it starts one and ends another",
-            array.name);
-      }
-    }
-    return "";
+    return spec::occupancy(gpu_, block).blocks_per_sm >= legality.least_blocks;
   }
 
   std::optional<Profile> survey(const Launch& launch, const Layout& layout, Backend& backend,

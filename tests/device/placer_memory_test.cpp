@@ -39,6 +39,19 @@ TEST_CASE("the placer's constants run out by themselves, and come back when they
   CHECK(memory.allocate(64 << 10, MemoryKind::kConstant, Owner::kPlacer));
 }
 
+TEST_CASE("allocations that are kept apart share no border, and give their gaps back") {
+  Memory memory(kCapacity, true);
+  for (const uint64_t bytes : {512, 1000, 1 << 20, 2 << 20, 3 << 20}) {
+    const std::vector<Allocation> arrays = {take(memory, bytes), take(memory, bytes),
+                                            take(memory, bytes)};
+    for (const Allocation& array : arrays) CHECK(memory.find(array.end()) == nullptr);
+    for (const Allocation& array : arrays) memory.free(array);
+    const Allocation all = take(memory, kCapacity);
+    CHECK(all.address == arrays.front().address);
+    memory.free(all);
+  }
+}
+
 TEST_CASE("an allocation is held until its release, with a version for each write") {
   Memory memory(kCapacity);
   const Allocation array = take(memory, 1000);

@@ -37,6 +37,13 @@ __global__ void through_shared(const int* table, int* out, int last) {
   out[own_output() ^ 1] = room[last - (threadIdx.x ^ 1)];
 }
 
+template <typename Index>
+__global__ void indexed(const int* table, const Index* first, int* out) {
+  out[own_output()] = gathered(table + *first, own_output());
+}
+
+__global__ void step_back(int* first) { *first -= 2 * kEntries; }
+
 __global__ void with_managed(const int* table, int* out) {
   out[own_output()] = gathered(table, own_output()) + extra;
 }
@@ -98,6 +105,55 @@ void aliases() {
   CHECK(problem.gave([](int) { return 1; }));
   write_then_read<<<kBlocks, kThreads>>>(problem.out, problem.out, 0);
   CHECK(problem.gave([](int output) { return output + 1; }));
+}
+
+/// Data turn the start of one table into the end of another, which CUDA would put just before it.
+template <typename Allocate>
+void ends_with(Allocate allocate) {
+  const Problem problem;
+  constexpr size_t kBytes = 2 * kEntries * sizeof(int);
+  int *low = nullptr, *high = nullptr, *first = nullptr;
+  for (int** array : {&low, &high, &first}) {
+    OK(allocate(array, kBytes));
+    OK(cudaMemset(*array, 0, kBytes));
+  }
+  OK(cudaMemcpy(low, problem.table, kBytes, cudaMemcpyDefault));
+  for (int turn = 0; turn < 2; ++turn) indexed<<<kBlocks, kThreads>>>(high, first, problem.out);
+  step_back<<<1, 1>>>(first);
+  indexed<<<kBlocks, kThreads>>>(low + 2 * kEntries, first, problem.out);
+  CHECK(problem.was_gathered());
+  OK(cudaDeviceReset());
+}
+
+void ends() {
+  ends_with([](int** to, size_t bytes) { return cudaMalloc(to, bytes); });
+  ends_with([](int** to, size_t bytes) { return cudaMallocManaged(to, bytes); });
+  ends_with([](int** to, size_t bytes) { return cudaMallocAsync(to, bytes, nullptr); });
+}
+
+/// This call gets no spare byte.
+void border() {
+  ends_with([](int** to, size_t bytes) { return cudaMallocPitch(to, &bytes, bytes, 1); });
+}
+
+void all_memory() {
+  size_t free = 0, total = 0;
+  void* all = nullptr;
+  OK(cudaMemGetInfo(&free, &total));
+  OK(cudaMalloc(&all, free));
+  OK(cudaGetLastError());
+  OK(cudaFree(all));
+}
+
+void far_offset() {
+  const Problem one(1), other(2);
+  long* first = nullptr;
+  OK(cudaMallocManaged(&first, sizeof *first));
+  for (const Problem* each : {&one, &one, &other}) {
+    *first = each->table - one.table;
+    indexed<<<kBlocks, kThreads>>>(one.table, first, each->out);
+    CHECK(each->was_gathered());
+  }
 }
 
 void variables() {
@@ -255,6 +311,10 @@ int main(int argc, char** argv) {
                                                        {"carveouts", carveouts},
                                                        {"tied_blocks", tied_blocks},
                                                        {"unusual_variables", unusual_variables},
+                                                       {"ends", ends},
+                                                       {"border", border},
+                                                       {"all_memory", all_memory},
+                                                       {"far_offset", far_offset},
                                                        {"at_exit", at_exit}};
   for (int i = 1; i < argc; ++i) scenarios.at(argv[i])();
   return verdict();

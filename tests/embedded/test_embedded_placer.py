@@ -103,6 +103,25 @@ def test_results_are_right_in_each_memory(run, memory):
     assert log.count("device 0 has") == 2
 
 
+def test_allocations_are_kept_apart_where_there_is_room(run):
+    log = "\n".join(log_of(run("all_memory ends", TEXTURE)))
+    assert len(re.findall(r"indexed.*arg0 to texture \[the first launch", log)) == 3
+
+
+@pytest.mark.parametrize(
+    ("scenario", "reason"),
+    [("border", "starts one allocation and ends another"), ("far_offset", "64-bit offset")],
+)
+def test_a_pointer_that_may_reach_two_allocations_stays(run, scenario, reason):
+    assert re.search(f"arg0 not to texture.*{reason}", run(scenario, TEXTURE).stderr)
+
+
+def test_a_kernel_is_not_blamed_for_the_probes_instructions(run):
+    warnings = run("repeats", {}, "--gpu gtx480 --mode functional").report["warnings"]
+    assert warnings
+    assert all(each.startswith(f"the code that the placer made from {GATHER}") for each in warnings)
+
+
 def test_every_way_to_launch_gets_the_placed_kernel(run):
     def last_three(env):
         kernels = run("repeats launch_calls", env).report["kernels"][-3:]

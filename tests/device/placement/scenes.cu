@@ -9,6 +9,7 @@
 
 constexpr int kThreads = 256;
 constexpr int kRow = 8;
+constexpr int kOdd = kThreads + 1;  // Arrays of this size need no gap, so placement moves none.
 
 struct Triple {
   float x;
@@ -60,6 +61,36 @@ struct Chain {
 
 struct Window {
   BODY(int i, const int* in, int* out, int first) { out[i] += in[first + (i * 7) % kThreads]; }
+};
+
+struct Add {
+  BODY(int i, int* values, int step) { values[i] += step; }
+};
+
+struct Fetch {
+  BODY(int i, const int* in, const int* index, int* out) { out[i] += in[index[i]]; }
+};
+
+/// If `to` reaches `in`, each thread reads what it has just written.
+struct Overwrite {
+  BODY(int i, const int* in, int* to, const int* index, int* out) {
+    to[index[i]] = out[i] + 1;
+    out[i] = in[i] + out[i];
+  }
+};
+
+struct Batch {
+  BODY(int i, const int* base, const long* offsets, int* out) { out[i] = base[offsets[i] + i]; }
+};
+
+struct Chase {
+  BODY(int i, const int* next, int* out) { out[i] = next[next[next[next[i]]]]; }
+};
+
+struct Repeat {
+  BODY(int i, const int* values, const int* factors, const int* index, int* out) {
+    for (int k = 0; k < 4; ++k) out[i] += values[index[i]] * factors[k];
+  }
 };
 
 struct Bias {
@@ -129,10 +160,9 @@ void interior() {
   out.check();
 }
 
-/// The pointer lies in one allocation, and all that it reaches in the next.
+/// The pointer lies outside the allocation that it is used on.
 void edges() {
   Ints low(kThreads * kRow), high(kThreads * kRow), out(kThreads);
-  REQUIRE(low.device + kThreads * kRow == high.device);
   run<Window>(kThreads, high.at(), out.at(), 0);
   run<Window>(kThreads, low.at(kThreads * kRow), out.at(), -kThreads);
   run<Window>(kThreads, high.at(-1), out.at(), 1);
@@ -145,9 +175,47 @@ void edges() {
 // By the last launch, the placer no longer looks at each change of the arguments.
 void late_edge() {
   Ints low(kThreads * kRow), high(kThreads * kRow), out(kThreads);
-  REQUIRE(low.device + kThreads * kRow == high.device);
   for (int first = 0; first < 40; ++first) run<Window>(kThreads, high.at(), out.at(), first);
   run<Window>(kThreads, low.at(kThreads * kRow), out.at(), -kThreads);
+  out.check();
+}
+
+/// Data turn a pointer from the start of `high` into the end of `low`, where the two may meet.
+void change_sides(Twins<int> low, Twins<int> high) {
+  Ints index(kThreads), out(kThreads), sum(kThreads);
+  index.fill([](size_t i) { return i; });
+  for (int turn = 0; turn < 5; ++turn) {
+    if (turn == 4) run<Add>(kThreads, index.at(), -kThreads);
+    const Twins<int> pointer = turn == 4 ? low + kThreads : high;
+    run<Fetch>(kThreads, pointer, index.at(), sum.at());
+    run<Overwrite>(kThreads, low, pointer, index.at(), out.at());
+  }
+  sum.check();
+  out.check();
+}
+
+void steered_edge() {
+  Ints low(kThreads), high(kThreads);
+  change_sides(low.at(), high.at());
+}
+
+/// Nothing can keep these two allocations apart.
+void border() {
+  alignas(4096) static int both[8 * kThreads], twin[8 * kThreads];
+  for (int i = 0; i < 8 * kThreads; ++i) both[i] = twin[i] = small();
+  for (int* half : {both, both + 4 * kThreads}) CUDA(cudaHostRegister(half, sizeof both / 2, 0));
+  const Twins<int> high = Twins<int>{twin, both} + 4 * kThreads;
+  change_sides(high + -kThreads, high);
+}
+
+/// One thread's offset leads to another allocation.
+void batches() {
+  Ints first(kThreads), second(kThreads), out(kThreads);
+  Mirror<long> offsets(kThreads);
+  offsets.fill([&](size_t i) { return i == 77 ? second.device - first.device : 0; });
+  each<Batch><<<kThreads / kBlock, kBlock>>>(first.device, offsets.device, out.device);
+  out.host = first.host;
+  out.host[77] = second.host[77];
   out.check();
 }
 
@@ -160,7 +228,7 @@ void optional() {
 }
 
 void changes() {
-  Ints in(kThreads), other(kThreads), out(kThreads), managed(kThreads, true);
+  Ints in(kOdd), other(kOdd), out(kOdd), managed(kOdd, true);
   const auto use = [&](Ints& array) { run<Window>(kThreads, array.at(), out.at(), 0); };
   use(in);
   in.shuffle();
@@ -249,7 +317,7 @@ void prints() {
 
 /// All that the program can ask about, once a launch has been placed.
 void view() {
-  Ints in(kThreads), out(kThreads);
+  Ints in(kOdd), out(kOdd);
   run<Window>(kThreads, in.at(), out.at(), 0);
   out.check();
 
@@ -263,7 +331,7 @@ void view() {
   std::printf("%d %zu %zu %d %d %zu\n", has.numRegs, has.sharedSizeBytes, has.constSizeBytes,
               has.maxDynamicSharedSizeBytes, blocks, free);
 
-  Ints later(kThreads), large(1 << 19);
+  Ints later(kOdd), large((1 << 19) + 1);
   cudaStream_t stream;
   CUDA(cudaStreamCreate(&stream));
   cudaResourceDesc resource{cudaResourceTypeLinear};
@@ -310,6 +378,23 @@ void character() {
   }
 }
 
+/// Few threads, whose loads wait for each other: in a chain, and behind stores.
+void small_launches() {
+  Ints next(1024), out(1024);
+  next.shuffle(1024);
+  each<Chase><<<2, 32>>>(next.device, out.device);
+  for (int i = 0; i < 64; ++i) Chase::run(i, next.host.data(), out.host.data());
+  out.check();
+
+  Ints values(kThreads), factors(kThreads), index(kThreads);
+  index.shuffle(kThreads);
+  each<Repeat><<<1, kThreads>>>(values.device, factors.device, index.device, out.device);
+  for (int i = 0; i < kThreads; ++i) {
+    Repeat::run(i, values.host.data(), factors.host.data(), index.host.data(), out.host.data());
+  }
+  out.check();
+}
+
 void uneven() {
   Ints trips(16 * kThreads), out(kThreads);
   for (int n = 0; n < 2; ++n) {
@@ -323,10 +408,11 @@ int main(int argc, char** argv) {
 #define SCENE(name) \
   { #name, name }
   const std::map<std::string, void (*)()> scenes = {
-      SCENE(types),     SCENE(aliases),   SCENE(interior),  SCENE(edges),
-      SCENE(late_edge), SCENE(optional),  SCENE(changes),   SCENE(reallocation),
-      SCENE(streams),   SCENE(variables), SCENE(prints),    SCENE(view),
-      SCENE(reset),     SCENE(events),    SCENE(character), SCENE(uneven)};
+      SCENE(types),        SCENE(aliases),   SCENE(interior),  SCENE(edges),
+      SCENE(late_edge),    SCENE(optional),  SCENE(changes),   SCENE(reallocation),
+      SCENE(streams),      SCENE(variables), SCENE(prints),    SCENE(view),
+      SCENE(reset),        SCENE(events),    SCENE(character), SCENE(uneven),
+      SCENE(steered_edge), SCENE(border),    SCENE(batches),   SCENE(small_launches)};
   REQUIRE(argc == 2);
   scenes.at(argv[1])();
   std::puts("PASS");

@@ -79,6 +79,22 @@ class TestHazards:
         result = play("late_edge", "--place", f"arg0={memory}")
         assert memories(result) == [memory] * 40 + ["global"]
 
+    def test_data_turn_a_start_into_an_end(self, play, memory):
+        result = play("steered_edge", *FUNCTIONAL, "--place", f"arg0={memory}")
+        for kernel in ["Fetch", "Overwrite"]:
+            assert memories(result, kernel=kernel) == [memory] * 4 + ["global"]
+
+    def test_a_pointer_on_a_border_counts_as_both_allocations(self, play, memory):
+        result = play("border", *FUNCTIONAL, "--place", f"arg0={memory}")
+        assert set(memories(result, kernel="Overwrite")) == {"global"}
+        reaches_both = memory if memory == "read_only" else "global"
+        assert set(memories(result, kernel="Fetch")) == {reaches_both}
+
+    def test_a_64_bit_offset_from_memory_holds_its_array_back(self, play, memory):
+        result = play("batches", *FUNCTIONAL, "--place", f"arg0={memory},arg1={memory}")
+        assert memories(result) + memories(result, "arg1") == ["global", memory]
+        assert "64-bit offset from memory" in result.stderr
+
     def test_a_null_pointer_holds_no_other_array_back(self, play, memory):
         result = play("optional", "--place", f"arg0={memory},arg1={memory}")
         assert memories(result)[::2] == [memory] * 2
@@ -121,8 +137,7 @@ def test_a_constant_variable_moves_out(play, memory):
     assert memories(result, "weights", "weigh") == [memory] * 3
 
 
-def test_a_pointer_on_a_border_is_not_trusted_with_arguments_that_no_probe_had(play):
-    result = play("late_edge", "--placer", "rules")
-    first, *_, last = (kernel["placement"] for kernel in result.report["kernels"])
-    assert first["arrays"][0]["to"] != "global"
-    assert "it starts one and ends another" in last["left_alone"]
+def test_a_stale_decision_does_not_take_an_end_for_a_start(play):
+    result = play("late_edge", *FUNCTIONAL, "--placer", "rules")
+    *_, before, last = memories(result)
+    assert before != last == "global"

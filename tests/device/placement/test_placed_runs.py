@@ -35,6 +35,13 @@ def test_each_policy_keeps_the_results(play, policy):
     assert bool(first["ranking"]) == (policy == "exhaustive")
 
 
+@pytest.mark.parametrize("gpu", ["gtx480", "h100"])
+def test_small_launches_are_not_slowed(play, gpu):
+    plain, placed = (play("small_launches", *options, gpu=gpu) for options in ([], APPLY))
+    for before, after in zip(plain.report["kernels"], placed.report["kernels"], strict=True):
+        assert after["cycles"] <= 1.02 * before["cycles"], choice(after)
+
+
 def test_runs_repeat_on_any_number_of_threads(play):
     one, two = (play("streams", *APPLY, "--threads", threads) for threads in (1, 2))
     assert without_host(one) == without_host(two)
@@ -89,6 +96,7 @@ def test_an_order_for_no_array_lists_the_arrays(play):
 def test_an_order_for_a_written_array_is_passed_over(play):
     result = play("optional", "--place", "arg2=constant")
     assert "warning: --place arg2=constant was passed over in 3 of 3 launches" in result.stderr
+    assert "The arrays were" not in result.stderr
     assert all(launch["applied"] == [] for launch in result.report["kernels"])
 
 
