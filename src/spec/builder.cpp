@@ -75,6 +75,7 @@ void GpuBuilder::fail_unknown(const Setting& setting) const {
          last_part(typed));
   }
   std::vector<std::string> names;
+  names.reserve(keys_.size());
   for (const Key& key : keys_) names.push_back(key.name);
   // A key of three parts may be meant for a new table, with a slip in the first.
   const std::string_view header = typed.substr(0, typed.rfind('.'));
