@@ -9,6 +9,7 @@ std::span<const BuiltinScheduler> builtin_schedulers() {
       {"lrr", make_loose_round_robin},
       {"gto", make_greedy_then_oldest},
       {"two-level", make_two_level},
+      {"wpsas", make_wps_aware},
   });
   return kRows;
 }

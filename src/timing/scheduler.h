@@ -29,5 +29,6 @@ std::span<const BuiltinScheduler> builtin_schedulers();
 std::unique_ptr<Scheduler> make_loose_round_robin(SchedulerSetup& setup);
 std::unique_ptr<Scheduler> make_greedy_then_oldest(SchedulerSetup& setup);
 std::unique_ptr<Scheduler> make_two_level(SchedulerSetup& setup);
+std::unique_ptr<Scheduler> make_wps_aware(SchedulerSetup& setup);
 
 }  // namespace warpwise::timing

@@ -34,7 +34,7 @@ def schedulers(warpwise):
     """The built-in ones, as the command lists them."""
     refusal = warpwise("run", "--scheduler", "none", "true").stderr
     names = re.search(r"choose (.*), or a library", refusal)[1].split(", ")
-    assert {"lrr", "gto", "two-level"} <= set(names)
+    assert {"lrr", "gto", "two-level", "wpsas"} <= set(names)
     return names
 
 
