@@ -37,18 +37,28 @@ unsigned scarce_units(plugin::Setup& setup) {
   return units;
 }
 
+double share(plugin::Setup& setup, const char* key, int64_t percent) {
+  return static_cast<double>(setup.integer(key, percent, 0, 100)) / 100;
+}
+
+uint64_t warps_that_fill_the_miss_queue(plugin::Setup& setup) {
+  const auto misses = static_cast<int64_t>(setup.gpu("l1.max_misses") / setup.gpu("sm.subcores"));
+  return std::max<int64_t>(1, misses / setup.integer("misses_per_warp", 5, 1, 1 << 16));
+}
+
 /// Takes turns, which keeps warps as far apart as they are. Once an epoch it measures their WPS.
-/// If that is high it serves the oldest first, which spreads them; and if they also crowd the
-/// memory system, only a cohort of the oldest may use it.
+/// While that is above what it wants, it serves the oldest first, which spreads them. If similar
+/// warps also crowd the memory system, only a cohort of the oldest may use it.
 class WpsAware final : public Scheduler {
  public:
   explicit WpsAware(SchedulerSetup& setup)
       : subcore_(setup.subcore()),
         feedback_(setup.flag("feedback", true)),
         epoch_cycles_(setup.integer("epoch", 512, 16, 1 << 16)),
-        spread_from_(static_cast<double>(setup.integer("spread_from_percent", 15, 0, 100)) / 100),
-        crowd_from_(static_cast<double>(setup.integer("crowd_from_percent", 40, 0, 100)) / 100),
-        least_cohort_(setup.integer("least_cohort", 6, 1, kMaxSlots)),
+        apart_(share(setup, "apart_percent", 15)),
+        similar_(share(setup, "similar_percent", 40)),
+        lockstep_(share(setup, "lockstep_percent", 92)),
+        least_cohort_(warps_that_fill_the_miss_queue(setup)),
         distance_(static_cast<int>(std::min<double>(setup.gpu("wps.distance"), INT16_MAX))),
         scarce_units_(scarce_units(setup)),
         epochs_(setup.counter("epochs")),
@@ -82,7 +92,7 @@ class WpsAware final : public Scheduler {
   void yield(unsigned slot) override { make_youngest(slot); }
 
   void missed(const plugin::Miss& miss) override {
-    if (miss.cache != plugin::Miss::Cache::kInstruction) epoch_.missed = true;
+    (miss.cache == plugin::Miss::Cache::kInstruction ? missed_code_ : epoch_.missed) = true;
   }
 
   /// A warp that waits for others gives up its place in the cohort.
@@ -101,14 +111,20 @@ class WpsAware final : public Scheduler {
   void steer() {
     const SlotMask warps = subcore_.occupied();
     const double wps = similarity_of(subcore_, distance_);
-    // No block will follow the last wave's, so warps that ended early would leave the SM idle.
-    spreading_ = wps >= spread_from_ && !subcore_.warp(ages_.oldest(warps)).last_wave;
-    resize_cohort(wps >= crowd_from_, count_bits(warps));
+    spreading_ = wps >= wanted_wps();
+    resize_cohort(wps >= similar_, count_bits(warps));
     epoch_ = {};
     epoch_end_ = subcore_.now() + epoch_cycles_;
     ++epochs_;
     if (spreading_) ++spreading_epochs_;
     if (cohort_size_ < count_bits(warps)) ++cohort_epochs_;
+  }
+
+  double wanted_wps() const {
+    // No block will follow the last wave's, so warps that ended early would leave the SM idle.
+    if (subcore_.warp(ages_.oldest(subcore_.occupied())).last_wave) return lockstep_;
+    // Warps that are far apart in large code evict each other's instructions.
+    return missed_code_ ? similar_ : apart_;
   }
 
   /// Seeks the smallest cohort that still keeps the memory system busy.
@@ -150,8 +166,9 @@ class WpsAware final : public Scheduler {
   const plugin::Subcore& subcore_;
   bool feedback_;
   uint64_t epoch_cycles_;
-  double spread_from_;
-  double crowd_from_;
+  double apart_;
+  double similar_;
+  double lockstep_;
   uint64_t least_cohort_;
   int distance_;
   unsigned scarce_units_;
@@ -163,6 +180,7 @@ class WpsAware final : public Scheduler {
   Epoch epoch_;
   plugin::Cycle epoch_end_ = 0;
   bool spreading_ = false;
+  bool missed_code_ = false;
   uint64_t cohort_size_ = kMaxSlots;
   SlotMask parked_ = 0;
   AgeOrder ages_;
