@@ -37,6 +37,7 @@ class Subcore {
   /// Those that hold a warp that has not exited.
   virtual SlotMask occupied() const = 0;
   /// In pick(): the warps that have their operands. Those that are not eligible wait for a unit.
+  /// In issued(): the same, less the one that was picked.
   virtual SlotMask ready() const = 0;
   /// In pick(): the ready warps whose next operation may miss.
   virtual SlotMask ready_for_memory() const = 0;

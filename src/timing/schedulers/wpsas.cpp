@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "timing/cycle.h"
 #include "timing/schedulers/orders.h"
 
 namespace warpwise::timing {
@@ -58,6 +59,8 @@ class WpsAware final : public Scheduler {
         apart_(share(setup, "apart_percent", 15)),
         similar_(share(setup, "similar_percent", 40)),
         lockstep_(share(setup, "lockstep_percent", 92)),
+        queued_percent_(setup.integer("queued_percent", 50, 0, 100)),
+        issue_interval_(static_cast<uint64_t>(setup.gpu("sm.issue_interval"))),
         least_cohort_(warps_that_fill_the_miss_queue(setup)),
         distance_(static_cast<int>(std::min<double>(setup.gpu("wps.distance"), INT16_MAX))),
         scarce_units_(scarce_units(setup)),
@@ -66,10 +69,12 @@ class WpsAware final : public Scheduler {
         cohort_epochs_(setup.counter("cohort_epochs")),
         idle_cycles_(setup.counter("idle_cycles")) {}
 
-  Wants wants() const override { return {.misses = true, .stalls = true}; }
+  Wants wants() const override { return {.issues = true, .misses = true, .stalls = true}; }
 
   unsigned pick(SlotMask eligible) override {
     parked_ &= ~subcore_.ready();
+    if (subcore_.now() > queued_since_) epoch_.queued += subcore_.now() - queued_since_;
+    queued_since_ = kNever;
     if (feedback_ && subcore_.now() >= epoch_end_) steer();
 
     const SlotMask for_memory = subcore_.ready_for_memory();
@@ -91,6 +96,11 @@ class WpsAware final : public Scheduler {
   void arrive(unsigned slot) override { make_youngest(slot); }
   void yield(unsigned slot) override { make_youngest(slot); }
 
+  void issued(const plugin::Issue& issue) override {
+    if (subcore_.ready() != 0)
+      queued_since_ = subcore_.now() + issue.instructions * issue_interval_;
+  }
+
   void missed(const plugin::Miss& miss) override {
     (miss.cache == plugin::Miss::Cache::kInstruction ? missed_code_ : epoch_.missed) = true;
   }
@@ -103,6 +113,7 @@ class WpsAware final : public Scheduler {
  private:
   struct Epoch {
     uint64_t issues = 0;
+    uint64_t queued = 0;   // Cycles in which nothing issued, as every ready warp waited for a unit.
     uint64_t blocked = 0;  // Picks at which the memory system had no room for the cohort.
     uint64_t idle = 0;     // Cycles in which only warps outside the cohort could have issued.
     bool missed = false;
@@ -121,6 +132,8 @@ class WpsAware final : public Scheduler {
   }
 
   double wanted_wps() const {
+    // Taking turns at a unit that is always busy only makes every warp late.
+    if (epoch_.queued * 100 > epoch_cycles_ * queued_percent_) return 0;
     // No block will follow the last wave's, so warps that ended early would leave the SM idle.
     if (subcore_.warp(ages_.oldest(subcore_.occupied())).last_wave) return lockstep_;
     // Warps that are far apart in large code evict each other's instructions.
@@ -169,6 +182,8 @@ class WpsAware final : public Scheduler {
   double apart_;
   double similar_;
   double lockstep_;
+  uint64_t queued_percent_;
+  uint64_t issue_interval_;
   uint64_t least_cohort_;
   int distance_;
   unsigned scarce_units_;
@@ -179,6 +194,7 @@ class WpsAware final : public Scheduler {
 
   Epoch epoch_;
   plugin::Cycle epoch_end_ = 0;
+  plugin::Cycle queued_since_ = kNever;
   bool spreading_ = false;
   bool missed_code_ = false;
   uint64_t cohort_size_ = kMaxSlots;
