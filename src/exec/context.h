@@ -9,6 +9,7 @@
 #include "exec/launch_result.h"
 #include "exec/memory/footprint.h"
 #include "exec/memory/store_buffer.h"
+#include "exec/perturbation.h"
 #include "exec/spin_watch.h"
 
 namespace warpwise::exec {
@@ -26,6 +27,7 @@ struct Context {
   /// If set, global writes wait in it, and the footprint has the lines of each access.
   StoreBuffer* store_buffer = nullptr;
   Footprint footprint;
+  Perturbation* perturbation = nullptr;  // Only without a clock.
   /// What the last operation began, for the timing model to take.
   std::vector<BulkJob> bulk_jobs;
   std::vector<Signal> signals;

@@ -27,20 +27,22 @@ constexpr uint64_t kCyclesPerOperation = 16;
 /// More become resident only when those that are seem to wait for them.
 class FunctionalRun {
  public:
-  explicit FunctionalRun(const Grid& grid)
+  FunctionalRun(const Grid& grid, Perturbation* perturbation)
       : grid_(grid),
         capacity_(std::min(grid.launch.grid.count(),
                            uint64_t{grid.gpu.sm.count} * grid.occupancy.blocks_per_sm)),
         state_(capacity_ * grid.state_bytes()),
         stacks_(capacity_ * grid.stack_bytes()),
         watch_(grid),
-        context_(grid, watch_) {}
+        context_(grid, watch_) {
+    context_.perturbation = perturbation;
+  }
 
   LaunchResult run() {
     Stop stop;
     try {
       for (uint64_t wanted = 1; blocks_done_ < grid_.launch.grid.count();) {
-        admit(wanted);
+        admit(perturbed() ? capacity_ : wanted);
         const uint64_t done_before = blocks_done_;
         run_round();
         const bool waiting = polled_ && blocks_done_ == done_before;
@@ -50,10 +52,13 @@ class FunctionalRun {
     } catch (const Stop& thrown) {
       stop = thrown;
     }
+    if (perturbed()) context_.perturbation->settle();
     return summarise(grid_, stop, std::array{&context_});
   }
 
  private:
+  bool perturbed() const { return context_.perturbation != nullptr; }
+
   void admit(uint64_t wanted) {
     while (resident_.size() < std::min(wanted, capacity_) && started_ < grid_.launch.grid.count()) {
       if (idle_.empty()) {
@@ -74,6 +79,7 @@ class FunctionalRun {
 
   void run_round() {
     polled_ = false;
+    if (perturbed()) context_.perturbation->begin_round(resident_);
     for (Block* block : resident_) {
       run_block(*block);
       if (block->finished()) {
@@ -86,17 +92,27 @@ class FunctionalRun {
   }
 
   void run_block(Block& block) {
+    if (perturbed()) return run_perturbed(block);
     const uint64_t end = operations_ + kBlockQuantum;
     for (bool spinning = false; !block.finished() && !spinning && operations_ < end;) {
       spinning = true;
       for (const unsigned index : SetBits(block.runnable)) {
-        const bool spins = run_warp(block.warps[index]);
+        const bool spins = run_warp(block.warps[index], kWarpQuantum);
         spinning &= spins;
         polled_ |= spins;
       }
       spinning &= block.woken == 0;
       for (const unsigned index : SetBits(block.woken)) resume_woken(block.warps[index]);
     }
+    if (block.suspended != 0) time_out_waits(block);
+  }
+
+  void run_perturbed(Block& block) {
+    for (const auto [index, quantum] : context_.perturbation->begin_turn(block)) {
+      Warp& warp = block.warps[index];
+      if (run_warp(warp, quantum)) context_.perturbation->note_spin(warp);
+    }
+    for (const unsigned index : SetBits(block.woken)) resume_woken(block.warps[index]);
     if (block.suspended != 0) time_out_waits(block);
   }
 
@@ -110,11 +126,10 @@ class FunctionalRun {
   }
 
   /// Until the warp blocks, exits, spins or uses up its quantum. Returns whether it spins.
-  bool run_warp(Warp& warp) {
+  bool run_warp(Warp& warp, uint64_t quantum) {
     Paths& paths = warp.paths;
     const Op* const ops = grid_.program.ops.data();
-    for (const uint64_t end = operations_ + kWarpQuantum;
-         paths.active() != 0 && operations_ < end;) {
+    for (const uint64_t end = operations_ + quantum; paths.active() != 0 && operations_ < end;) {
       if (!run_arithmetic(warp)) continue;
       const Op& op = ops[paths.pc()];
       count_execution(context_.counts[paths.pc()], count_bits(paths.active()));
@@ -125,6 +140,7 @@ class FunctionalRun {
         continue;
       }
       if (op.kind == OpKind::kSleep) slept_ += sleep_cycles(op, lanes, warp, grid_);
+      if (perturbed()) context_.perturbation->prepare(op);
       if (execute(op, lanes, warp, context_)) return true;
     }
     return false;
@@ -166,6 +182,10 @@ class FunctionalRun {
     // A block that a GPU would have started by now may be the one that the others wait for.
     if (!watch_.due(operations_, blocks_done_) || resident_.empty()) return;
     if (watch_.watches_warps() && SpinWatch::all_stuck(resident_)) admit(capacity_);
+    // A proof holds only if no thread has a store still to see.
+    if (perturbed() && watch_.watches_memory() && !context_.memory_changed) {
+      context_.perturbation->settle();
+    }
     watch_.review(resident_, std::array{&context_});
   }
 
@@ -190,10 +210,10 @@ class FunctionalRun {
 }  // namespace
 
 LaunchResult run_functional(const spec::Gpu& gpu, const Launch& launch,
-                            const Environment& environment) {
+                            const Environment& environment, Perturbation* perturbation) {
   const alu::FloatModeGuard float_mode;
   const Grid grid(gpu, launch, environment);
-  return FunctionalRun(grid).run();
+  return FunctionalRun(grid, perturbation).run();
 }
 
 }  // namespace warpwise::exec

@@ -45,8 +45,10 @@ struct Shape {
   unsigned element_bytes() const { return ptx::size_of(type); }
 };
 
-void emit_fence(Builder& builder, Fence fence) {
-  builder.emit(InstrFactory::make(OpKind::kFence)).op.mode = static_cast<uint32_t>(fence);
+void emit_fence(Builder& builder, Fence fence, const Access& orders) {
+  Op& op = builder.emit(InstrFactory::make(OpKind::kFence)).op;
+  op.mode = static_cast<uint32_t>(fence);
+  op.access = orders;
 }
 
 /// Emits an access between the fences that its ordering needs.
@@ -56,9 +58,14 @@ void emit_access(Builder& builder, Instr instr, const Ordering& ordering) {
   access.strong = access.strong || ordering.strong;
   access.skips_l1 = access.skips_l1 || (access.strong && !ordering.block_scope);
   const bool near = ordering.block_scope || access.space == Space::kShared;
-  if (ordering.releases) emit_fence(builder, near ? Fence::kBlock : Fence::kDevice);
+  if (ordering.releases) {
+    emit_fence(builder, near ? Fence::kBlock : Fence::kDevice, {.releases = !ordering.block_scope});
+  }
   builder.emit(instr);
-  if (ordering.acquires) emit_fence(builder, near ? Fence::kBlock : Fence::kAcquire);
+  if (ordering.acquires) {
+    emit_fence(builder, near ? Fence::kBlock : Fence::kAcquire,
+               {.acquires = !ordering.block_scope});
+  }
 }
 
 Instr make_access(OpKind kind, const Address& address, const Shape& shape,
@@ -222,7 +229,9 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
 }
 
 void decode_fence(Builder& builder, Modifiers& modifiers) {
-  modifiers.take_one_of({"sc", "acq_rel", "acquire", "release"});
+  modifiers.take_one_of({"sc", "acq_rel"});
+  const Access orders{.releases = !modifiers.take("acquire"),
+                      .acquires = !modifiers.take("release")};
   if (modifiers.take("mbarrier_init")) return decode_hint(builder, modifiers);
   const bool only_shared =
       modifiers
@@ -230,15 +239,17 @@ void decode_fence(Builder& builder, Modifiers& modifiers) {
                         "sync_restrict::shared::cluster"})
           .has_value();
   if (modifiers.take("proxy")) {
-    if (modifiers.take("alias")) return emit_fence(builder, Fence::kDevice);
+    if (modifiers.take("alias")) return emit_fence(builder, Fence::kDevice, orders);
     modifiers.require_one_of({"async", "async::generic", "tensormap::generic"});
     // For global memory alone, it takes an H100 no time.
     if (modifiers.take("global")) return decode_hint(builder, modifiers);
-    modifiers.take_one_of({"cta", "cluster", "gpu", "sys"});
-    return emit_fence(builder, only_shared ? Fence::kSharedProxy : Fence::kProxy);
+    const bool far = modifiers.take_one_of({"cta", "cluster", "gpu", "sys"}).value_or(0) != 0;
+    return emit_fence(builder, only_shared ? Fence::kSharedProxy : Fence::kProxy,
+                      far && !only_shared ? orders : Access{});
   }
   const unsigned scope = modifiers.require_one_of({"cta", "cluster", "gpu", "gl", "sys"});
-  emit_fence(builder, scope == 0 || only_shared ? Fence::kBlock : Fence::kDevice);
+  if (scope == 0 || only_shared) return emit_fence(builder, Fence::kBlock, {});
+  emit_fence(builder, Fence::kDevice, orders);
 }
 
 // Advice to the caches or the profiler. griddepcontrol is here too: a grid starts only when those

@@ -145,8 +145,9 @@ void decode_map_publish(Builder& builder, Modifiers& modifiers) {
   emit_map_access(builder, InstrFactory::make(OpKind::kLoad, {word}, {from}), Space::kShared, 0, 4);
   emit_map_access(builder, InstrFactory::make(OpKind::kStore, {}, {to, word}), Space::kGlobal, 0,
                   4);
-  builder.emit(InstrFactory::make(OpKind::kFence)).op.mode =
-      static_cast<uint32_t>(block_scope ? Fence::kBlock : Fence::kDevice);
+  Op& fence = builder.emit(InstrFactory::make(OpKind::kFence)).op;
+  fence.mode = static_cast<uint32_t>(block_scope ? Fence::kBlock : Fence::kDevice);
+  fence.access.releases = !block_scope;
 }
 
 }  // namespace

@@ -163,6 +163,11 @@ struct Access {
       false;                   // An atomic that shared memory can only do by compare-and-swap.
   bool read_only : 1 = false;  // ld.global.nc, or a texture fetch.
 
+  // Of a fence, or of any other operation: whether it orders global memory between blocks. Stress
+  // mode does so just before the operation, so an acquire must be a later one than its read.
+  bool releases : 1 = false;
+  bool acquires : 1 = false;
+
   unsigned bytes() const { return unsigned{element_bytes} * elements; }
 };
 

@@ -143,7 +143,9 @@ class Accessor {
     }
     const Transfer transfer(op_, warp_.registers, host_pointer(at_.base), at_);
     if (context_.has_clock()) return global_through_buffer(transfer, groups);
-    context_.memory_changed |= perform(transfer, op_.global_rule);
+    context_.memory_changed |= context_.perturbation != nullptr
+                                   ? context_.perturbation->access(transfer, groups)
+                                   : perform(transfer, op_.global_rule);
   }
 
   void global_through_buffer(const Transfer& transfer, std::span<const LineGroup> groups) {
