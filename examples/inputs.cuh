@@ -1,4 +1,4 @@
-// What the programs of porple and wps share: arguments, random data, and how results are judged.
+// What several suites of programs share: arguments, random data, and how results are judged.
 #pragma once
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // Breadth-first search, with a launch for each level and a thread for each node. It finds the
 // distance to the nearest of a few sources. The kernel writes the array that it gathers from.
 #include "../inputs.cuh"
+#include "../sparse.cuh"
 #include "lattice.cuh"
-#include "sparse.cuh"
 
 constexpr int kBlock = 256;
 constexpr int kUnreached = -1;

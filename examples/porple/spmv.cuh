@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "../inputs.cuh"
-#include "matrix_market.cuh"
+#include "../matrix_market.cuh"
 
 // banded: each row has a run of columns round the diagonal. random: positions are uniform.
 // power-law: a few scattered columns have most entries, as links to popular pages do.

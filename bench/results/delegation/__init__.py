@@ -1,0 +1,1 @@
+"""Delegated critical sections against tuned global locks."""
