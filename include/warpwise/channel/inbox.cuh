@@ -1,0 +1,143 @@
+// The receiving side. One warp, the leader, watches the ring and wakes followers as messages come.
+// They take up to 32 at a time. An idle follower sleeps on a barrier, and costs no issue slots.
+
+#pragma once
+
+#include "ring.cuh"
+
+namespace warpwise::detail {
+
+template <class T, Transport kTransport>
+class Inbox {
+ public:
+  /// Warp 0 leads. Warps from `first_follower` on follow, and each has the barrier of its number.
+  __device__ Inbox(const Layout& layout, uint32_t first_follower)
+      : layout_(layout),
+        ring_(layout, blockIdx.x),
+        followers_((1U << kBlockWarps) - (1U << first_follower)) {}
+
+  /// Until every message to any receiver has been handled.
+  __device__ void lead() const {
+    BlockState& state = block_state();
+    uint32_t arrived = layout_.origin();
+    uint32_t freed = arrived;
+    uint32_t reported = 0;
+    for (;;) {
+      const bool settled = lane_index() == 0 && Tally::is_settled(layout_);
+      const uint32_t before = arrived;
+      arrived = ring_.end_of_run(arrived);
+      if (__any_sync(kAllLanes, settled)) return stop();
+      __syncwarp();
+      if (lane_index() == 0) InBlock::store_release(&state.arrived, arrived);
+      const uint32_t claimed = from_first_lane(InBlock::load_acquire(&state.claimed));
+      wake((arrived - claimed + kLanes - 1) / kLanes);
+      free_entries(claimed, freed);
+      if (lane_index() == 0 && arrived == before) report_handled(reported);
+    }
+  }
+
+  /// The whole warp calls `handle(has_message, message)`, which returns whether that lane passed
+  /// its message on to another receiver.
+  template <class Handle>
+  __device__ void follow(Handle&& handle) const {
+    BlockState& state = block_state();
+    for (;;) {
+      uint32_t position = 0;
+      const uint32_t count = from_first_lane(lane_index() == 0 ? claim(position) : 0);
+      if (count == 0) {
+        if (!sleep()) return;
+        continue;
+      }
+      position = from_first_lane(position) + lane_index();
+      __syncwarp();
+      const bool has_message = lane_index() < count;
+      Packet<T> packet = {};
+      if (has_message) {
+#pragma unroll
+        for (uint32_t index = 0; index < Packet<T>::kWords; ++index) {
+          packet.words[index] = ring_.word(position, index);
+        }
+      }
+      __syncwarp();
+      if (lane_index() == 0) InBlock::store_release(&state.reading[warp_index()], 0);
+      const bool passed_on = handle(has_message, packet.message());
+      const uint32_t handled = __popc(__ballot_sync(kAllLanes, has_message && !passed_on));
+      if (lane_index() == 0) InBlock::add_relaxed(&state.handled, handled);
+    }
+  }
+
+ private:
+  static constexpr uint32_t kPairThreads = 2 * kLanes;
+
+  __device__ uint32_t claim(uint32_t& position) const {
+    BlockState& state = block_state();
+    uint32_t* reading = &state.reading[warp_index()];
+    for (position = InBlock::load_relaxed(&state.claimed);;) {
+      const auto left = static_cast<int32_t>(InBlock::load_acquire(&state.arrived) - position);
+      // This comes before the claim, so a leader that sees the claim leaves its entries alone.
+      InBlock::store_release(reading, left > 0 ? 2 * position + 1 : 0);
+      if (left <= 0) return 0;
+      const uint32_t count = min(static_cast<uint32_t>(left), kLanes);
+      const uint32_t found = InBlock::swap_if_release(&state.claimed, position, position + count);
+      if (found == position) return count;
+      position = found;
+    }
+  }
+
+  /// Returns false if it was woken to stop. A wake-up that it just misses comes in the next round.
+  __device__ bool sleep() const {
+    BlockState& state = block_state();
+    if (lane_index() == 0) InBlock::xor_relaxed(&state.asleep, 1U << warp_index());
+    asm volatile("barrier.sync %0, %1;" ::"r"(warp_index()), "n"(kPairThreads) : "memory");
+    return InBlock::load_relaxed(&state.stopped) == 0;
+  }
+
+  __device__ uint32_t sleepers() const {
+    return from_first_lane(InBlock::load_relaxed(&block_state().asleep));
+  }
+
+  __device__ void wake(uint32_t followers) const {
+    if (followers == 0) return;
+    for (uint32_t left = sleepers(); left != 0 && followers != 0; left &= left - 1, --followers) {
+      const uint32_t warp = __ffs(left) - 1;
+      if (lane_index() == 0) InBlock::xor_relaxed(&block_state().asleep, 1U << warp);
+      asm volatile("barrier.arrive %0, %1;" ::"r"(warp), "n"(kPairThreads) : "memory");
+    }
+  }
+
+  __device__ void stop() const {
+    while (sleepers() != followers_) {
+    }
+    if (lane_index() == 0) InBlock::store_relaxed(&block_state().stopped, 1);
+    wake(kBlockWarps);
+  }
+
+  /// A quarter of the ring at a time, since a release is slow. The rest has room for any batch.
+  __device__ void free_entries(uint32_t claimed, uint32_t& freed) const {
+    const uint32_t step = layout_.capacity / 4;
+    if (claimed - freed < step) return;
+    __syncwarp();
+    const uint32_t mark = InBlock::load_acquire(&block_state().reading[lane_index() % kBlockWarps]);
+    // A follower may have claimed more since, and then its position is ahead.
+    int32_t unread = mark == 0 ? 0 : max(static_cast<int32_t>(2 * claimed + 1 - mark) / 2, 0);
+    for (uint32_t distance = kLanes / 2; distance > 0; distance /= 2) {
+      unread = max(unread, __shfl_xor_sync(kAllLanes, unread, distance));
+    }
+    if (static_cast<int32_t>(claimed - unread - freed) < static_cast<int32_t>(step)) return;
+    freed = claimed - unread;
+    __syncwarp();
+    if (lane_index() == 0) ring_.free_up_to(freed);
+  }
+
+  __device__ void report_handled(uint32_t& reported) const {
+    const uint32_t handled = InBlock::load_relaxed(&block_state().handled);
+    if (handled != reported) Tally::subtract(layout_, handled - reported);
+    reported = handled;
+  }
+
+  const Layout& layout_;
+  Ring<T, kTransport> ring_;
+  uint32_t followers_;
+};
+
+}  // namespace warpwise::detail
