@@ -12,8 +12,9 @@ enum class Owner : uint8_t {
   kProgram,
   kModule,  // A variable.
   kHeap,    // What malloc in a kernel draws on.
-  kPlacer,  // A probe's log, or a variable of placed code. The program cannot tell that it is
-            // there.
+  /// A probe's log, a variable of placed code, or a grid's barrier. The program cannot tell that it
+  /// is there.
+  kInternal,
 };
 
 struct Allocation {

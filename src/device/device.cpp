@@ -202,10 +202,11 @@ void Device::configure_queues(const Symbol& symbol, quco::Request& request,
                               configuration);
 }
 
-Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
-                       const void* const* arguments) {
+Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* const* arguments) {
   const auto lock = state_->enter();
   Kernel& found = state_->kernel(symbol);
+  if (!shape.carveout_percent)
+    shape.carveout_percent = carveout_of(found, state_->carveout_percent);
   check_launch(found, shape, gpu());
   if (!found.lacking.empty()) warn(std::exchange(found.lacking, {}));
   Launch launch{std::make_shared<const Kernel>(found), symbol.module};
@@ -216,7 +217,8 @@ Launch Device::prepare(const Symbol& symbol, const LaunchShape& shape,
   grid.dynamic_shared_bytes = static_cast<uint32_t>(shape.dynamic_shared_bytes);
   grid.registers = registers_for(found, static_cast<uint32_t>(shape.block.count()), gpu());
   grid.stack_bytes = static_cast<uint32_t>(state_->limit(Limit::kStackBytes));
-  grid.carveout_percent = carveout_of(found, state_->carveout_percent);
+  grid.carveout_percent = shape.carveout_percent;
+  grid.cooperative = shape.cooperative;
   grid.parameters = pack(found, arguments);
   launch.quco = state_->quco_port.take(symbol);
   return launch;

@@ -143,7 +143,7 @@ class __attribute__((visibility("default"))) Device {
                         quco::Configuration& configuration);
 
   /// `arguments` points to each parameter's value, as for cudaLaunchKernel.
-  Launch prepare(const Symbol& symbol, const LaunchShape& shape, const void* const* arguments);
+  Launch prepare(const Symbol& symbol, LaunchShape shape, const void* const* arguments);
   void submit(Launch launch, StreamId stream = StreamId::kLegacy);
 
   // Streams and events.

@@ -74,6 +74,17 @@ void check_resources(const Kernel& kernel, const LaunchShape& shape, const spec:
   }
 }
 
+void check_resident_together(const Kernel& kernel, const LaunchShape& shape, const spec::Gpu& gpu) {
+  const uint64_t per_sm = blocks_per_sm(kernel, static_cast<uint32_t>(shape.block.count()),
+                                        shape.dynamic_shared_bytes, shape.carveout_percent, gpu);
+  if (shape.grid.count() > per_sm * gpu.sm.count) {
+    refuse(Status::kCooperativeLaunchTooLarge,
+           "{} has {} blocks in a cooperative launch, and the {} holds {} at once: {} on each of "
+           "{} SMs",
+           kernel.name, shape.grid.count(), gpu.name, per_sm * gpu.sm.count, per_sm, gpu.sm.count);
+  }
+}
+
 }  // namespace
 
 uint32_t registers_for(const Kernel& kernel, uint32_t threads, const spec::Gpu& gpu) {
@@ -118,6 +129,7 @@ void check_launch(const Kernel& kernel, const LaunchShape& shape, const spec::Gp
   }
   check_dimensions(kernel, shape, gpu);
   check_resources(kernel, shape, gpu);
+  if (shape.cooperative) check_resident_together(kernel, shape, gpu);
 }
 
 }  // namespace warpwise::device

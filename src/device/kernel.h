@@ -43,6 +43,8 @@ struct LaunchShape {
   Dim3 grid;
   Dim3 block;
   uint64_t dynamic_shared_bytes = 0;
+  std::optional<uint32_t> carveout_percent;  // In place of the kernel's.
+  bool cooperative = false;
 };
 
 inline Dim3 max_grid(const spec::Gpu& gpu) {

@@ -26,7 +26,7 @@ constexpr uint64_t kPlacerGlobalBytes = uint64_t{16} << 30;
 uint64_t implicit_bytes(uint64_t capacity) { return round_up(capacity, kPageBytes); }
 
 bool takes_capacity(MemoryKind kind, Owner owner) {
-  return kind == MemoryKind::kDevice && owner != Owner::kPlacer;
+  return kind == MemoryKind::kDevice && owner != Owner::kInternal;
 }
 
 bool is_small(uint64_t bytes) { return bytes <= kPageBytes / 2; }
@@ -71,7 +71,7 @@ std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owne
   }
   if (!address) return std::nullopt;
   const Allocation allocation{*address, bytes, kind, owner, flags};
-  if (owner != Owner::kPlacer) add(allocation);
+  if (owner != Owner::kInternal) add(allocation);
   return allocation;
 }
 
@@ -95,7 +95,7 @@ void Memory::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
 void Memory::retire(const Allocation& allocation) { allocations_.erase(allocation.address); }
 
 void Memory::release(const Allocation& allocation) {
-  if (allocation.owner != Owner::kPlacer) {
+  if (allocation.owner != Owner::kInternal) {
     held_.erase(allocation.address);
     if (allocation.host_can_access()) --host_accessible_count_;
   }
@@ -118,7 +118,7 @@ void Memory::release(const Allocation& allocation) {
 }
 
 void Memory::free(Allocation allocation) {
-  if (allocation.owner != Owner::kPlacer) retire(allocation);
+  if (allocation.owner != Owner::kInternal) retire(allocation);
   release(allocation);
 }
 
@@ -130,7 +130,7 @@ void Memory::free_all(Owner owner) {
 }
 
 void Memory::clear(const Allocation& allocation) {
-  if (allocation.owner != Owner::kPlacer) note_write(allocation.address);
+  if (allocation.owner != Owner::kInternal) note_write(allocation.address);
   if (is_small(allocation.bytes) || allocation.kind == MemoryKind::kRegistered) {
     std::memset(exec::host_pointer(allocation.address), 0, allocation.bytes);
     return;
@@ -160,7 +160,7 @@ void Memory::note_write(uint64_t address) {
 }
 
 uint64_t Memory::gap_after(uint64_t bytes, MemoryKind kind, Owner owner) const {
-  const bool may_be_an_argument = owner != Owner::kPlacer && kind != MemoryKind::kConstant;
+  const bool may_be_an_argument = owner != Owner::kInternal && kind != MemoryKind::kConstant;
   return keeps_apart_ && may_be_an_argument && footprint(bytes) == bytes ? grain_for(bytes) : 0;
 }
 
@@ -184,13 +184,13 @@ void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner
 }
 
 RangeAllocator& Memory::whole_pages(MemoryKind kind, Owner owner) {
-  if (owner == Owner::kPlacer) return placer_pools(kind).whole;
+  if (owner == Owner::kInternal) return placer_pools(kind).whole;
   if (kind == MemoryKind::kConstant) return constant_pages_;
   return owner == Owner::kProgram ? pages_ : implicit_pages_;
 }
 
 RangeAllocator& Memory::shared_pages(MemoryKind kind, Owner owner) {
-  if (owner == Owner::kPlacer) return placer_pools(kind).shared;
+  if (owner == Owner::kInternal) return placer_pools(kind).shared;
   return shared_pages_.try_emplace({kind, owner}, kPageBytes).first->second;
 }
 

@@ -16,7 +16,7 @@ namespace warpwise::device {
 /// As on a GPU, a large allocation has pages of its own and small ones share theirs. So a kernel
 /// that overruns a small one damages its neighbour, and faults only when it leaves the page.
 ///
-/// What Owner::kPlacer has lies apart, takes none of the capacity, and is listed nowhere. Running
+/// What Owner::kInternal has lies apart, takes none of the capacity, and is listed nowhere. Running
 /// work can therefore allocate, clear and free it without the device's lock.
 class Memory {
  public:

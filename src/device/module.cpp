@@ -92,7 +92,7 @@ void Module::reset() {
 
 void Module::free_variables() {
   for (const auto& [name, allocation] : variables_) {
-    if (allocation.kind != MemoryKind::kManaged || owner_ == Owner::kPlacer)
+    if (allocation.kind != MemoryKind::kManaged || owner_ == Owner::kInternal)
       memory_.free(allocation);
   }
   variables_.clear();

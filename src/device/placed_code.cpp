@@ -49,7 +49,7 @@ std::shared_ptr<PlacedCode> PlacedCode::load(const ptx::Module& code, const Laun
 
 PlacedCode::PlacedCode(ModuleCode code, ModuleId origin, const spec::Gpu& gpu, Memory& memory)
     : gpu_(gpu),
-      module_(std::move(code), static_cast<uint64_t>(origin), gpu, memory, Owner::kPlacer) {}
+      module_(std::move(code), static_cast<uint64_t>(origin), gpu, memory, Owner::kInternal) {}
 
 Launch PlacedCode::in_place_of(Launch original, Dim3 grid, std::span<const uint64_t> words) const {
   Kernel kernel = *kernel_;

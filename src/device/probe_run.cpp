@@ -22,7 +22,7 @@ class NoServices final : public exec::Services {
 class ProbeLog {
  public:
   ProbeLog(uint64_t bytes, Memory& memory) : memory_(memory) {
-    const auto allocation = memory.allocate(bytes, MemoryKind::kDevice, Owner::kPlacer);
+    const auto allocation = memory.allocate(bytes, MemoryKind::kDevice, Owner::kInternal);
     if (!allocation) fail("there is no room for the {} bytes of a probe's log", bytes);
     allocation_ = *allocation;
     memory.clear(allocation_);

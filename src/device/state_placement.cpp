@@ -93,6 +93,10 @@ placer::Placer& Device::State::placer_for(const Launch& launch) {
 void Device::State::place(KernelRunner::Job& job) {
   const CpuTimer timer;
   const exec::Launch& grid = job.launch.grid;
+  if (grid.cooperative) {
+    job.placement = {.left_alone = "the launch is cooperative"};
+    return;
+  }
   const std::vector<const void*> arguments = arguments_of(grid);
   PlacerBackend backend(*this, job.launch);
   placer::Decision decision =

@@ -29,7 +29,8 @@ class Device::State::LaunchTrials final : public Trials {
     const spec::Gpu& gpu = state_.options.gpu;
     Kernel as_launched = kernel;
     as_launched.max_dynamic_shared_bytes = launch_.kernel->max_dynamic_shared_bytes;
-    return device::wave_blocks(as_launched, launch_.grid, gpu);
+    const uint64_t wave = device::wave_blocks(as_launched, launch_.grid, gpu);
+    return launch_.grid.cooperative && wave < launch_.grid.grid.count() ? 0 : wave;
   }
 
   Trial run(const Kernel& kernel, const TrialOptions& wanted) override {

@@ -107,6 +107,10 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
   }
   const alu::FloatModeGuard float_mode;
   KernelRunner::Job job{launch, ticket, start_ns, std::make_unique<KernelServices>(*this, launch)};
+  if (launch.grid.cooperative) {
+    job.workspace = std::make_unique<GridWorkspace>(memory);
+    job.launch.grid.workspace = job.workspace->address();
+  }
   if (options.placement && launch.selected) place(job);
   if (host.tuner && launch.selected) job.tuning = tune(job.launch);
   if (launch.timed) {

@@ -37,6 +37,7 @@ enum class Status : uint16_t {
   kMisalignedAddress = 716,
   kInvalidPc = 718,
   kLaunchFailure = 719,
+  kCooperativeLaunchTooLarge = 720,
   kNotPermitted = 800,
   kNotSupported = 801,
 };

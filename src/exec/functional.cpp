@@ -42,7 +42,7 @@ class FunctionalRun {
     Stop stop;
     try {
       for (uint64_t wanted = 1; blocks_done_ < grid_.launch.grid.count();) {
-        admit(perturbed() ? capacity_ : wanted);
+        admit(perturbed() || grid_.launch.cooperative ? capacity_ : wanted);
         const uint64_t done_before = blocks_done_;
         run_round();
         const bool waiting = polled_ && blocks_done_ == done_before;

@@ -74,6 +74,7 @@ uint64_t Grid::value_of(const lower::Constant& constant) const {
     case Source::kDynamicShared: return constant.value + launch.dynamic_shared_bytes;
     case Source::kSmCount: return gpu.sm.count;
     case Source::kWarpsPerSm: return gpu.sm.max_warps;
+    case Source::kWorkspace: return launch.workspace >> constant.value;
     case Source::kConstantSpace: return environment.memory.base();
     case Source::kConstantMemory:
     case Source::kParameter: break;

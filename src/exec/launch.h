@@ -25,6 +25,8 @@ struct Launch {
   std::vector<std::byte> parameters;
   std::optional<uint32_t> carveout_percent;  // Of the most shared memory that an SM can have.
   int priority = 0;                          // Its stream's: blocks of a lower number go first.
+  bool cooperative = false;                  // All its blocks start together.
+  uint64_t workspace = 0;  // The address of a cooperative grid's barrier, in %envreg1 and %envreg2.
 };
 
 /// What a running kernel needs from the device around it. The calls come from one thread at a time,

@@ -25,6 +25,7 @@ struct Constant {
     kDynamicShared,  // `value` plus the bytes of dynamic shared memory
     kSmCount,
     kWarpsPerSm,
+    kWorkspace,       // A cooperative launch's, shifted right by `value`
     kConstantSpace,   // The generic address at which .const variables begin
     kConstantMemory,  // `size` bytes at offset `value` from there, as the launch begins
   };

@@ -63,6 +63,8 @@ constexpr auto kConstants = std::to_array<ConstantRow>({
     {"%cluster_nctarank", Source::kLiteral, 1},
     {"%nsmid", Source::kSmCount, 0},
     {"%nwarpid", Source::kWarpsPerSm, 0},
+    {"%envreg1", Source::kWorkspace, 32},
+    {"%envreg2", Source::kWorkspace, 0},
     {"%dynamic_smem_size", Source::kDynamicShared, 0},
     {"%reserved_smem_offset_begin", Source::kLiteral, 0},
     {"%reserved_smem_offset_0", Source::kLiteral, 0},
@@ -92,7 +94,6 @@ Value special_register(Builder& builder, std::string_view name) {
         {.source = Source::kDynamicShared, .value = builder.context.program.static_shared_bytes});
   }
   if (name == "%is_explicit_cluster") return factory.literal(alu::RegisterClass::kPredicate, 0);
-  // The driver sets these only for a cooperative launch.
   if (name.starts_with("%envreg")) return factory.word(0);
   for (const std::string_view prefix : kUnsupportedPrefixes) {
     if (name.starts_with(prefix)) throw Unsupported{text("special register {}", name)};

@@ -20,10 +20,17 @@ bool Dispatcher::place(Sm& sm, Cycle earliest) {
   return true;
 }
 
+bool Dispatcher::holds_whole(const TimedLaunch& launch) const {
+  uint64_t room = (gpu_.sm.count - busy_.size()) * launch.grid.occupancy.blocks_per_sm;
+  for (const Sm* sm : busy_) room += sm->room_for(launch);
+  return room >= launch.sample.blocks();
+}
+
 /// Deals blocks to all SMs, the emptiest first, until none has room for the next.
 void Dispatcher::spread_blocks(Cycle earliest) {
   while (!queue_.empty()) {
     const TimedLaunch* const launch = queue_.front();
+    if (launch->launch.cooperative && !holds_whole(*launch)) return;
     const uint64_t reach = busy_.size() + launch->sample.blocks() - launch->blocks_started;
     for (auto id = static_cast<uint32_t>(busy_.size());
          id < std::min<uint64_t>(reach, gpu_.sm.count); ++id) {
@@ -59,9 +66,10 @@ void Dispatcher::refill(Cycle now) {
 
     const Cycle earliest = std::max(now, vacancy.since + gpu_.launch.block_latency);
     const size_t queued = queue_.size();
-    while (!queue_.empty() && queue_.size() == queued && place(sm, earliest)) {
+    const bool together = queued != 0 && queue_.front()->launch.cooperative;
+    while (!together && !queue_.empty() && queue_.size() == queued && place(sm, earliest)) {
     }
-    if (queue_.size() != queued) spread_blocks(earliest);
+    if (together || queue_.size() != queued) spread_blocks(earliest);
   }
 }
 

@@ -12,7 +12,8 @@ namespace warpwise::timing {
 /// Owns the SMs, and hands them blocks: round robin at first, then wherever one has ended.
 ///
 /// Grids are served by priority, then in the order of their coming. A grid gets only what is left
-/// once those before it have started all their blocks.
+/// once those before it have started all their blocks. A cooperative grid waits until all its
+/// blocks fit.
 class Dispatcher {
  public:
   Dispatcher(const spec::Gpu& gpu, Plugins& plugins);
@@ -31,6 +32,7 @@ class Dispatcher {
 
  private:
   bool place(Sm& sm, Cycle earliest);
+  bool holds_whole(const TimedLaunch& launch) const;
   void spread_blocks(Cycle earliest);
 
   const spec::Gpu& gpu_;

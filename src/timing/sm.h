@@ -59,6 +59,8 @@ class alignas(64) Sm {
   /// The earliest that `run` has anything to do; `now` if it must run in the next window.
   Cycle next_event(Cycle now) const;
   bool idle() const;
+  /// How many more of the launch's blocks it could take now.
+  uint32_t room_for(const TimedLaunch& launch) const;
   uint32_t resident_warps() const { return room_.warps_taken(); }
 
   std::array<std::span<Request>, 2> requests() { return {memory_.requests(), tma_.requests()}; }

@@ -59,6 +59,15 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
   return index;
 }
 
+uint32_t Sm::room_for(const TimedLaunch& launch) const {
+  const auto found = std::ranges::find(tenants_, &launch, &Tenant::launch);
+  const size_t seats =
+      found != tenants_.end() ? found->free_seats.size() : launch.grid.occupancy.blocks_per_sm;
+  uint32_t blocks = 0;
+  for (SmRoom room = room_; blocks < seats && room.take(launch.grid);) ++blocks;
+  return blocks;
+}
+
 std::optional<Sm::Arrival> Sm::find_seat(TimedLaunch& launch, uint64_t block) {
   const auto found = std::ranges::find(tenants_, &launch, &Tenant::launch);
   if (found != tenants_.end() && found->free_seats.empty()) return std::nullopt;

@@ -19,7 +19,7 @@ TEST_CASE("the placer's memory moves none of the program's, and is in no list") 
   Memory placed(kCapacity);
   for (const MemoryKind kind : {MemoryKind::kDevice, MemoryKind::kConstant}) {
     for (const uint64_t bytes : {100, 3 << 20}) {
-      CHECK(placed.find(take(placed, bytes, kind, Owner::kPlacer).address) == nullptr);
+      CHECK(placed.find(take(placed, bytes, kind, Owner::kInternal).address) == nullptr);
       CHECK(take(placed, bytes, kind).address - placed.global().base() ==
             take(plain, bytes, kind).address - plain.global().base());
     }
@@ -30,13 +30,13 @@ TEST_CASE("the placer's memory moves none of the program's, and is in no list") 
 TEST_CASE("the placer's constants run out by themselves, and come back when they are freed") {
   Memory memory(kCapacity);
   std::vector<Allocation> copies;
-  while (const auto copy = memory.allocate(64 << 10, MemoryKind::kConstant, Owner::kPlacer)) {
+  while (const auto copy = memory.allocate(64 << 10, MemoryKind::kConstant, Owner::kInternal)) {
     copies.push_back(*copy);
   }
   CHECK(copies.size() == 512);
   CHECK(memory.allocate(64 << 10, MemoryKind::kConstant, Owner::kModule));
   memory.free(copies.front());
-  CHECK(memory.allocate(64 << 10, MemoryKind::kConstant, Owner::kPlacer));
+  CHECK(memory.allocate(64 << 10, MemoryKind::kConstant, Owner::kInternal));
 }
 
 TEST_CASE("allocations that are kept apart share no border, and give their gaps back") {

@@ -67,6 +67,7 @@ void set_features(cudaDeviceProp& p, const spec::Gpu& gpu) {
   p.computePreemptionSupported = p.major >= 6;
   p.concurrentKernels = 1;
   p.concurrentManagedAccess = p.major >= 6;
+  p.cooperativeLaunch = p.major >= 6;
   p.globalL1CacheSupported = p.major != 3 || gpu.l1.caches_global;
   p.hostRegisterReadOnlySupported = 1;
   p.hostRegisterSupported = 1;

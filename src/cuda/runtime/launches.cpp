@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -27,12 +28,11 @@ bool launches_block() {
   return blocking;
 }
 
-void apply(const cudaLaunchAttribute& attribute, device::Launch& launch) {
+void apply(const cudaLaunchAttribute& attribute, device::LaunchShape& shape,
+           std::optional<int>& priority) {
   const cudaLaunchAttributeValue& value = attribute.val;
   switch (attribute.id) {
-    case cudaLaunchAttributeCooperative:
-      if (value.cooperative != 0) refuse(Status::kNotSupported, "a cooperative launch");
-      return;
+    case cudaLaunchAttributeCooperative: shape.cooperative = value.cooperative != 0; return;
     case cudaLaunchAttributeClusterDimension:
       if (value.clusterDim.x > 1 || value.clusterDim.y > 1 || value.clusterDim.z > 1) {
         refuse(Status::kNotSupported, "a launch with thread-block clusters");
@@ -42,10 +42,10 @@ void apply(const cudaLaunchAttribute& attribute, device::Launch& launch) {
       if (const auto percent = static_cast<int>(value.sharedMemCarveout);
           percent != cudaSharedmemCarveoutDefault) {
         check_range("the carve-out", percent, 0, 100);
-        launch.grid.carveout_percent = percent;
+        shape.carveout_percent = percent;
       }
       return;
-    case cudaLaunchAttributePriority: launch.priority = clamp_priority(value.priority); return;
+    case cudaLaunchAttributePriority: priority = clamp_priority(value.priority); return;
     // Hints and permissions, which a GPU is free to pass over.
     case cudaLaunchAttributeIgnore:
     case cudaLaunchAttributeAccessPolicyWindow:
@@ -63,14 +63,16 @@ Dim3 dim3_of(dim3 size) { return {size.x, size.y, size.z}; }
 
 void launch(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
   device::Device& device = the_device();
-  const device::LaunchShape shape{dim3_of(config.gridDim), dim3_of(config.blockDim),
-                                  config.dynamicSmemBytes};
-  device::Launch prepared = device.prepare(kernel_at(function), shape, arguments);
+  device::LaunchShape shape{dim3_of(config.gridDim), dim3_of(config.blockDim),
+                            config.dynamicSmemBytes};
+  std::optional<int> priority;
   if (config.numAttrs != 0) {
     for (const cudaLaunchAttribute& attribute : std::span(&at(config.attrs), config.numAttrs)) {
-      apply(attribute, prepared);
+      apply(attribute, shape, priority);
     }
   }
+  device::Launch prepared = device.prepare(kernel_at(function), shape, arguments);
+  prepared.priority = priority;
   device.submit(std::move(prepared), stream_of(config.stream));
   if (launches_block()) device.synchronize(stream_of(config.stream));
 }
@@ -121,6 +123,16 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {
   return call(__func__, [&] { launch({grid, block, shared_bytes, stream}, function, arguments); });
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
+                                        void** arguments, size_t shared_bytes,
+                                        cudaStream_t stream) {
+  cudaLaunchAttribute cooperative{cudaLaunchAttributeCooperative};
+  cooperative.val.cooperative = 1;
+  return call(__func__, [&] {
+    launch({grid, block, shared_bytes, stream, &cooperative, 1}, function, arguments);
+  });
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
