@@ -12,6 +12,7 @@ from typing import NamedTuple
 from accuracy.files import InputError, write_text
 from accuracy.tables import Table
 from harness import BenchError, positive
+from results.delegation.search import search as search_delegation
 from results.lab import ROOT, Lab
 from results.porple import workloads as porple
 from results.porple.search import search as search_porple
@@ -43,7 +44,11 @@ TECHNIQUES: dict[str, Technique] = {
     "quco": Quco(),
     **{name: suite.technique(suite.problems) for name, suite in SUITES.items()},
 }
-SEARCHES = {"search-quco": search_quco, "search-porple": search_porple}
+SEARCHES = {
+    "search-quco": search_quco,
+    "search-porple": search_porple,
+    "search-delegation": search_delegation,
+}
 INTERRUPTED = 130
 
 

@@ -75,8 +75,8 @@ class BackOff {
 #if __CUDA_ARCH__ >= 800
     __nanosleep(cycles / 2);
 #else
-    while (static_cast<uint32_t>(clock()) - start < cycles) {
-    }
+    // With no sleep, a fence is what parks a warp without using issue slots.
+    while (static_cast<uint32_t>(clock()) - start < cycles) Lock::fence();
 #endif
     limit_ = min(2 * limit_, most_);
   }
@@ -170,6 +170,13 @@ class LockSet {
   uint32_t needed_ = 0, held_ = 0;  // A bit for each of the keys.
 };
 
+// A section of one key may have `bool is_moot(request)`, which needs no lock and says that the
+// request would change nothing. A lane that is waiting then gives up.
+template <typename Section, typename = void>
+constexpr bool kCanBeMoot = false;
+template <typename Section>
+constexpr bool kCanBeMoot<Section, std::void_t<decltype(&Section::is_moot)>> = true;
+
 // It is both the kernel's argument and its client, with the members that the library's have.
 template <typename Section>
 struct Locking {
@@ -186,61 +193,68 @@ struct Locking {
   __device__ uint32_t count() const { return gridDim.x * blockDim.x; }
 
   __device__ void post(const Request& request) const {
-    holding(section.keys(request), [&] { section(request); });
+    holding(request, [&] { section(request); });
   }
 
   __device__ auto call(const Request& request) const {
     decltype(section(request)) reply{};
-    holding(section.keys(request), [&] { reply = section(request); });
+    holding(request, [&] { reply = section(request); });
     return reply;
   }
 
  private:
-  template <typename Keys, typename Body>
-  __device__ void holding(const Keys& keys, Body body) const {
+  template <typename Body>
+  __device__ void holding(const Request& request, Body body) const {
+    using Keys = decltype(section.keys(request));
+    const Keys keys = section.keys(request);
     if constexpr (std::extent_v<decltype(Keys::key)> == 1) {
-      holding_one(keys.key[0], body);
+      holding_one(request, keys.key[0], body);
     } else {
       LockSet<Keys> locks(table, keys);
       until_all_done(__activemask(), [&](bool is_waiting, bool is_retry) {
-        if (!is_waiting || !locks.try_acquire(is_retry)) return false;
+        if (!is_waiting || !locks.try_acquire(is_retry)) return is_waiting;
         body();
         locks.release();
-        return true;
+        return false;
       });
     }
   }
 
   // The first of the lanes that share a key takes its lock, and they run in turn.
   template <typename Body>
-  __device__ void holding_one(uint32_t key, Body body) const {
+  __device__ void holding_one(const Request& request, uint32_t key, Body body) const {
     const uint32_t lanes = __activemask(), lane = threadIdx.x % 32;
-    const uint32_t peers = table.tuning.combine ? lanes_with(lanes, key) : 1u << lane;
-    const int turn = __popc(peers & ((1u << lane) - 1));
+    uint32_t peers = table.tuning.combine ? lanes_with(lanes, key) : 1u << lane;
     const Lock lock = table[key];
     until_all_done(lanes, [&](bool is_waiting, bool is_retry) {
-      const bool tries =
-          is_waiting && turn == 0 && (!is_retry || !table.tuning.test || lock.looks_free());
-      const bool is_held = __ballot_sync(lanes, tries && lock.try_acquire()) & peers;
+      const bool looks_free = is_waiting && (!is_retry || !table.tuning.test || lock.looks_free());
+      if constexpr (kCanBeMoot<Section>) {
+        is_waiting = is_waiting && !(is_retry && section.is_moot(request));
+        peers &= __ballot_sync(lanes, is_waiting);
+      }
+      const int turn = __popc(peers & ((1u << lane) - 1));
+      const bool takes = is_waiting && turn == 0 && looks_free && lock.try_acquire();
+      const bool is_held = (__ballot_sync(lanes, takes) & peers) != 0 && is_waiting;
       for (int now = 0; __any_sync(lanes, is_held && turn >= now); ++now) {
         __syncwarp(lanes);
         if (is_held && turn == now) body();
       }
       __syncwarp(lanes);
-      if (is_held && turn == 0) lock.release();
-      return is_held;
+      if (takes) lock.release();
+      return is_waiting && !is_held;
     });
   }
 
+  // `attempt` returns whether its lane must still wait.
   template <typename Try>
   __device__ void until_all_done(uint32_t lanes, Try attempt) const {
     BackOff back_off(table.tuning.backoff);
     bool is_waiting = true;
     for (bool is_retry = false;; is_retry = true) {
-      const bool succeeded = attempt(is_waiting, is_retry);
-      is_waiting &= !succeeded;
+      const bool was_waiting = is_waiting;
+      is_waiting = attempt(is_waiting, is_retry);
       if (!__any_sync(lanes, is_waiting)) return;
-      back_off.after_try(__any_sync(lanes, succeeded));
+      back_off.after_try(__any_sync(lanes, was_waiting != is_waiting));
     }
   }
 

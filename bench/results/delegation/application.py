@@ -11,9 +11,9 @@ CONTENTIONS = ("low", "medium", "high")
 LOCKS, LOCK_FREE, DELEGATED, CLUSTER = "locks", "lock-free", "delegated", "cluster"
 
 Settings = Mapping[str, int]
-Space = Mapping[str, Sequence[int]]  # Each setting's values in order, from where a search starts.
+Space = Mapping[str, Sequence[int]]  # Each setting's values. A search starts from the first.
 
-THREADS: Space = {"threads": (256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536)}
+THREADS: Space = {"threads": (2048, *(1 << power for power in range(5, 19)))}
 _ANY_KEYS: Space = {**THREADS, "spacing": (1, 8, 32), "test": (1, 0), "backoff": (0, 1024, 8192)}
 ONE_KEY: Space = {**_ANY_KEYS, "combine": (1, 0)}
 SEVERAL_KEYS: Space = {**_ANY_KEYS, "hold": (0, 1)}
