@@ -88,6 +88,8 @@ class WordReader {
     return static_cast<int>(number);
   }
 
+  long line() const { return number_; }
+
   [[noreturn]] void fail(const std::string& what) const {
     throw std::runtime_error(path_ + ":" + std::to_string(std::max(number_, 1L)) + ": " + what);
   }
