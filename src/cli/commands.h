@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,7 @@ namespace warpwise::cli {
 
 struct RunRequest {
   device::Options options;
+  std::optional<uint64_t> last_seed;  // If --stress has a range, which begins at the options' seed.
   std::optional<std::string> json_path;
   std::optional<std::string> plan_path;
   Words nvcc_flags;

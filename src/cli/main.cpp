@@ -91,6 +91,8 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.values("--set", "KEY=VALUE", run.overrides,
                 "Override a key of its description; repeatable");
   parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
+  parser.value("--stress", "SEED|FIRST-LAST", run.stress,
+               "Look for missing fences: reorder warps, stores and loads");
   parser.value("--scheduler", "NAME|FILE.so", run.scheduler,
                "lrr, gto, two-level, wpsas or a plug-in (default: the GPU's)");
   parser.value("--threads", "N", run.threads, "Host threads (default: all available cores)");

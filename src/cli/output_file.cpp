@@ -63,6 +63,12 @@ void OutputFile::append(std::string_view bytes) {
   if (append_error_.empty() && !write_all(contents_.get(), bytes)) append_error_ = last_error();
 }
 
+void OutputFile::clear() {
+  const bool cleared =
+      ftruncate(contents_.get(), 0) == 0 && lseek(contents_.get(), 0, SEEK_SET) == 0;
+  append_error_ = cleared ? "" : last_error();
+}
+
 void OutputFile::commit() {
   if (!append_error_.empty()) cannot_write(append_error_);
   if (stream_) {

@@ -17,6 +17,9 @@ class OutputFile {
   /// Never throws: a failure is reported by commit().
   void append(std::string_view bytes);
 
+  /// Drops what has been appended.
+  void clear();
+
   /// Replaces the file by renaming. A pipe or a device is written to instead.
   void commit();
 

@@ -39,6 +39,27 @@ device::Mode mode(const std::optional<std::string>& typed) {
   fail("--mode is timing or functional, not '{}'", *typed);
 }
 
+void choose_stress(const std::string& typed, const RunArguments& arguments, RunRequest& request) {
+  if (arguments.mode == "timing" || arguments.max_waves) {
+    fail("--stress runs in functional mode, which has no clock. Drop it or {}",
+         arguments.max_waves ? "--max-waves" : "--mode timing");
+  }
+  // Every reader of JSON holds these exactly.
+  constexpr uint64_t kMaxSeed = UINT32_MAX;
+  device::Options& options = request.options;
+  options.mode = device::Mode::kFunctional;
+  const size_t dash = typed.find('-');
+  try {
+    options.stress_seed = number("--stress", typed.substr(0, dash), 0, kMaxSeed);
+    if (dash == std::string::npos) return;
+    request.last_seed =
+        number("--stress", typed.substr(dash + 1), options.stress_seed.value_or(0), kMaxSeed);
+  } catch (const Error&) {
+    fail("--stress takes a seed from 0 to {}, or a rising range such as 1-200, not '{}'", kMaxSeed,
+         typed);
+  }
+}
+
 device::CacheControl cache_control(const std::optional<std::string>& typed) {
   if (!typed || typed == "none") return device::CacheControl::kNone;
   if (typed == "all") return device::CacheControl::kAll;
@@ -149,6 +170,7 @@ RunRequest to_request(const RunArguments& arguments) {
                      .program = arguments.program};
   device::Options& options = request.options;
   options.mode = mode(arguments.mode);
+  if (arguments.stress) choose_stress(*arguments.stress, arguments, request);
   const auto threads = number("--threads", arguments.threads, 1, link::kMaxThreads);
   options.threads = threads ? static_cast<unsigned>(*threads) : link::available_cores();
   if (arguments.kernel) options.kernel_pattern = checked_pattern(*arguments.kernel);

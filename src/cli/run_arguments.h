@@ -14,6 +14,7 @@ struct RunArguments {
   std::optional<std::string> gpu;
   Words overrides;
   std::optional<std::string> mode;
+  std::optional<std::string> stress;
   std::optional<std::string> scheduler;
   std::optional<std::string> threads;
   std::optional<std::string> kernel;

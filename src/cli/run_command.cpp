@@ -91,6 +91,48 @@ int follow(Child& program, link::Listener& listener, ProgressBar& bar, Signals& 
   }
 }
 
+struct Ending {
+  int status;
+  bool interrupted;
+};
+
+Ending run_once(const device::Options& options, Command command, RunLog& log, Signals& signals) {
+  link::Listener listener(options, log);
+  command.environment = simulation_environment(listener.address());
+
+  const Clock::time_point started = Clock::now();
+  Child program(command);
+  const int interruption = follow(program, listener, log.progress_bar(), signals);
+  const std::chrono::duration<double> elapsed = Clock::now() - started;
+  return {log.finish(program.wait(), interruption, elapsed.count()), interruption != 0};
+}
+
+/// Runs the program for each seed until one fails. Only the last run is reported.
+int try_seeds(const RunRequest& request, uint64_t last, const Command& command, RunFiles& files,
+              Signals& signals) {
+  device::Options options = request.options;
+  const uint64_t first = options.stress_seed.value_or(0);
+  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  for (uint64_t seed = first;; ++seed) {
+    options.stress_seed = seed;
+    if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
+    if (files.json) files.json->clear();
+    RunLog log(options, files, request.quiet);
+    const Ending ending = run_once(options, command, log, signals);
+    if (ending.status == 0 && !ending.interrupted && seed < last) continue;
+
+    log.write_reports();
+    if (ending.interrupted) {
+      say(text("that was in seed {0}. --stress {0}-{1} goes on from there", seed, last));
+    } else if (ending.status != 0) {
+      say(text("seed {0} failed with status {1}. --stress {0} repeats it", seed, ending.status));
+    } else if (!request.quiet) {
+      say(text("every seed from {} to {} passed", first, last));
+    }
+    return ending.status;
+  }
+}
+
 int simulate(const RunRequest& request) {
   reserve_standard_streams();
   if (request.json_path && request.json_path == request.plan_path) {
@@ -99,17 +141,13 @@ int simulate(const RunRequest& request) {
   RunFiles files{open_output("--json", request.json_path, request),
                  open_output("--save-plan", request.plan_path, request)};
   Signals signals;
-  Command command = prepare_program(request, signals);
+  const Command command = prepare_program(request, signals);
+  if (request.last_seed) return try_seeds(request, *request.last_seed, command, files, signals);
 
-  RunLog log(request.options, std::move(files), request.quiet);
-  link::Listener listener(request.options, log);
-  command.environment = simulation_environment(listener.address());
-
-  const Clock::time_point started = Clock::now();
-  Child program(command);
-  const int interruption = follow(program, listener, log.progress_bar(), signals);
-  const std::chrono::duration<double> elapsed = Clock::now() - started;
-  return log.finish(program.wait(), interruption, elapsed.count());
+  RunLog log(request.options, files, request.quiet);
+  const Ending ending = run_once(request.options, command, log, signals);
+  log.write_reports();
+  return ending.status;
 }
 
 }  // namespace

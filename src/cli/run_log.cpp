@@ -28,13 +28,13 @@ std::string shown_name(std::string_view kernel) {
 
 }  // namespace
 
-RunLog::RunLog(const device::Options& options, RunFiles files, bool quiet)
+RunLog::RunLog(const device::Options& options, RunFiles& files, bool quiet)
     : quiet_(quiet),
       progress_bar_(!quiet),
       summary_(options),
       json_(options),
       orders_(options.placement.value_or(placer::Options()).orders),
-      files_(std::move(files)),
+      files_(files),
       firmware_unused_(options.firmware.has_value()) {
   if (files_.json) files_.json->append(json_.opening());
 }
@@ -187,7 +187,10 @@ int RunLog::finish(const Exit& exit, int interruption, double seconds) {
   result_.seconds = seconds;
   result_.cpu_seconds = exit.cpu_seconds;
   result_.peak_rss_bytes = exit.peak_rss_bytes;
+  return result_.exit_status;
+}
 
+void RunLog::write_reports() {
   if (!quiet_ && used_runtime_) {
     const std::optional<TerminalSize> terminal = terminal_size();
     write_stderr(summary_.render(result_, terminal ? terminal->columns : kColumnsWithoutTerminal));
@@ -197,7 +200,6 @@ int RunLog::finish(const Exit& exit, int interruption, double seconds) {
     files_.json->commit();
   }
   if (files_.plan) save_plan(*files_.plan);
-  return result_.exit_status;
 }
 
 }  // namespace warpwise::cli

@@ -24,7 +24,7 @@ struct RunFiles {
 /// status.
 class RunLog final : public link::RunObserver {
  public:
-  RunLog(const device::Options& options, RunFiles files, bool quiet);
+  RunLog(const device::Options& options, RunFiles& files, bool quiet);
 
   ProgressBar& progress_bar() { return progress_bar_; }
 
@@ -38,9 +38,11 @@ class RunLog final : public link::RunObserver {
   void aborted(std::string_view message) override;
   void library_refused(std::string_view library, std::string_view executable) override;
 
-  /// Writes the reports and returns the command's exit status. `interruption` is the signal by
-  /// which the user ended the run, or 0.
+  /// Returns the command's exit status. `interruption` is the signal by which the user ended the
+  /// run, or 0.
   int finish(const Exit& exit, int interruption, double seconds);
+  /// After `finish`: the summary, and the files.
+  void write_reports();
 
  private:
   /// Whether to print and keep a message: repeats are dropped, and so is all past a limit.
@@ -56,7 +58,7 @@ class RunLog final : public link::RunObserver {
   report::JsonReport json_;
   PlanCollector choices_;
   OrderLedger orders_;
-  RunFiles files_;
+  RunFiles& files_;
 
   report::RunResult result_;
   std::set<std::string, std::less<>> said_;

@@ -152,9 +152,9 @@ void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
   auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
-         firmware, placement] = options;
+         firmware, placement, stress_seed] = options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-          reconverge, firmware, placement);
+          reconverge, firmware, placement, stress_seed);
 }
 
 class Writer {

@@ -7,6 +7,7 @@
 #include "device/cpu_timer.h"
 #include "device/transfer.h"
 #include "exec/functional.h"
+#include "exec/stress/stress.h"
 #include "spec/occupancy.h"
 
 namespace warpwise::device {
@@ -63,7 +64,10 @@ KernelRunner::Ended KernelRunner::run_untimed(Job job) {
   const exec::Launch& grid = job.launch.grid;
   const CpuTimer timer;
   LaunchRecord record = describe(job, gpu);
-  record.result = exec::run_functional(gpu, grid, environment_of(job));
+  const std::unique_ptr<exec::Perturbation> stress =
+      options_.stress_seed ? exec::stress::make_stress(*options_.stress_seed, job.launch.number)
+                           : nullptr;
+  record.result = exec::run_functional(gpu, grid, environment_of(job), stress.get());
   record.start_ns = job.start_ns;
   record.end_ns = job.start_ns + gpu.cycles_to_ns(estimate_cycles(grid, record.result.counts, gpu));
   record.cpu_seconds = timer.seconds();

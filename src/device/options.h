@@ -33,6 +33,8 @@ struct Options {
   bool reconverge = false;  // --apply reconverge: whoever makes the device gives it that Tuner.
   std::optional<quco::Firmware> firmware;    // In place of the built-in one.
   std::optional<placer::Options> placement;  // --apply placement. It comes before the Tuner.
+
+  std::optional<uint64_t> stress_seed;  // Only in functional mode.
 };
 
 }  // namespace warpwise::device

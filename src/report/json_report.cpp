@@ -344,6 +344,7 @@ std::string JsonReport::opening() const {
   json["code_newer_than_gpu"] = device::runs_newer_code(options_.gpu);
   json["cache_control"] = name_of(options_.cache_control);
   if (options_.max_waves != 0) json["max_waves"] = options_.max_waves;
+  if (options_.stress_seed) json["stress_seed"] = *options_.stress_seed;
   return "{\n" + dump_members(json) + ",\n  \"kernels\": [";
 }
 

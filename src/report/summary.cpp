@@ -47,6 +47,9 @@ std::string heading(const device::Options& options) {
       device::runs_newer_code(gpu) ? text(" running {} code", printable(gpu.compute.target)) : "";
   const std::string product = text("warpwise: simulated {}{}, {}", printable(gpu.product), code,
                                    counted(gpu.sm.count, "SM", "SMs"));
+  if (options.stress_seed) {
+    return text("{}, functional mode, stress seed {}\n", product, *options.stress_seed);
+  }
   if (options.mode == device::Mode::kFunctional) return product + ", functional mode\n";
   return text("{} at {:g} MHz, {} scheduler\n", product, gpu.compute.clock_mhz,
               spec::plugin_label(gpu.sm.scheduler));
