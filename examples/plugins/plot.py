@@ -10,6 +10,8 @@ from typing import Any
 def figure_of(kernel: dict[str, Any], key: str) -> float:
     """A key is a path, such as memory.l1_hit_rate. A counter's own name has a dot too."""
     head, _, rest = key.partition(".")
+    if head == "counters" and rest not in kernel.get(head, {}):
+        return 0  # Another plug-in's.
     value = kernel[key] if key in kernel else figure_of(kernel[head], rest)
     if not isinstance(value, int | float):
         raise KeyError(key)

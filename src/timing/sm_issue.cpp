@@ -131,7 +131,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   if (op.kind == OpKind::kSpecial) context.cycle = now_ - launch_of(slot).ready;
   issuing_ = &slot;
   if (exec::execute(op, lanes, warp, context)) {
-    subcores_[slot.subcore].scheduler().yield(slot.slot);
+    subcores_[slot.subcore].yield(slot.slot);
   }
 
   switch (op.kind) {

@@ -29,6 +29,16 @@ class Subcore {
     scheduler_->leave(slot);
   }
 
+  /// The warp spins. No order of warps is fair by itself, since the memory system may have room
+  /// only at moments that favour spinners. So those that stay ready through many yields go first.
+  void yield(unsigned slot) {
+    constexpr uint32_t kPatience = 8;
+    scheduler_->yield(slot);
+    if (++yields_ % kPatience != 0) return;
+    overdue_ = ready_at_last_look_;
+    ready_at_last_look_ = ready_;
+  }
+
   /// Nothing can issue before this.
   Cycle next_event() const { return next_event_; }
   /// Something outside the sub-core may have made room from `when` on.
@@ -79,13 +89,17 @@ class Subcore {
       next_event_ = std::min(next, sleepers_.earliest());
       return {kNobody, 0, 0};
     }
-    const unsigned slot = scheduler_->pick(eligible);
+    const SlotMask overdue = eligible & overdue_;
+    const unsigned slot = scheduler_->pick(overdue != 0 ? overdue : eligible);
     if (slot == Scheduler::kIdle) [[unlikely]] {
+      overdue_ = 0;
       for (const unsigned port : SetBits(open_ports_)) ++passed_[port];
       next_event_ = issue_free_ = now + 1;
       return {kNobody, 0, 0};
     }
     ready_ &= ~slot_bit(slot);
+    ready_at_last_look_ &= ready_;
+    overdue_ &= ready_;
     const Port port = ports_[slot];
     wanted_[port] &= ~slot_bit(slot);
     if (eligible == slot_bit(slot)) open_ports_ = 0;
@@ -104,6 +118,9 @@ class Subcore {
   Cycle next_event_ = kNever;
   Cycle issue_free_ = 0;
   SlotMask ready_ = 0;
+  SlotMask ready_at_last_look_ = 0;  // And ever since.
+  SlotMask overdue_ = 0;
+  uint32_t yields_ = 0;
   std::unique_ptr<Scheduler> scheduler_;
   std::array<Cycle, spec::kPipeCount> pipe_free_{};
   std::array<SlotMask, kPortCount> wanted_{};

@@ -50,7 +50,7 @@ def test_the_output_is_the_same(under_each, command):
 
 def test_every_wait_ends_soon(under_each):
     results = under_each("tests/plugins/waits.cu")
-    assert {result.stdout for result in results.values()} == {"ok\n" * 11}
+    assert {result.stdout for result in results.values()} == {"ok\n" * 17}
     for launches in zip(*(result.report["kernels"] for result in results.values()), strict=True):
         cycles = dict(zip(results, (launch["cycles"] for launch in launches), strict=True))
         assert max(cycles.values()) <= BOUND * min(cycles.values()), (launches[0]["name"], cycles)

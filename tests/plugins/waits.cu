@@ -70,6 +70,24 @@ __global__ void flag(State* global, unsigned* sink) {
   if (threadIdx.x % 32 == 0) atomicAdd(const_cast<unsigned*>(&global->count), 1);
 }
 
+/// Each lane polls a line of its own, so the memory system is always full. The producer needs it too.
+template <unsigned kProducer>
+__global__ void crowded_flags(State* global, unsigned* sink) {
+  volatile unsigned* flag = sink + (1 + threadIdx.x % 32) * 32;
+  unsigned noise = threadIdx.x;
+  if (threadIdx.x / 32 == kProducer) {
+    for (int round = 0; round < 3; ++round) noise += flag[1 + noise % 2];
+    __threadfence();
+    *flag = 1;
+  }
+  while (*flag == 0) {
+#pragma unroll 1
+    for (unsigned step = 0; step < gridDim.x; ++step) noise = noise * noise + step;
+  }
+  *sink = noise;
+  if (threadIdx.x % 32 == 0) atomicAdd(const_cast<unsigned*>(&global->count), 1);
+}
+
 /// Each block waits for the one that started after it. All of them are resident.
 __global__ void later_block_first(State* global, unsigned* sink) {
   while (global->turn != gridDim.x - 1 - blockIdx.x) {
@@ -84,8 +102,8 @@ __global__ void later_block_first(State* global, unsigned* sink) {
 
 void run(void (*kernel)(State*, unsigned*), unsigned blocks, unsigned warps) {
   State* state = nullptr;
-  cudaMallocManaged(&state, 1024);
-  cudaMemset(state, 0, 1024);
+  cudaMallocManaged(&state, 8192);
+  cudaMemset(state, 0, 8192);
   kernel<<<blocks, warps * 32>>>(state, reinterpret_cast<unsigned*>(state) + 128);
   const bool right = cudaDeviceSynchronize() == cudaSuccess && state->count == blocks * warps;
   std::puts(right ? "ok" : "WRONG");
@@ -96,6 +114,10 @@ int main() {
                       lock<kSpin, true>, lock<kBackOff, true>, lock<kTicket, true>, flag<0, 1>,
                       flag<kWarps - 1, 1>, flag<0, 64>, flag<kWarps - 1, 64>}) {
     run(kernel, 1, kWarps);
+  }
+  for (const unsigned warps : {10, 18, 29}) {
+    run(crowded_flags<9>, 1, warps);
+    run(crowded_flags<6>, 1, warps);
   }
   run(later_block_first, 12, 8);
 }

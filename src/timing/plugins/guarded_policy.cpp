@@ -3,7 +3,7 @@
 namespace warpwise::timing {
 
 std::string GuardedPolicy::where(const plugin::Access& access) const {
-  return text("for set {} of {}, in cycle {}", access.set, cache_, access.now);
+  return text("for set {} of {}, in cycle {} of the whole run", access.set, cache_, access.now);
 }
 
 void GuardedPolicy::reset(uint32_t sets) {

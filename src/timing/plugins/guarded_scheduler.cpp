@@ -11,7 +11,7 @@ constexpr uint32_t kMaxIdlePicks = 1'000'000;
 }  // namespace
 
 std::string GuardedScheduler::where() const {
-  return text("on SM {}, sub-core {}, in cycle {}", sm_, index_, subcore_.now());
+  return text("on SM {}, sub-core {}, in cycle {} of the whole run", sm_, index_, subcore_.now());
 }
 
 unsigned GuardedScheduler::pick(SlotMask eligible) {
@@ -34,7 +34,7 @@ void GuardedScheduler::refuse_pick(unsigned slot, SlotMask eligible) const {
       slot == kIdle ? text("returned kIdle {} times in a row", kMaxIdlePicks)
                     : text("picked slot {}, {}", slot,
                            holds_warp ? "whose warp is not ready" : "which holds no warp");
-  fail("{} {}, {}. pick() must return a slot of `eligible`, which had {}", chosen_.title, deed,
+  fail("{} {}, {}. pick() must return a slot of `eligible`, which had the slots {{{}}}", chosen_.title, deed,
        where(), slots);
 }
 

@@ -26,9 +26,15 @@ class TwoLevel final : public Scheduler {
     return turns_.take(choices);
   }
 
-  void arrive(unsigned slot) override { demote(slot); }
+  void arrive(unsigned slot) override {
+    spinners_ &= ~slot_bit(slot);
+    demote(slot);
+  }
   void leave(unsigned slot) override { demote(slot); }
-  void yield(unsigned slot) override { demote(slot); }
+  void yield(unsigned slot) override {
+    spinners_ |= slot_bit(slot);
+    demote(slot);
+  }
   void stalled(unsigned slot, plugin::Stall /*stall*/) override { demote(slot); }
 
  private:
@@ -41,7 +47,8 @@ class TwoLevel final : public Scheduler {
       waiting &= ~slot_bit(slot);
       active_ |= slot_bit(slot);
       moves_.make_youngest(slot);
-      last_promotion_ = now;
+      // Spinners come and go all the time, which is no sign that others get their turn.
+      if ((spinners_ & slot_bit(slot)) == 0) last_promotion_ = now;
       ++promotions_;
     }
   }
@@ -59,6 +66,7 @@ class TwoLevel final : public Scheduler {
   uint64_t& promotions_;
   uint64_t& idle_cycles_;
   SlotMask active_ = 0;
+  SlotMask spinners_ = 0;  // They have spun at some time.
   plugin::Cycle last_promotion_ = 0;
   AgeOrder moves_;  // Into the set, or out of it.
   RoundRobin turns_;
