@@ -8,8 +8,8 @@ JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PYTEST := .deps/venv/bin/python -m pytest tests
 NO_TESTS_COLLECTED := 5
-RESULTS := results-reconvergence results-quco results-porple results-wps
-SEARCHES := search-quco search-porple
+RESULTS := results-reconvergence results-quco results-porple results-wps results-delegation
+SEARCHES := search-quco search-porple search-delegation
 RESULTS_OPTIONS = --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/results --jobs $(JOBS)
 
 export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
@@ -83,6 +83,9 @@ search-quco: all ## Simulate every tile and slot count, and record the best; res
 	$(PYTHON) bench/results $@ $(RESULTS_OPTIONS) $(ARGS)
 
 search-porple: all ## Simulate every legal placement, and record its cycles; resumes; takes ARGS
+	$(PYTHON) bench/results $@ $(RESULTS_OPTIONS) $(ARGS)
+
+search-delegation: all ## Tune the baselines of delegation, and record their settings; resumes; takes ARGS
 	$(PYTHON) bench/results $@ $(RESULTS_OPTIONS) $(ARGS)
 
 setup: ## Install under .deps what the build needs and this machine lacks

@@ -24,6 +24,8 @@ void __real___cudaRegisterFunction(void**, const char*, char*, const char*, int,
 cudaError_t __real___cudaGetKernel(cudaKernel_t*, const void*);
 cudaError_t __real___cudaLaunchKernel(cudaKernel_t, dim3, dim3, void**, size_t, cudaStream_t);
 cudaError_t __real_cudaLaunchKernel(const void*, dim3, dim3, void**, size_t, cudaStream_t);
+cudaError_t __real_cudaLaunchCooperativeKernel(const void*, dim3, dim3, void**, size_t,
+                                               cudaStream_t);
 cudaError_t __real_cudaLaunchKernelExC(const cudaLaunchConfig_t*, const void*, void**);
 }
 
@@ -174,6 +176,15 @@ cudaError_t __wrap_cudaLaunchKernel(const void* function, dim3 grid, dim3 block,
                                     size_t shared_bytes, cudaStream_t stream) {
   return capture::timed(function, {grid, block, shared_bytes, stream}, [&] {
     return __real_cudaLaunchKernel(function, grid, block, arguments, shared_bytes, stream);
+  });
+}
+
+cudaError_t __wrap_cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
+                                               void** arguments, size_t shared_bytes,
+                                               cudaStream_t stream) {
+  return capture::timed(function, {grid, block, shared_bytes, stream}, [&] {
+    return __real_cudaLaunchCooperativeKernel(function, grid, block, arguments, shared_bytes,
+                                              stream);
   });
 }
 

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from accuracy.files import InputError, write_text
 from accuracy.tables import Table
 from harness import BenchError, positive
+from results.delegation import workloads as delegation
 from results.delegation.search import search as search_delegation
+from results.delegation.technique import Delegation
 from results.lab import ROOT, Lab
 from results.porple import workloads as porple
 from results.porple.search import search as search_porple
@@ -38,6 +40,7 @@ class Suite(NamedTuple):
 SUITES = {
     "porple": Suite(Porple, porple.all_problems(), porple.is_held_out),
     "wps": Suite(Wps, wps.all_problems(), wps.is_held_out),
+    "delegation": Suite(Delegation, delegation.all_problems(), lambda _: False),
 }
 TECHNIQUES: dict[str, Technique] = {
     "reconvergence": Reconvergence(),
@@ -77,7 +80,7 @@ def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--only",
         type=_pattern,
         metavar="REGEX",
-        help="only where `WORKLOAD INPUT GPU` has a match; for a search, porple or wps",
+        help="only where `WORKLOAD INPUT GPU` has a match; for a search, porple, wps or delegation",
     )
     parser.add_argument(
         "--again", action="store_true", help="search also where a winner is recorded"
@@ -89,8 +92,8 @@ def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     if options.again and options.name not in SEARCHES:
         parser.error("--again is for a search")
     if options.only and options.name not in (*SEARCHES, *SUITES):
-        parser.error("--only is for a search, porple or wps")
-    if options.no_held_out and options.name not in SUITES:
+        parser.error("--only is for a search, porple, wps or delegation")
+    if options.no_held_out and options.name not in ("porple", "wps"):
         parser.error("--no-held-out is for porple or wps")
     if options.docs and (options.only or options.no_held_out):
         parser.error("--docs needs the whole table")

@@ -2,23 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <warpwise/delegate.cuh>
 
 #include "locks.cuh"
 #include "workload.cuh"
-
-namespace warpwise {
-template <uint32_t kMost>
-struct Keys {
-  uint32_t key[kMost];
-  uint32_t count = kMost;
-};
-template <typename T>
-struct Guarded {
-  T* data;
-  uint32_t count;
-  __device__ T& operator[](uint32_t key) const { return data[key]; }
-};
-}  // namespace warpwise
 
 constexpr int kBlock = 256;
 
@@ -47,6 +34,14 @@ __global__ void __launch_bounds__(kBlock) with_locks(Locking<Section> locking, W
   locking.run(work);
 }
 
+template <typename Section, typename Work, warpwise::Transport kTransport>
+__global__ void __launch_bounds__(warpwise::kDelegationThreads)
+    delegated(warpwise::Delegation<Section, kTransport> delegation, Work work) {
+  delegation.run(work);
+}
+
+constexpr bool kIsBuiltForClusters = std::max({__CUDA_ARCH_LIST__}) >= 900;
+
 class Runner {
  public:
   // Every key of every launch is below `keys`.
@@ -57,14 +52,33 @@ class Runner {
   // `keys_in_use` is about how many distinct keys its requests have; 0 means all.
   template <typename Section, typename Work>
   void launch(const Section& section, const Work& work, uint32_t keys_in_use = 0) {
-    if (command_.variant() != "locks") throw std::runtime_error("only locks can run so far");
-    const auto kernel = with_locks<Section, Work>;
-    const Grid grid = grid_for(kernel, command_["threads"]);
-    kernel<<<grid.blocks, grid.threads>>>({section, lock_table()}, work);
-    check(cudaGetLastError());
+    if (command_.variant() == "locks") {
+      const auto kernel = with_locks<Section, Work>;
+      const Grid grid = grid_for(kernel, command_["threads"]);
+      kernel<<<grid.blocks, grid.threads>>>({section, lock_table()}, work);
+      check(cudaGetLastError());
+    } else if (command_.variant() == "delegated") {
+      delegate<warpwise::Transport::kGlobal>(section, work, keys_in_use);
+    } else if constexpr (kIsBuiltForClusters) {
+      delegate<warpwise::Transport::kCluster>(section, work, keys_in_use);
+    } else {
+      throw std::runtime_error("the variant 'cluster' needs a GPU and code of sm_90");
+    }
   }
 
  private:
+  template <warpwise::Transport kTransport, typename Section, typename Work>
+  void delegate(const Section& section, const Work& work, uint32_t keys_in_use) {
+    warpwise::DelegationOptions options;
+    options.keys = keys_in_use != 0 ? keys_in_use : keys_;
+    options.servers = command_["servers"];
+    options.client_blocks = command_["clients"];
+    options.capacity = command_["capacity"];
+    const warpwise::DelegatedLaunch launched =
+        delegator_.launch(options, delegated<Section, Work, kTransport>, section, work);
+    if (!launched) throw std::runtime_error(launched.message);
+  }
+
   LockTable lock_table() {
     const uint32_t backoff = command_["backoff"], spacing = command_["spacing"];
     if (!locks_) locks_.emplace(size_t{keys_} * spacing);
@@ -77,4 +91,5 @@ class Runner {
   const Command& command_;
   uint32_t keys_;
   std::optional<DeviceArray<uint32_t>> locks_;
+  warpwise::Delegator delegator_;
 };

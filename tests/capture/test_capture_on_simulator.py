@@ -187,6 +187,7 @@ def test_launches_are_seen_however_they_are_made(capture, tmp_path):
           f<<<1, 2048>>>();
           if (cudaGetLastError() == cudaSuccess) return 1;
           cudaLaunchKernel(f, 2, 32, nullptr);
+          cudaLaunchCooperativeKernel(f, 4, 64, nullptr);
           cudaDeviceReset();
           cudaLaunchConfig_t config{3, 32, 64};
           cudaStreamCreate(&config.stream);
@@ -198,6 +199,7 @@ def test_launches_are_seen_however_they_are_made(capture, tmp_path):
     launches = read_capture(tmp_path)["kernels/ways"][0].lines[2:]
     assert [line.split("\t")[1:5] for line in launches] == [
         ["f", "2x1x1", "32x1x1", "0"],
+        ["f", "4x1x1", "64x1x1", "0"],
         ["f", "3x1x1", "32x1x1", "64"],
     ]
 
