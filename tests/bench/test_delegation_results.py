@@ -80,7 +80,8 @@ def test_losses_and_traffic_are_reported():
 
 def test_the_descent_steps_over_a_bump_and_returns_to_earlier_settings():
     def cost(point):
-        return abs(point["a"] - 4 - 4 * point["b"]) + 9 * (point["a"] == 2) - 5 * point["b"]
+        bump = 1.5 * (point["a"] == 2)
+        return 20 + abs(point["a"] - 4 - 4 * point["b"]) + bump - 5 * point["b"]
 
     space = {"a": (1, *range(10)), "b": (0, 1)}
     assert descend(space, lambda points: list(map(cost, points))) == {"a": 8, "b": 1}

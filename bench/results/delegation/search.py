@@ -12,25 +12,38 @@ from results.lab import Lab, Outcome, Run
 from results.problem import Problem, matching
 from results.records import Journal
 
-REACH = 2  # Values on each side of the current one, so that one unlucky point stops nothing.
+LEAST_GAIN = 0.02  # Smaller ones lead across flat ground to points that are dear to simulate.
+BUMP = 0.1  # The search looks one value past a point that is no worse than this.
 DRIFT_LIMIT = 0.02  # Past it, a record is stale.
 
+Measure = Callable[[Sequence[Settings]], Sequence[int]]  # The cycles of each point.
 
-def descend(space: Space, cycles_of: Callable[[Sequence[Settings]], Sequence[int]]) -> Settings:
-    """Return a point that no change of one setting within REACH improves."""
+
+def _step(start: Settings, key: str, values: Sequence[int], cycles_of: Measure) -> Settings:
+    """The best of the values near one setting's, or `start` if it gains too little."""
+
+    def cycles(point: Settings) -> int:
+        return cycles_of([point])[0]
+
+    def further(side: Sequence[int]) -> list[Settings]:
+        near = [{**start, key: value} for value in side[:2]]
+        is_flat = near and 1 - LEAST_GAIN <= cycles(near[0]) / cycles(start) <= 1 + BUMP
+        return list(near if is_flat else near[:1])
+
+    below = sorted({value for value in values if value < start[key]}, reverse=True)
+    above = sorted({value for value in values if value > start[key]})
+    cycles_of([start, *({**start, key: value} for value in below[:1] + above[:1])])  # At once.
+    best = min([start, *further(below), *further(above)], key=cycles)
+    return best if cycles(best) < (1 - LEAST_GAIN) * cycles(start) else start
+
+
+def descend(space: Space, cycles_of: Measure) -> Settings:
     best: Settings = {key: values[0] for key, values in space.items()}
     while True:
         before = best
         for key, values in space.items():
-            ladder = sorted(set(values))
-            while True:
-                place = ladder.index(best[key])
-                near = ladder[max(place - REACH, 0) : place + REACH + 1]
-                points = [best, *({**best, key: value} for value in near if value != best[key])]
-                cycles = cycles_of(points)
-                if min(cycles) == cycles[0]:
-                    break
-                best = points[cycles.index(min(cycles))]
+            while (better := _step(best, key, values, cycles_of)) != best:
+                best = better
         if best == before:
             return best
 
@@ -72,6 +85,7 @@ class Search:
         earlier = [each for each in self._journal.of(problem) if each["build"] == build]
         done: dict[str, int] = earlier[0]["cycles"] if earlier else {}  # By their arguments.
         checksums: set[str] = set()
+        seen: list[Settings] = []
 
         def record(run: Run, outcome: Outcome) -> None:
             checksums.add(outcome.checksum)
@@ -81,12 +95,15 @@ class Search:
             self._journal.replace(problem, [{"build": build, "cycles": done}])
 
         def cycles_of(points: Sequence[Settings]) -> list[int]:
+            seen.extend(point for point in points if point not in seen)
             runs = [self._run(problem, variant, point) for point in points]
-            self._lab.simulate((run for run in runs if " ".join(run.arguments) not in done), record)
+            if left := [run for run in runs if " ".join(run.arguments) not in done]:
+                self._lab.simulate(left, record)
             return [done[" ".join(run.arguments)] for run in runs]
 
-        best = descend(APPLICATIONS[problem.workload].baselines[variant], cycles_of)
-        return Winner(best, cycles_of([best])[0], len(done))
+        descend(APPLICATIONS[problem.workload].baselines[variant], cycles_of)
+        best = min(seen, key=lambda point: cycles_of([point])[0])
+        return Winner(best, cycles_of([best])[0], len(seen))
 
 
 def search(lab: Lab, folder: Path, only: re.Pattern[str] | None, again: bool) -> None:
