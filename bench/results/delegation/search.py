@@ -78,7 +78,9 @@ class Search:
         if winner is None or set(winner.settings) != set(space):
             return None
         (outcome,) = self._lab.simulate([self._run(problem, variant, winner.settings)]).values()
-        return winner if abs(outcome.cycles - winner.cycles) <= DRIFT_LIMIT * winner.cycles else None
+        return (
+            winner if abs(outcome.cycles - winner.cycles) <= DRIFT_LIMIT * winner.cycles else None
+        )
 
     def _tune(self, problem: Problem, variant: str) -> Winner:
         build = self._lab.fingerprint(self._run(problem, variant, {}).build)
