@@ -10,6 +10,7 @@ from results.delegation.application import (
     THREADS,
     Application,
 )
+from results.delegation.mesh_flow import MAX_FLOW, REFINE
 from results.problem import Problem
 
 _OWN = (
@@ -41,7 +42,7 @@ _OWN = (
         {LOCKS: ONE_KEY, LOCK_FREE: THREADS},
     ),
 )
-APPLICATIONS = {application.name: application for application in _OWN}
+APPLICATIONS = {application.name: application for application in (*_OWN, REFINE, MAX_FLOW)}
 
 
 def all_problems() -> list[Problem]:
