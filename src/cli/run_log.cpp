@@ -8,6 +8,7 @@
 #include "cli/program.h"
 #include "report/format.h"
 #include "report/placement_text.h"
+#include "spec/plugins.h"
 
 namespace warpwise::cli {
 namespace {
@@ -35,7 +36,10 @@ RunLog::RunLog(const device::Options& options, RunFiles& files, bool quiet)
       json_(options),
       orders_(options.placement.value_or(placer::Options()).orders),
       files_(files),
-      firmware_unused_(options.firmware.has_value()) {
+      firmware_unused_(options.firmware.has_value()),
+      has_plugin_(spec::is_library(options.gpu.sm.scheduler) ||
+                  spec::is_library(options.gpu.l1.policy) ||
+                  spec::is_library(options.gpu.l2.policy)) {
   if (files_.json) files_.json->append(json_.opening());
 }
 
@@ -140,7 +144,8 @@ void RunLog::explain_ending(const Exit& exit, int interruption) {
   }
   if (exit.signal != 0) {
     result_.status = report::RunStatus::kKilled;
-    say(text("the program was killed by signal {} ({})", exit.signal, strsignal(exit.signal)));
+    say(text("the program was killed by signal {} ({}){}", exit.signal, strsignal(exit.signal),
+             has_plugin_ ? ". A plug-in runs in its process, and may be the cause" : ""));
   }
   if (cannot_run_) {
     result_.status = report::RunStatus::kStopped;

@@ -67,6 +67,7 @@ class RunLog final : public link::RunObserver {
   uint64_t launches_ = 0;
   std::string unfinished_;  // How far the running launch has come, if it has said.
   bool firmware_unused_;    // The user gave some, and it has had no request yet.
+  bool has_plugin_;
   bool used_runtime_ = false;
   bool cannot_run_ = false;
 };

@@ -125,6 +125,11 @@ def test_showing_a_description_loads_nothing(warpwise):
     assert "no scheduler 'fifo'" in warpwise("gpus", "h100", "--set", "sm.scheduler=fifo").stderr
 
 
+def test_a_crash_points_at_the_plug_in(traffic, wayward):
+    result = traffic("--scheduler", wayward, "--set", "scheduler.wayward.fault=crash")
+    assert "killed by signal 6 (Aborted). A plug-in runs in its process" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("fault", "message"),
     [

@@ -3,6 +3,7 @@
 #include <warpwise/plugin/scheduler.h>
 
 #include <bit>
+#include <cstdlib>
 #include <stdexcept>
 #include <string_view>
 
@@ -29,6 +30,7 @@ class Wayward final : public Scheduler {
     if (fault_ == "unready" && unready != 0) return std::countr_zero(unready);
     if (fault_ == "beyond") return 99;
     if (fault_ == "idle") return kIdle;
+    if (fault_ == "crash") std::abort();
     if (fault_ == "number") throw 7;
     const unsigned slot =
         (next_ + std::countr_zero(std::rotr(eligible, static_cast<int>(next_)))) % kMaxSlots;
