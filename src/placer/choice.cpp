@@ -73,7 +73,7 @@ Placement search(Policy policy, const Model& model, const Placement* incumbent, 
                                                       : branch_and_bound(model);
   record.effort.search_nodes = found.nodes;
   record.searched_cycles = found.cycles;
-  const Placement original = model.space().original();
+  Placement original = model.space().original();
   if (!model.fits(found.placement)) return original;
   Placement best = without_idle_moves(found.placement, model);
   for (const Placement* known : {incumbent, &original}) {

@@ -46,10 +46,10 @@ TEST_CASE("what lanes bring from different paths is irregular") {
     CHECK(pattern_after(start + "@%p0 bra L; mov.u32 %r0, 1; L:") == expected);
     const std::string step =
         "add.u32 %r0, %r0, 1; setp.lt.u32 %p1, %r0, " + bound + "; @%p1 bra L;";
-    CHECK(pattern_after(start + "L:" + step) == expected);
+    CHECK(pattern_after(text("{}L:{}", start, step)) == expected);
     // The lanes that are still in a loop agree on its counter.
     const passes::KernelArrays inside = arrays_of(
-        start + "@%p0 ret; L: mad.wide.u32 %rd0, %r0, 4, %a0; ld.u32 %r9, [%rd0];" + step);
+        text("{}@%p0 ret; L: mad.wide.u32 %rd0, %r0, 4, %a0; ld.u32 %r9, [%rd0];{}", start, step));
     CHECK(inside.sites[0].pattern == passes::AccessPattern::kUniform);
   }
 }

@@ -122,7 +122,7 @@ TEST_CASE("pointers are followed through local memory") {
   CHECK(outcome_of(spill + use) == "arg1:w");
   for (const char* spoil : {"st.u8 [%rd1+13], 1;", "red.add.u32 [%rd1+8], 4;",
                             "mad.wide.u32 %rd3, %t, 8, %rd1; st.u64 [%rd3], %a2;"}) {
-    check_contains(outcome_of(spill + spoil + use), "unknown origin");
+    check_contains(outcome_of(text("{}{}{}", spill, spoil, use)), "unknown origin");
   }
 }
 

@@ -73,6 +73,7 @@ double Parameters::gpu_number(std::string_view key) {
   }
   if (const auto found = gpu_numbers_.find(key); found != gpu_numbers_.end()) return found->second;
   std::vector<std::string> names;
+  names.reserve(gpu_numbers_.size());
   for (const auto& [name, value] : gpu_numbers_) names.push_back(name);
   fail("[{}] asks for '{}', which is no numeric key of a description; the nearest is '{}'", table_,
        key, spec::nearest(key, names));

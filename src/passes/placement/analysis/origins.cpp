@@ -20,10 +20,6 @@ constexpr uint64_t kMaxHarmlessMask = 255;
 /// A place in local or parameter memory is its variable's number, above its offset.
 constexpr unsigned kOffsetBits = 32;
 
-const ptx::Operand& element_of(const ptx::Operand& data, size_t index) {
-  return index < data.elements.size() ? data.elements[index] : data;
-}
-
 /// Any other address in that space is at an unknown place.
 Origin within(const Origin& origin, FixedRoot root) {
   return origin.mapped(
@@ -259,7 +255,7 @@ class OriginFinder {
     const ptx::Operand& data = step.instruction->operands[1 - use.operand];
     const unsigned bytes = size_of(step.type);
     for (uint32_t index = 0; index < use.bytes / bytes; ++index) {
-      const ptx::Operand& element = element_of(data, index);
+      const ptx::Operand& element = index < data.elements.size() ? data.elements[index] : data;
       if (use.writes) {
         store(step, address, bytes, value_of(element));
       } else {

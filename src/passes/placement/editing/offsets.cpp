@@ -125,7 +125,7 @@ bool Offsets::has_plain_sources(const ptx::Instruction& instruction) const {
 }
 
 Operand Offsets::of(const Operand& value, const Frame& frame, const Emitter& out) {
-  const Operand number = low_word(static_cast<int64_t>(value.value) >> frame.shift);
+  Operand number = low_word(static_cast<int64_t>(value.value) >> frame.shift);
   if (value.kind == Kind::kInteger && !frame.array) return number;
   if (value.kind == Kind::kName && frame.array &&
       value.name == kernel_.arrays[*frame.array].variable) {

@@ -1,5 +1,6 @@
 #include "passes/placement/editing/shared_copy.h"
 
+#include <utility>
 #include <vector>
 
 #include "base/bits.h"
