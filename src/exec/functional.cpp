@@ -140,8 +140,9 @@ class FunctionalRun {
         continue;
       }
       if (op.kind == OpKind::kSleep) slept_ += sleep_cycles(op, lanes, warp, grid_);
-      if (perturbed()) context_.perturbation->prepare(op);
+      const bool pauses = perturbed() && context_.perturbation->prepare(op, warp);
       if (execute(op, lanes, warp, context_)) return true;
+      if (pauses) break;
     }
     return false;
   }

@@ -26,8 +26,8 @@ class Perturbation {
   virtual std::span<const Step> begin_turn(const Block& block) = 0;
   virtual void note_spin(const Warp& warp) = 0;
 
-  /// Comes before each operation but arithmetic.
-  virtual void prepare(const lower::Op& op) = 0;
+  /// Comes before each operation but arithmetic. Returns whether the warp is to stop after it.
+  virtual bool prepare(const lower::Op& op, const Warp& warp) = 0;
   /// Performs a checked access to global memory. Returns whether it changes memory.
   virtual bool access(const Transfer& transfer, std::span<const LineGroup> groups) = 0;
 

@@ -113,9 +113,16 @@ def test_scans_copies_the_heap_printf_and_mapped_memory_work(warpwise, compile_c
     assert result.stdout.splitlines() == [*lines[:3], "ok", *lines[3:]] * 8
 
 
-@pytest.mark.parametrize("name", ["cooperation", "locks", "pipelines"])
+@pytest.mark.parametrize("name", ["cooperation", "grids", "locks", "pipelines"])
 def test_correct_programs_print_what_they_do_in_a_plain_run(warpwise, compile_cuda, name):
     program = compile_cuda(FOLDER.parent / "programs" / f"{name}.cu")
     plain = warpwise.run("--mode", "functional", program)
     result = warpwise.run("--quiet", "--stress", "1-2", program)
     assert (result.status, result.stderr, result.stdout) == (0, "", plain.stdout * 2)
+
+
+def test_textures_and_surfaces_work(warpwise, compile_cuda):
+    flags = ("--extended-lambda", "-std=c++17", "-Wno-deprecated-declarations")
+    program = compile_cuda(FOLDER.parent / "cuda" / "texture_objects.cu", *flags)
+    result = warpwise.run("--stress", "1-2", program, "surfaces")
+    assert (result.status, result.stdout) == (0, "")

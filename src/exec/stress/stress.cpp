@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <queue>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -15,6 +13,8 @@ namespace {
 
 using lower::OpKind;
 
+constexpr uint32_t kLongestDelayLog = 9;
+
 /// How hard one launch is stressed in each way. No one setting finds every bug, so the seed
 /// chooses. Lengths are logarithms, for Dice::length, and times are in rounds.
 struct Temper {
@@ -22,9 +22,11 @@ struct Temper {
       : quantum(dice.between(2, 8)),
         hold(dice.between(4, 9)),
         turns_per_hold(16U << dice.below(5)),
-        delay(dice.between(5, 9)),
+        delay(dice.between(5, kLongestDelayLog)),
         late_quarters(dice.between(2, 4)),
-        stale_quarters(dice.between(2, 4)) {}
+        stale_quarters(dice.between(2, 4)),
+        staggers(dice.one_in(2)),
+        pauses(!dice.one_in(3)) {}
 
   uint32_t quantum;
   uint32_t hold;
@@ -32,6 +34,8 @@ struct Temper {
   uint32_t delay;
   uint32_t late_quarters;   // Of the stores.
   uint32_t stale_quarters;  // Of the lines.
+  bool staggers;            // Blocks and warps start far apart. Some races need them close.
+  bool pauses;              // Warps are held back just after they synchronise.
 };
 
 /// A spinning warp rests for up to 2^this rounds, since its polls cost the host and change nothing.
@@ -44,7 +48,7 @@ class Stress final : public Perturbation {
   explicit Stress(uint64_t seed) : dice_(seed), temper_(dice_) {}
 
   void begin_round(std::span<Block*> resident) override {
-    drain_until(++round_);
+    drain(late_at(++round_));
     dice_.shuffle(resident);
   }
 
@@ -67,12 +71,9 @@ class Stress final : public Perturbation {
     return steps_;
   }
 
-  void note_spin(const Warp& warp) override {
-    uint64_t& until = current_->warp_held_until[warp.index];
-    until = std::max(until, round_ + dice_.length(kLongestRestLog));
-  }
+  void note_spin(const Warp& warp) override { hold(warp, kLongestRestLog); }
 
-  void prepare(const lower::Op& op) override {
+  bool prepare(const lower::Op& op, const Warp& warp) override {
     // These reach memory directly. They must find the block's stores there, and the block theirs.
     // malloc and free also hand memory from one thread to another.
     const bool copies_in_bulk = op.kind == OpKind::kBulkCopy || op.kind == OpKind::kTensorCopy;
@@ -83,6 +84,7 @@ class Stress final : public Perturbation {
                         (calls && op.mode_as<lower::Service>() != lower::Service::kPrintf);
     if (op.access.releases || reads) current_->view->release();
     if (op.access.acquires || writes) current_->view->acquire();
+    return perhaps_pause(op, warp);
   }
 
   bool access(const Transfer& transfer, std::span<const LineGroup> groups) override {
@@ -100,7 +102,7 @@ class Stress final : public Perturbation {
   }
 
   void settle() override {
-    drain_until(UINT64_MAX);
+    for (size_t ahead = 1; ahead <= late_.size(); ++ahead) drain(late_at(round_ + ahead));
     history_.forget();
   }
 
@@ -115,28 +117,42 @@ class Stress final : public Perturbation {
 
   struct LateStore {
     uint64_t due;
-    uint64_t serial;
     uint64_t line_address;
     std::shared_ptr<BlockView> view;
-
-    bool operator>(const LateStore& other) const {
-      return std::tie(due, serial) > std::tie(other.due, other.serial);
-    }
   };
 
   /// A new block's view is as old as the launch, as if its SM had fetched every line then.
   void start(const Block& block, Resident& resident) {
     resident.index = block.index;
     resident.view = std::make_shared<BlockView>(history_, dice_.bits(), temper_.stale_quarters);
-    resident.held_until = perhaps_hold(2);
+    resident.held_until = temper_.staggers ? perhaps_hold(2) : 0;
     resident.view_expires = std::max(round_, resident.held_until) + kViewLifetime;
     for (size_t warp = 0; warp < block.warps.size(); ++warp) {
-      resident.warp_held_until[warp] = perhaps_hold(4);
+      resident.warp_held_until[warp] = temper_.staggers ? perhaps_hold(2) : 0;
     }
   }
 
   uint64_t perhaps_hold(uint32_t odds) {
     return dice_.one_in(odds) ? round_ + dice_.length(temper_.hold) : 0;
+  }
+
+  void hold(const Warp& warp, uint32_t longest_log) {
+    uint64_t& until = current_->warp_held_until[warp.index];
+    until = std::max(until, round_ + dice_.length(longest_log));
+  }
+
+  /// Races open between the steps of a protocol. An operation pauses the less often the more it
+  /// has, so that the rare ones get the attention and a contended lock stays quick.
+  bool perhaps_pause(const lower::Op& op, const Warp& warp) {
+    const bool signals = op.access.strong && !op.polls();
+    if (!temper_.pauses || !(signals || op.kind == OpKind::kAtomic || op.kind == OpKind::kFence)) {
+      return false;
+    }
+    uint32_t& pauses = pauses_[&op];
+    if (!dice_.one_in(2 + pauses / 4)) return false;
+    ++pauses;
+    hold(warp, temper_.hold);
+    return true;
   }
 
   void store(const Transfer& transfer, const LineGroup& group) {
@@ -147,13 +163,14 @@ class Stress final : public Perturbation {
     const uint64_t address = line_address_of(transfer, group);
     current_->view->store(transfer, group, due);
     if (prompt) return current_->view->drain(address, round_);
-    late_.push({due, serials_++, address, current_->view});
+    late_at(due).push_back({due, address, current_->view});
   }
 
-  void drain_until(uint64_t round) {
-    for (; !late_.empty() && late_.top().due <= round; late_.pop()) {
-      late_.top().view->drain(late_.top().line_address, late_.top().due);
-    }
+  std::vector<LateStore>& late_at(uint64_t round) { return late_[round % late_.size()]; }
+
+  static void drain(std::vector<LateStore>& stores) {
+    for (const LateStore& store : stores) store.view->drain(store.line_address, store.due);
+    stores.clear();
   }
 
   Dice dice_;
@@ -161,12 +178,12 @@ class Stress final : public Perturbation {
   uint64_t round_ = 0;
 
   History history_;
-  std::priority_queue<LateStore, std::vector<LateStore>, std::greater<>> late_;
-  uint64_t serials_ = 0;
+  std::array<std::vector<LateStore>, 1U << kLongestDelayLog> late_;  // By round, in a ring.
 
   std::unordered_map<const Block*, Resident> residents_;
   Resident* current_ = nullptr;
   std::vector<Step> steps_;
+  std::unordered_map<const lower::Op*, uint32_t> pauses_;
 };
 
 }  // namespace
