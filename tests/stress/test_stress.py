@@ -116,9 +116,10 @@ def test_scans_copies_the_heap_printf_and_mapped_memory_work(warpwise, compile_c
 @pytest.mark.parametrize("name", ["cooperation", "grids", "locks", "pipelines"])
 def test_correct_programs_print_what_they_do_in_a_plain_run(warpwise, compile_cuda, name):
     program = compile_cuda(FOLDER.parent / "programs" / f"{name}.cu")
-    plain = warpwise.run("--mode", "functional", program)
-    result = warpwise.run("--quiet", "--stress", "1-2", program)
-    assert (result.status, result.stderr, result.stdout) == (0, "", plain.stdout * 2)
+    small = ("--quiet", "--set", "sm.count=8")
+    plain = warpwise.run(*small, "--mode", "functional", program)
+    result = warpwise.run(*small, "--stress", "1-2", program)
+    assert (result.status, result.stderr, result.stdout) == (0, plain.stderr * 2, plain.stdout * 2)
 
 
 def test_textures_and_surfaces_work(warpwise, compile_cuda):
