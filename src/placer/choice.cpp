@@ -73,8 +73,8 @@ Placement search(Policy policy, const Model& model, const Placement* incumbent, 
                                                       : branch_and_bound(model);
   record.effort.search_nodes = found.nodes;
   record.searched_cycles = found.cycles;
-  Placement original = model.space().original();
-  if (!model.fits(found.placement)) return original;
+  const Placement original = model.space().original();
+  if (!model.fits(found.placement)) return model.space().original();
   Placement best = without_idle_moves(found.placement, model);
   for (const Placement* known : {incumbent, &original}) {
     if (known != nullptr && model.fits(*known) &&
