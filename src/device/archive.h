@@ -144,10 +144,10 @@ void members(auto& archive, MaybeConst<placer::Options> auto& options) {
 }
 
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
-  auto& [name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-         result, cpu, tuning, quco, placement] = record;
-  archive(name, grid, block, registers, origin, shared, occupancy, limiter, stream, start, end,
-          result, cpu, tuning, quco, placement);
+  auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
+         end, result, cpu, tuning, quco, placement] = record;
+  archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
+          end, result, cpu, tuning, quco, placement);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {

@@ -26,6 +26,10 @@ std::optional<uint32_t> carveout_of(const Kernel& kernel, std::optional<uint32_t
   return kernel.fallback_carveout_percent ? kernel.fallback_carveout_percent : of_device;
 }
 
+void add_carveout(LaunchShape& shape, const Kernel& kernel, std::optional<uint32_t> of_device) {
+  if (!shape.carveout_percent) shape.carveout_percent = carveout_of(kernel, of_device);
+}
+
 std::optional<uint32_t> checked_carveout(std::optional<uint32_t> percent) {
   if (percent > 100U) refuse(Status::kInvalidValue, "a carve-out is from 0 to 100 percent");
   return percent;
@@ -193,6 +197,25 @@ uint32_t Device::blocks_per_sm(const Symbol& symbol, uint32_t threads,
                                carveout_of(found, state_->carveout_percent), gpu());
 }
 
+void Device::set_cluster_settings(const Symbol& symbol, const ClusterSettings& settings) {
+  const auto lock = state_->enter();
+  state_->kernel(symbol).cluster = settings;
+}
+
+uint64_t Device::max_active_clusters(const Symbol& symbol, LaunchShape shape) {
+  const auto lock = state_->enter();
+  const Kernel& found = state_->kernel(symbol);
+  add_carveout(shape, found, state_->carveout_percent);
+  return device::max_active_clusters(found, shape, gpu());
+}
+
+uint32_t Device::max_cluster_size(const Symbol& symbol, LaunchShape shape) {
+  const auto lock = state_->enter();
+  const Kernel& found = state_->kernel(symbol);
+  add_carveout(shape, found, state_->carveout_percent);
+  return device::max_cluster_size(found, shape, gpu());
+}
+
 void Device::configure_queues(const Symbol& symbol, quco::Request& request,
                               quco::Configuration& configuration) {
   const auto lock = state_->enter();
@@ -205,8 +228,8 @@ void Device::configure_queues(const Symbol& symbol, quco::Request& request,
 Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* const* arguments) {
   const auto lock = state_->enter();
   Kernel& found = state_->kernel(symbol);
-  if (!shape.carveout_percent)
-    shape.carveout_percent = carveout_of(found, state_->carveout_percent);
+  add_carveout(shape, found, state_->carveout_percent);
+  shape.cluster = cluster_for(found, shape.cluster, gpu());
   check_launch(found, shape, gpu());
   if (!found.lacking.empty()) warn(std::exchange(found.lacking, {}));
   Launch launch{std::make_shared<const Kernel>(found), symbol.module};
@@ -218,6 +241,7 @@ Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* cons
   grid.registers = registers_for(found, static_cast<uint32_t>(shape.block.count()), gpu());
   grid.stack_bytes = static_cast<uint32_t>(state_->limit(Limit::kStackBytes));
   grid.carveout_percent = shape.carveout_percent;
+  grid.cluster = shape.cluster;
   grid.cooperative = shape.cooperative;
   grid.parameters = pack(found, arguments);
   launch.quco = state_->quco_port.take(symbol);

@@ -136,6 +136,9 @@ class __attribute__((visibility("default"))) Device {
   uint32_t max_threads_per_block(const Symbol& symbol);
   uint32_t max_dynamic_shared_bytes(const Symbol& symbol);
   uint32_t blocks_per_sm(const Symbol& symbol, uint32_t threads, uint64_t dynamic_shared_bytes);
+  void set_cluster_settings(const Symbol& symbol, const ClusterSettings& settings);
+  uint64_t max_active_clusters(const Symbol& symbol, LaunchShape shape);
+  uint32_t max_cluster_size(const Symbol& symbol, LaunchShape shape);
 
   /// Has the QuCo unit configure this thread's next launch of the kernel, which pays for its time.
   /// Fills in the request's `work`. A Refusal still leaves the unit's answer in `configuration`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "device/clusters.h"
 #include "device/status.h"
 #include "lower/program.h"
 #include "spec/occupancy.h"
@@ -75,14 +76,11 @@ void check_resources(const Kernel& kernel, const LaunchShape& shape, const spec:
 }
 
 void check_resident_together(const Kernel& kernel, const LaunchShape& shape, const spec::Gpu& gpu) {
-  const uint64_t per_sm = blocks_per_sm(kernel, static_cast<uint32_t>(shape.block.count()),
-                                        shape.dynamic_shared_bytes, shape.carveout_percent, gpu);
-  if (shape.grid.count() > per_sm * gpu.sm.count) {
-    refuse(Status::kCooperativeLaunchTooLarge,
-           "{} has {} blocks in a cooperative launch, and the {} holds {} at once: {} on each of "
-           "{} SMs",
-           kernel.name, shape.grid.count(), gpu.name, per_sm * gpu.sm.count, per_sm, gpu.sm.count);
-  }
+  const uint64_t most = resident_blocks(kernel, shape, gpu);
+  if (shape.grid.count() <= most) return;
+  refuse(Status::kCooperativeLaunchTooLarge,
+         "{} has {} blocks in a cooperative launch, and the {} holds {} at once on its {} SMs",
+         kernel.name, shape.grid.count(), gpu.name, most, gpu.sm.count);
 }
 
 }  // namespace
@@ -124,11 +122,9 @@ uint32_t blocks_per_sm(const Kernel& kernel, uint32_t threads, uint64_t dynamic_
 }
 
 void check_launch(const Kernel& kernel, const LaunchShape& shape, const spec::Gpu& gpu) {
-  if (kernel.needs_cluster) {
-    refuse(Status::kNotSupported, "{} needs thread-block clusters", kernel.name);
-  }
   check_dimensions(kernel, shape, gpu);
   check_resources(kernel, shape, gpu);
+  check_cluster_fits(kernel, shape, gpu);
   if (shape.cooperative) check_resident_together(kernel, shape, gpu);
 }
 

@@ -18,6 +18,14 @@ namespace warpwise::device {
 
 enum class ModuleId : uint64_t {};
 
+/// The attributes of a kernel that are about clusters.
+struct ClusterSettings {
+  Dim3 required{0, 0, 0};
+  bool must_be_given = false;
+  bool may_be_unportable = false;
+  int policy = 0;  // It changes nothing.
+};
+
 /// A kernel that is ready to launch.
 struct Kernel {
   std::string name;  // Demangled.
@@ -28,15 +36,19 @@ struct Kernel {
   uint32_t registers = 0;
   std::string_view registers_from;  // As in LaunchRecord.
 
-  std::optional<uint64_t> max_threads;  // __launch_bounds__
-  std::optional<Dim3> required_block;   // .reqntid
-  bool needs_cluster = false;
+  std::optional<uint64_t> max_threads;         // __launch_bounds__
+  std::optional<Dim3> required_block;          // .reqntid
+  bool needs_cluster = false;                  // .explicitcluster
+  bool grid_counts_clusters = false;           // .blocksareclusters
+  std::optional<Dim3> compiled_cluster;        // __cluster_dims__
+  std::optional<uint32_t> max_cluster_blocks;  // __launch_bounds__
   std::string lacking;  // A warning of instructions that the GPU has not, until it is given.
 
   // What the program has set.
   std::optional<uint32_t> max_dynamic_shared_bytes;
   std::optional<uint32_t> preferred_carveout_percent;
   std::optional<uint32_t> fallback_carveout_percent;  // From its cache configuration.
+  ClusterSettings cluster;
 };
 
 struct LaunchShape {
@@ -45,6 +57,7 @@ struct LaunchShape {
   uint64_t dynamic_shared_bytes = 0;
   std::optional<uint32_t> carveout_percent;  // In place of the kernel's.
   bool cooperative = false;
+  std::optional<Dim3> cluster;
 };
 
 inline Dim3 max_grid(const spec::Gpu& gpu) {

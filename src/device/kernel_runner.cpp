@@ -26,6 +26,7 @@ LaunchRecord describe(const KernelRunner::Job& job, const spec::Gpu& gpu) {
   record.stream = launch.stream;
   record.grid = grid.grid;
   record.block = grid.block;
+  record.cluster = grid.cluster;
   record.registers = grid.registers;
   record.registers_from = launch.kernel->registers_from;
   record.shared_bytes = uint64_t{grid.program->static_shared_bytes} + grid.dynamic_shared_bytes;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "device/clusters.h"
 #include "device/kernel.h"
 #include "exec/launch.h"
 #include "quco/record.h"
@@ -41,9 +42,12 @@ inline exec::Launch with_code_of(const Kernel& kernel, exec::Launch grid, const 
 
 /// How many blocks of `grid` the GPU holds at once if they run `kernel`. 0 if none fits.
 inline uint64_t wave_blocks(const Kernel& kernel, const exec::Launch& grid, const spec::Gpu& gpu) {
-  return uint64_t{gpu.sm.count} * blocks_per_sm(kernel, static_cast<uint32_t>(grid.block.count()),
-                                                grid.dynamic_shared_bytes, grid.carveout_percent,
-                                                gpu);
+  return resident_blocks(kernel,
+                         {.block = grid.block,
+                          .dynamic_shared_bytes = grid.dynamic_shared_bytes,
+                          .carveout_percent = grid.carveout_percent,
+                          .cluster = grid.cluster},
+                         gpu);
 }
 
 }  // namespace warpwise::device

@@ -37,12 +37,6 @@ std::optional<Dim3> dimensions(const ptx::Function& function, std::string_view d
   return Dim3{at(0), at(1), at(2)};
 }
 
-/// A block is a cluster of one, so only larger ones, or a size left to the launch, are beyond us.
-bool needs_cluster(const ptx::Function& function) {
-  const std::optional<Dim3> size = dimensions(function, "reqnctapercluster");
-  return size ? size->count() > 1 : function.directive("explicitcluster") != nullptr;
-}
-
 /// So that ptxas spends no time on them. Debug data refers to their labels, and keeps them.
 void empty_other_kernels(ptx::Module& module, std::string_view kept) {
   if (module.is_debug()) return;
@@ -87,6 +81,7 @@ void Module::reset() {
     kernel.max_dynamic_shared_bytes.reset();
     kernel.preferred_carveout_percent.reset();
     kernel.fallback_carveout_percent.reset();
+    kernel.cluster = {};
   }
 }
 
@@ -155,7 +150,10 @@ Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   kernel.constant_bytes = constant_bytes_;
   if (const auto bounds = dimensions(function, "maxntid")) kernel.max_threads = bounds->count();
   kernel.required_block = dimensions(function, "reqntid");
-  kernel.needs_cluster = needs_cluster(function);
+  kernel.needs_cluster = function.directive("explicitcluster") != nullptr;
+  kernel.grid_counts_clusters = function.directive("blocksareclusters") != nullptr;
+  kernel.compiled_cluster = dimensions(function, "reqnctapercluster");
+  if (const auto most = dimensions(function, "maxclusterrank")) kernel.max_cluster_blocks = most->x;
   lower_into(kernel, code_.ptx, function, find_resources(kernel, function, ptxas));
   kernel.lacking = lacking_warning(code_.ptx, function, gpu_);
   return kernel;

@@ -17,6 +17,7 @@ struct LaunchRecord {
   std::string name;  // Demangled.
   Dim3 grid;
   Dim3 block;
+  std::optional<Dim3> cluster;
   uint32_t registers = 0;
   std::string registers_from;  // "cubin", "ptxas" or "allocator".
   uint64_t shared_bytes = 0;   // Static and dynamic.

@@ -93,8 +93,9 @@ placer::Placer& Device::State::placer_for(const Launch& launch) {
 void Device::State::place(KernelRunner::Job& job) {
   const CpuTimer timer;
   const exec::Launch& grid = job.launch.grid;
-  if (grid.cooperative) {
-    job.placement = {.left_alone = "the launch is cooperative"};
+  if (grid.cooperative || grid.cluster) {
+    job.placement = {.left_alone =
+                         grid.cluster ? "the launch has clusters" : "the launch is cooperative"};
     return;
   }
   const std::vector<const void*> arguments = arguments_of(grid);

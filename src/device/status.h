@@ -40,6 +40,7 @@ enum class Status : uint16_t {
   kCooperativeLaunchTooLarge = 720,
   kNotPermitted = 800,
   kNotSupported = 801,
+  kInvalidClusterSize = 912,
 };
 
 /// A call failed as it would on a GPU, and the program can go on. Any other Error means that the

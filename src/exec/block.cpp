@@ -1,6 +1,7 @@
 #include "exec/block.h"
 
 #include <cstring>
+#include <utility>
 
 namespace warpwise::exec {
 namespace {
@@ -9,8 +10,14 @@ uint32_t first_bits(uint64_t count) { return count >= 32 ? ~0U : (1U << count) -
 
 }  // namespace
 
-void Block::start(const Grid& grid, uint64_t number, const Seat& place) {
-  index = grid.launch.grid.at(number);
+void Block::start(const Grid& grid, uint64_t number, const Seat& place,
+                  std::shared_ptr<Cluster> with) {
+  index = grid.block_index(number);
+  rank = with ? static_cast<uint32_t>(number % grid.cluster.count()) : 0;
+  shared_base = grid.shared_base(rank);
+  cluster = std::move(with);
+  if (!cluster && grid.program.has_cluster_barrier) cluster = std::make_shared<Cluster>(1, false);
+  if (cluster) cluster->blocks[rank] = this;
   seat = place;
   live = runnable = first_bits(grid.warps_per_block);
   released = suspended = woken = resizing = 0;
@@ -27,13 +34,14 @@ void Block::start(const Grid& grid, uint64_t number, const Seat& place) {
   for (uint32_t each = 0; each < warps.size(); ++each) {
     Warp& warp = warps[each];
     warp.paths.start(first_bits(grid.launch.block.count() - uint64_t{each} * kWarpSize));
-    warp.registers = {seat.state + each * register_bytes, grid.constants()};
+    warp.registers = {seat.state + each * register_bytes, grid.constants(rank)};
     warp.block = this;
     warp.index = each;
     warp.local = seat.stack + size_t{each} * kWarpSize * grid.local_bytes;
     warp.spin = {};
     warp.suspended = warp.woken = warp.copies_in_flight = 0;
     warp.awaited = 0;
+    warp.cluster_arrived = warp.cluster_passed = warp.cluster_waiting = 0;
     warp.owned_registers = round_up(grid.launch.registers, lower::kRegisterStep);
   }
 }

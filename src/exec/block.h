@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "alu/registers.h"
+#include "exec/cluster/cluster.h"
 #include "exec/grid.h"
 #include "exec/paths.h"
 
@@ -36,10 +38,13 @@ struct Warp {
   SpinRecord spin;
 
   LaneMask suspended = 0;         // In mbarrier.try_wait.
-  LaneMask woken = 0;             // Those of them that may go on.
+  LaneMask woken = 0;             // Those of them, or at the cluster's barrier, that may go on.
   uint64_t awaited = 0;           // A filter of the mbarriers that they wait for.
   uint32_t copies_in_flight = 0;  // Only with a clock.
   uint32_t owned_registers = 0;   // For each thread, as setmaxnreg sees them.
+  LaneMask cluster_arrived = 0;   // In the current phase of the cluster's barrier.
+  LaneMask cluster_passed = 0;    // Their phase has ended, and they have yet to wait for it.
+  LaneMask cluster_waiting = 0;
 
   WarpMask bit() const { return WarpMask{1} << index; }
 };
@@ -65,13 +70,17 @@ struct Block {
   static constexpr unsigned kBarriers = 16;
 
   /// Begins block `number` of the grid. A block can be started again and again.
-  void start(const Grid& grid, uint64_t number, const Seat& place);
+  void start(const Grid& grid, uint64_t number, const Seat& place,
+             std::shared_ptr<Cluster> with = nullptr);
 
   bool finished() const { return live == 0; }
 
   Dim3 index;
   Seat seat;
   std::byte* shared = nullptr;
+  uint32_t shared_base = 0;  // The shared address of its first byte.
+  uint32_t rank = 0;
+  std::shared_ptr<Cluster> cluster;  // Null if neither the launch nor the program needs one.
   std::vector<Warp> warps;
   WarpMask live = 0;
   WarpMask runnable = 0;

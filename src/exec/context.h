@@ -6,6 +6,7 @@
 #include "exec/async/bulk_copy.h"
 #include "exec/async/in_flight.h"
 #include "exec/block.h"
+#include "exec/cluster/message.h"
 #include "exec/launch_result.h"
 #include "exec/memory/footprint.h"
 #include "exec/memory/store_buffer.h"
@@ -31,6 +32,7 @@ struct Context {
   /// What the last operation began, for the timing model to take.
   std::vector<BulkJob> bulk_jobs;
   std::vector<Signal> signals;
+  std::vector<Message> messages;
   BulkCopy bulk_copy;  // Scratch, which keeps its room.
 
   uint64_t cycle = 0;           // Since the launch began.

@@ -66,6 +66,9 @@ void read_special(const Op& op, LaneMask lanes, Warp& warp, const Context& conte
     case Special::kBlockX: return broadcast(block.index.x);
     case Special::kBlockY: return broadcast(block.index.y);
     case Special::kBlockZ: return broadcast(block.index.z);
+    case Special::kClusterX: return broadcast(block.index.x / context.grid.cluster.x);
+    case Special::kClusterY: return broadcast(block.index.y / context.grid.cluster.y);
+    case Special::kClusterZ: return broadcast(block.index.z / context.grid.cluster.z);
     case Special::kLane: return copy(kLaneNumbers);
     case Special::kWarp: return broadcast(block.seat.first_warp + warp.index);
     case Special::kSm: return broadcast(block.seat.sm);
@@ -135,6 +138,7 @@ void transfer_control(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid
     case OpKind::kReturn: return paths.leave_call(lanes);
     case OpKind::kExit: return exit_lanes(lanes, warp, grid);
     case OpKind::kBarrier: return arrive_at_barrier(lanes, warp, grid);
+    case OpKind::kClusterBarrier: return use_cluster_barrier(op, lanes, warp, grid);
     case OpKind::kCollective: return arrive_at_collective(op, lanes, warp, grid);
     case OpKind::kJoin: return paths.join(op.target);
     case OpKind::kWait: return wait_to_reconverge(op, warp, grid);
@@ -164,11 +168,14 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
     case OpKind::kTextureInfo: inspect_texture(op, lanes, warp, context.grid); break;
     case OpKind::kAlloca: grow_stack(op, lanes, warp, context.grid); break;
     // A plain load polls too, if a fence keeps the compiler from hoisting it.
-    case OpKind::kFence: paths.note_poll(); break;
+    case OpKind::kFence:
+      if (op.mode_as<lower::Fence>() != lower::Fence::kCluster) paths.note_poll();
+      break;
     case OpKind::kSleep: paths.note_sleep(); break;
     case OpKind::kCopy: copy_to_shared(op, lanes, warp, context); break;
     case OpKind::kBulkCopy: copy_in_bulk(op, lanes, warp, context); break;
     case OpKind::kTensorCopy: copy_tensor(op, lanes, warp, context); break;
+    case OpKind::kPeerCopy: copy_to_peer(op, lanes, warp, context); break;
     case OpKind::kMbarrier: use_mbarrier(op, lanes, warp, context); return false;
     case OpKind::kCopyGroup:  // Copies move their data as they start, so it only takes time.
     case OpKind::kHint: break;

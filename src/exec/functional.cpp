@@ -29,8 +29,7 @@ class FunctionalRun {
  public:
   FunctionalRun(const Grid& grid, Perturbation* perturbation)
       : grid_(grid),
-        capacity_(std::min(grid.launch.grid.count(),
-                           uint64_t{grid.gpu.sm.count} * grid.occupancy.blocks_per_sm)),
+        capacity_(std::min(grid.launch.grid.count(), grid.wave_blocks)),
         state_(capacity_ * grid.state_bytes()),
         stacks_(capacity_ * grid.stack_bytes()),
         watch_(grid),
@@ -59,22 +58,31 @@ class FunctionalRun {
  private:
   bool perturbed() const { return context_.perturbation != nullptr; }
 
+  /// A cluster's blocks start together.
   void admit(uint64_t wanted) {
-    while (resident_.size() < std::min(wanted, capacity_) && started_ < grid_.launch.grid.count()) {
-      if (idle_.empty()) {
-        const size_t index = blocks_.size();
-        Block& block = *blocks_.emplace_back(std::make_unique<Block>());
-        block.seat.first_warp =
-            static_cast<uint32_t>(index / grid_.gpu.sm.count) * grid_.warps_per_block;
-        block.seat.state = state_.data() + index * grid_.state_bytes();
-        block.seat.stack = stacks_.data() + index * grid_.stack_bytes();
-        idle_.push_back(&block);
-      }
-      Block& block = *resident_.emplace_back(idle_.back());
-      idle_.pop_back();
-      block.seat.sm = static_cast<uint32_t>(started_ % grid_.gpu.sm.count);
-      block.start(grid_, started_++, block.seat);
+    const uint32_t together = grid_.launch.cluster_blocks();
+    while (resident_.size() < wanted && resident_.size() + together <= capacity_ &&
+           started_ < grid_.launch.grid.count()) {
+      const auto cluster =
+          grid_.launch.cluster ? std::make_shared<Cluster>(together, false) : nullptr;
+      for (uint32_t rank = 0; rank < together; ++rank) start_block(cluster);
     }
+  }
+
+  void start_block(const std::shared_ptr<Cluster>& cluster) {
+    if (idle_.empty()) {
+      const size_t index = blocks_.size();
+      Block& block = *blocks_.emplace_back(std::make_unique<Block>());
+      block.seat.first_warp =
+          static_cast<uint32_t>(index / grid_.gpu.sm.count) * grid_.warps_per_block;
+      block.seat.state = state_.data() + index * grid_.state_bytes();
+      block.seat.stack = stacks_.data() + index * grid_.stack_bytes();
+      idle_.push_back(&block);
+    }
+    Block& block = *resident_.emplace_back(idle_.back());
+    idle_.pop_back();
+    block.seat.sm = static_cast<uint32_t>(started_ % grid_.gpu.sm.count);
+    block.start(grid_, started_++, block.seat, cluster);
   }
 
   void run_round() {

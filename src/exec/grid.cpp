@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "spec/clusters.h"
 
 namespace warpwise::exec {
 namespace {
@@ -40,11 +41,16 @@ Grid::Grid(const spec::Gpu& description, const Launch& source, const Environment
       shared_bytes(std::max(static_cast<uint32_t>(occupancy.shared_bytes_per_block),
                             program.dynamic_shared_offset + source.dynamic_shared_bytes)),
       local_bytes(local_bytes_of(source)),
+      cluster(source.cluster.value_or(Dim3{})),
+      wave_blocks(spec::resident_blocks(gpu, occupancy.blocks_per_sm, source.cluster_blocks())),
       parameters_(source.parameters),
-      constants_(program.constant_bytes / sizeof(Row)),
+      constants_(program.constant_bytes / sizeof(Row) * cluster.count()),
       thread_indices_(warps_per_block) {
   if (occupancy.blocks_per_sm == 0) {
     fail("a block of {} does not fit on an SM: too few {}", program.name, occupancy.limiter);
+  }
+  if (wave_blocks == 0) {
+    fail("a cluster of {} blocks of {} does not fit in a GPC", cluster.count(), program.name);
   }
   parameters_.resize(round_up(program.parameter_bytes, 16));
   for (uint32_t thread = 0; thread < launch.block.count(); ++thread) {
@@ -54,9 +60,25 @@ Grid::Grid(const spec::Gpu& description, const Launch& source, const Environment
           dimension_of(index, dimension);
     }
   }
+  for (uint32_t rank = 0; rank < cluster.count(); ++rank) fill_constants(rank);
+}
+
+Dim3 Grid::clusters() const {
+  return {launch.grid.x / cluster.x, launch.grid.y / cluster.y, launch.grid.z / cluster.z};
+}
+
+Dim3 Grid::block_index(uint64_t number) const {
+  if (!launch.cluster) return launch.grid.at(number);
+  const Dim3 outer = clusters().at(number / cluster.count());
+  const Dim3 inner = cluster.at(number % cluster.count());
+  return {outer.x * cluster.x + inner.x, outer.y * cluster.y + inner.y,
+          outer.z * cluster.z + inner.z};
+}
+
+void Grid::fill_constants(uint32_t rank) {
   for (const auto& [constant, offset] : program.constants) {
-    const uint64_t value = value_of(constant);
-    std::byte* const lanes = constants() + offset;
+    const uint64_t value = value_of(constant, rank);
+    std::byte* const lanes = constants(rank) + offset;
     if (constant.register_class == alu::RegisterClass::kWide) {
       std::fill_n(reinterpret_cast<uint64_t*>(lanes), kWarpSize, value);
     } else {
@@ -65,12 +87,19 @@ Grid::Grid(const spec::Gpu& description, const Launch& source, const Environment
   }
 }
 
-uint64_t Grid::value_of(const lower::Constant& constant) const {
+uint64_t Grid::value_of(const lower::Constant& constant, uint32_t rank) const {
   using Source = lower::Constant::Source;
   switch (constant.source) {
     case Source::kLiteral: return constant.value;
     case Source::kBlockSize: return dimension_of(launch.block, constant.value);
     case Source::kGridSize: return dimension_of(launch.grid, constant.value);
+    case Source::kClusterSize:
+      return constant.value < 3 ? dimension_of(cluster, constant.value) : cluster.count();
+    case Source::kClusterCount: return dimension_of(clusters(), constant.value);
+    case Source::kPlaceInCluster:
+      return constant.value < 3 ? dimension_of(cluster.at(rank), constant.value) : rank;
+    case Source::kHasClusters: return launch.cluster ? kAllLanes : 0;
+    case Source::kSharedAddress: return constant.value + shared_base(rank);
     case Source::kDynamicShared: return constant.value + launch.dynamic_shared_bytes;
     case Source::kSmCount: return gpu.sm.count;
     case Source::kWarpsPerSm: return gpu.sm.max_warps;

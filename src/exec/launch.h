@@ -27,6 +27,11 @@ struct Launch {
   int priority = 0;                          // Its stream's: blocks of a lower number go first.
   bool cooperative = false;                  // All its blocks start together.
   uint64_t workspace = 0;  // The address of a cooperative grid's barrier, in %envreg1 and %envreg2.
+  std::optional<Dim3> cluster;  // In blocks. It divides the grid.
+
+  uint32_t cluster_blocks() const {
+    return static_cast<uint32_t>(cluster.value_or(Dim3{}).count());
+  }
 };
 
 /// What a running kernel needs from the device around it. The calls come from one thread at a time,

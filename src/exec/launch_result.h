@@ -55,6 +55,8 @@ struct Counts {
   uint64_t shared_bank_conflicts = 0;
   uint64_t local_requests = 0;
   uint64_t constant_requests = 0;
+  uint64_t remote_shared_requests = 0;  // To other blocks of the cluster.
+  uint64_t remote_shared_bytes = 0;
   // The part of the first two that a pass added to steer the warp.
   uint64_t steering_warp_instructions = 0;
   uint64_t steering_thread_instructions = 0;
@@ -77,6 +79,8 @@ struct Counts {
     shared_bank_conflicts += more.shared_bank_conflicts;
     local_requests += more.local_requests;
     constant_requests += more.constant_requests;
+    remote_shared_requests += more.remote_shared_requests;
+    remote_shared_bytes += more.remote_shared_bytes;
     steering_warp_instructions += more.steering_warp_instructions;
     steering_thread_instructions += more.steering_thread_instructions;
     return *this;

@@ -32,7 +32,11 @@ uint64_t hash_bytes(uint64_t state, const std::byte* bytes, size_t count) {
 
 /// Suspended lanes are not blocked: they time out, and must then be seen to repeat themselves.
 bool is_stuck(const Warp& warp) {
-  const bool blocked = warp.paths.active() == 0 && warp.suspended == 0 && !warp.spin.moved_on;
+  if (const Cluster* cluster = warp.block->cluster.get(); cluster && cluster->untold != 0) {
+    return false;
+  }
+  const bool blocked =
+      warp.paths.active() == 0 && (warp.suspended | warp.woken) == 0 && !warp.spin.moved_on;
   return warp.copies_in_flight == 0 && (warp.spin.repeats || blocked);
 }
 

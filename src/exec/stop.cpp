@@ -24,6 +24,7 @@ constexpr std::string_view kSpinning = "spinning";
 std::string_view blocked_state(OpKind kind) {
   switch (kind) {
     case OpKind::kBarrier: return "waiting at a barrier";
+    case OpKind::kClusterBarrier: return "waiting at the cluster's barrier";
     case OpKind::kMbarrier: return "waiting at an mbarrier";
     case OpKind::kSetRegisters: return "waiting in setmaxnreg for registers";
     default: return "waiting for other lanes";

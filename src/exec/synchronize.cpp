@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "exec/cluster/barrier.h"
 #include "exec/collectives.h"
 #include "exec/stop.h"
 
@@ -118,12 +119,15 @@ void settle(Warp& warp, const Grid& grid) {
     block.live &= ~warp.bit();
     block.spare_registers += warp.owned_registers;
     grant_registers(block, grid);
+    if (block.live == 0 && block.cluster) check_cluster_can_run(*block.cluster, grid);
     if ((block.live & ~block.runnable) == 0) return;
     for (NamedBarrier& barrier : block.barriers) {
       if (barrier.waiting != 0) open_if_complete(block, barrier, grid);
     }
   }
   if (block.runnable == 0 && block.suspended == 0) {
+    if (block.cluster && waits_in_cluster(block))
+      return check_cluster_can_run(*block.cluster, grid);
     throw stop_with_warps(Outcome::kDeadlock,
                           "deadlock: every thread of a block waits for another that cannot come",
                           grid, std::array{&block});
@@ -152,6 +156,17 @@ void arrive_at_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& 
   settle(warp, grid);
 }
 
+void use_cluster_barrier(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+  if (op.mode_as<lower::ClusterBarrier>() == lower::ClusterBarrier::kArrive) {
+    arrive_in_cluster(lanes, warp, grid);
+    return warp.paths.advance();
+  }
+  const LaneMask early = wait_in_cluster(lanes, warp);
+  if (early == 0) return warp.paths.advance();
+  warp.paths.block(early);
+  settle(warp, grid);
+}
+
 void wait_to_reconverge(const Op& op, Warp& warp, const Grid& grid) {
   warp.paths.wait(op.target, op.mode);
   settle(warp, grid);
@@ -177,6 +192,7 @@ void suspend_lanes(LaneMask lanes, Warp& warp, const Grid& grid) {
 
 void exit_lanes(LaneMask lanes, Warp& warp, const Grid& grid) {
   warp.paths.exit(lanes);
+  if (warp.block->cluster) leave_cluster(warp);
   warp.spin.moved_on = true;
   settle(warp, grid);
 }

@@ -9,6 +9,7 @@ namespace warpwise::exec {
 
 void arrive_at_barrier(LaneMask lanes, Warp& warp, const Grid& grid);
 void arrive_at_collective(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid);
+void use_cluster_barrier(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid);
 void wait_to_reconverge(const lower::Op& op, Warp& warp, const Grid& grid);
 void set_registers(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid);
 /// Until a phase of an mbarrier ends, or they time out.

@@ -47,6 +47,8 @@ Address resolve(Builder& builder, const ptx::Operand& operand, Space space) {
   }
   address.access.displacement = static_cast<int32_t>(displacement);
   address.access.space = space;
+  address.access.in_cluster =
+      space == Space::kShared && builder.instruction().has("shared::cluster");
   return address;
 }
 

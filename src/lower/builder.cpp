@@ -187,10 +187,18 @@ bool Builder::is_wide_register(const ptx::Operand& operand) {
 
 Value Builder::address_of(const Symbol& memory, uint64_t offset, RegisterClass register_class) {
   const uint64_t address = memory.address + offset;
+  if (memory.space == ptx::Space::kShared) return shared_address(address, register_class);
   if (!memory.first) return factory.literal(register_class, address);
   const Value sum =
       address == 0 ? memory.first : compute("add.s32", {memory.first, factory.word(address)});
   return resize(sum, register_class);
+}
+
+Value Builder::shared_address(uint64_t offset, RegisterClass register_class) {
+  if (!context.program.maps_ranks) return factory.literal(register_class, offset);
+  return factory.constant({.source = Constant::Source::kSharedAddress,
+                           .register_class = register_class,
+                           .value = offset});
 }
 
 Instr& Builder::emit_unguarded(const Instr& instr) {

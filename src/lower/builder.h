@@ -47,6 +47,8 @@ class Builder {
   bool is_wide_register(const ptx::Operand& operand);
 
   Value address_of(const Symbol& memory, uint64_t offset, alu::RegisterClass register_class);
+  /// Of the byte at `offset` in the block's own shared memory.
+  Value shared_address(uint64_t offset, alu::RegisterClass register_class);
   Value resize(Value value, alu::RegisterClass register_class, bool sign_extend = false);
 
   Instr& emit(const Instr& instr);

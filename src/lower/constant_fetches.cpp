@@ -39,6 +39,7 @@ std::vector<Fetch> fetches_of(const Instr& instr, const InstrFactory& factory) {
     if (!source.is_constant() || source.register_class == alu::RegisterClass::kPredicate) continue;
     if (op.kind == OpKind::kAtomic && index == 2 && source == instr.sources()[1]) continue;
     const Constant& constant = factory.constants()[source.index];
+    if (constant.source == Source::kSharedAddress) continue;  // The prologue pays for the base.
     const unsigned words = source.is_wide() ? 2 : 1;
     if (constant.source == Source::kLiteral) {
       const bool is_offset = !computes && index == 0 && !source.is_wide();

@@ -157,11 +157,22 @@ void take_reduction(Modifiers& modifiers, Op& op) {
   op.access.floating = ptx::is_float(type);
 }
 
+void decode_peer_copy(Builder& builder, Modifiers& modifiers, bool reduces) {
+  modifiers.require_one_of({"shared::cluster"});
+  modifiers.require_one_of({"shared::cta"});
+  modifiers.require_one_of({"mbarrier::complete_tx::bytes"});
+  const auto address = [&](size_t index) {
+    return flat_address(builder, address_operand(builder, index), Space::kShared);
+  };
+  Instr copy = InstrFactory::make(
+      OpKind::kPeerCopy, {},
+      {address(1), address(0), address(3), builder.source(builder.operand(2), Type::kB32)});
+  if (reduces) take_reduction(modifiers, copy.op);
+  builder.emit(copy);
+}
+
 void decode_bulk_copy(Builder& builder, Modifiers& modifiers, bool reduces) {
-  if (!modifiers.take("global")) {
-    throw Unsupported{
-        text("copy between the blocks of a cluster, '{}'", builder.instruction().mnemonic)};
-  }
+  if (!modifiers.take("global")) return decode_peer_copy(builder, modifiers, reduces);
   drop_cache_hints(modifiers);
   const Value none = builder.factory.word(0);
   if (!reduces && modifiers.take("prefetch")) {
@@ -174,16 +185,21 @@ void decode_bulk_copy(Builder& builder, Modifiers& modifiers, bool reduces) {
   if (modifiers.take_space() != Space::kShared) throw Unsupported{};
   const bool loads = modifiers.require_one_of({"bulk_group", "mbarrier::complete_tx::bytes"}) == 1;
   if (loads && reduces) throw Unsupported{};
+  const bool multicast = loads && modifiers.take("multicast::cluster");
+  const ptx::Operand* const mask = multicast ? &builder.operand(4) : nullptr;
   const auto address = [&](size_t index, Space space) {
     return flat_address(builder, address_operand(builder, index), space);
   };
   Instr copy = InstrFactory::make(
       OpKind::kBulkCopy, {},
       {address(loads ? 1 : 0, Space::kGlobal), address(loads ? 0 : 1, Space::kShared),
-       loads ? address(3, Space::kShared) : none, builder.source(builder.operand(2), Type::kB32)});
+       loads ? bulk_barrier(builder, address_operand(builder, 3), mask) : none,
+       builder.source(builder.operand(2), Type::kB32)});
   copy.op.mode = static_cast<uint32_t>(loads     ? Bulk::kLoad
                                        : reduces ? Bulk::kReduce
                                                  : Bulk::kStore);
+  copy.op.access.multicast = multicast;
+  copy.op.access.in_cluster = builder.instruction().has("shared::cluster");
   if (reduces) take_reduction(modifiers, copy.op);
   builder.emit(copy);
 }
@@ -201,9 +217,6 @@ bool hands_over_registers(const KernelContext& context) {
 
 void decode_copy(Builder& builder, Modifiers& modifiers) {
   modifiers.require_one_of({"async"});
-  if (modifiers.take("multicast::cluster")) {
-    throw Unsupported{text("multicast to a cluster, '{}'", builder.instruction().mnemonic)};
-  }
   const bool bulk = modifiers.take("bulk");
   if (modifiers.take("tensor")) return decode_tensor_copy(builder, modifiers);
   if (decode_group(builder, modifiers, bulk)) return;
@@ -216,14 +229,20 @@ void decode_copy(Builder& builder, Modifiers& modifiers) {
                 mbarrier_address(builder, modifiers, 0), {}, {});
 }
 
-// One block's accesses are seen in order, so the ordering that it names needs no fence.
+// One block's accesses are seen in order, so only an ordering for the cluster needs a fence.
 void decode_mbarrier(Builder& builder, Modifiers& modifiers) {
-  modifiers.take_one_of({"relaxed", "release", "acquire"});
-  modifiers.take_one_of({"cta", "cluster"});
-  if (modifiers.take("arrive")) return decode_arrival(builder, modifiers, 0);
-  if (modifiers.take("arrive_drop")) return decode_arrival(builder, modifiers, kArrivalDrops);
-  if (modifiers.take("test_wait")) return decode_wait(builder, modifiers, Mbarrier::kTestWait);
-  if (modifiers.take("try_wait")) return decode_wait(builder, modifiers, Mbarrier::kTryWait);
+  const bool relaxed = modifiers.take_one_of({"relaxed", "release", "acquire"}) == 0U;
+  const bool orders = modifiers.take_one_of({"cta", "cluster"}) == 1U && !relaxed;
+  if (const auto arrival = modifiers.take_one_of({"arrive", "arrive_drop"})) {
+    if (orders) emit_cluster_fence(builder, {.releases = true});
+    return decode_arrival(builder, modifiers, *arrival == 0 ? 0 : kArrivalDrops);
+  }
+  if (const auto wait = modifiers.take_one_of({"test_wait", "try_wait"})) {
+    if (orders) builder.hold_guard();
+    decode_wait(builder, modifiers, *wait == 0 ? Mbarrier::kTestWait : Mbarrier::kTryWait);
+    if (orders) emit_cluster_fence(builder, {.acquires = true});
+    return;
+  }
   if (modifiers.take("pending_count")) return decode_pending_count(builder, modifiers);
 
   const auto action = static_cast<Mbarrier>(

@@ -149,6 +149,10 @@ void decode_isspacep(Builder& builder, Modifiers& modifiers) {
   } else if (space == Space::kConst) {
     begin = constant_space(builder);
     bytes = kConstantSpaceBytes;
+  } else if (space == Space::kShared && builder.context.program.maps_ranks &&
+             !builder.instruction().has("shared::cluster")) {
+    begin = builder.shared_address(kSharedWindow, alu::RegisterClass::kWide);
+    bytes = uint64_t{1} << kRankShift;
   }
   const Value offset =
       builder.compute("sub.s64", {builder.source(builder.operand(1), Type::kU64), begin});

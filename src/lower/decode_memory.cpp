@@ -131,6 +131,13 @@ void require_writable(Builder& builder, const Address& address) {
   }
 }
 
+/// st.async and red.async. Their forms with no mbarrier are for later GPUs.
+bool take_completion(Modifiers& modifiers) {
+  if (!modifiers.take("async")) return false;
+  modifiers.require_one_of({"mbarrier::complete_tx::bytes"});
+  return true;
+}
+
 }  // namespace
 
 void decode_load(Builder& builder, Modifiers& modifiers) {
@@ -160,6 +167,7 @@ void decode_store(Builder& builder, Modifiers& modifiers) {
   const Ordering ordering(modifiers);
   const Space space = modifiers.take_space();
   const Shape shape(modifiers);
+  const bool completes = take_completion(modifiers);
   modifiers.take_one_of({"wb", "cg", "cs", "wt"});
   drop_cache_hints(modifiers);
   modifiers.require_none_left();
@@ -178,6 +186,10 @@ void decode_store(Builder& builder, Modifiers& modifiers) {
   const Address address = resolve(builder, operand, space);
   require_writable(builder, address);
   emit_access(builder, make_access(OpKind::kStore, address, shape, from), ordering);
+  if (completes) {
+    emit_completion(builder, address_operand(builder, 2), space,
+                    shape.count * shape.element_bytes());
+  }
 }
 
 void decode_atomic(Builder& builder, Modifiers& modifiers) {
@@ -188,6 +200,7 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
   const std::string_view operation = operations.begin()[modifiers.require_one_of(operations)];
   const unsigned count = modifiers.take_vector_width();
   const Type type = modifiers.take_type();
+  const bool completes = builder.instruction().opcode() == "red" && take_completion(modifiers);
   modifiers.take("noftz");
   drop_cache_hints(modifiers);
   modifiers.require_none_left();
@@ -217,11 +230,14 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
     // An increment that never wraps early is an addition.
     const bool adds_one = operation == "inc" && builder.factory.literal_of(c) == ~0U;
     atomic.op.access.combines = adds_one || ptxas_combines(operation, type);
-    atomic.op.access.counts_lanes =
-        operation == "add" && space == Space::kShared && !loops_in_shared(operation, type);
+    atomic.op.access.counts_lanes = operation == "add" && space == Space::kShared &&
+                                    !address.access.in_cluster && !loops_in_shared(operation, type);
     atomic.op.access.floating = ptx::is_float(type);
     atomic.op.access.loops_in_shared = loops_in_shared(operation, type);
     emit_access(builder, atomic, ordering);
+  }
+  if (completes) {
+    emit_completion(builder, address_operand(builder, 2), space, count * ptx::size_of(type));
   }
   if (first == 0 || builder.operand(0).kind == ptx::Operand::Kind::kSink) return;
   const std::vector<Value> to = builder.results(builder.operand(0), type, count);

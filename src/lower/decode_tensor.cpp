@@ -161,22 +161,27 @@ void decode_tensor_copy(Builder& builder, Modifiers& modifiers) {
   modifiers.require_one_of({"global"});
   modifiers.take("tile");
   const unsigned policies = modifiers.take("L2::cache_hint") ? 1 : 0;
+  const bool loads = action == Bulk::kLoad;
+  const bool multicast = loads && modifiers.take("multicast::cluster");
   modifiers.require_none_left();
 
-  const bool loads = action == Bulk::kLoad;
   const bool prefetches = action == Bulk::kPrefetch;
-  builder.expect_operands((loads ? 3 : prefetches ? 1 : 2) + policies);
+  builder.expect_operands((loads ? 3 : prefetches ? 1 : 2) + (multicast ? 1 : 0) + policies);
+  const ptx::Operand* const mask = multicast ? &builder.operand(3) : nullptr;
   const ptx::Operand& tensor = address_operand(builder, loads ? 1 : 0);
   const Value none = builder.factory.word(0);
   std::vector<Value> sources = {
       flat_address(builder, tensor, Space::kGeneric),
       prefetches ? none
                  : flat_address(builder, address_operand(builder, loads ? 0 : 1), Space::kShared),
-      loads ? flat_address(builder, address_operand(builder, 2), Space::kShared) : none};
+      loads ? bulk_barrier(builder, address_operand(builder, 2), mask) : none};
   for (const Value coordinate : read_coordinates(builder, tensor, rank)) {
     sources.push_back(coordinate);
   }
-  emit_tensor_copy(builder, action, sources).op.target = *reduction;
+  Op& op = emit_tensor_copy(builder, action, sources).op;
+  op.target = *reduction;
+  op.access.multicast = multicast;
+  op.access.in_cluster = builder.instruction().has("shared::cluster");
 }
 
 void decode_prefetch(Builder& builder, Modifiers& modifiers) {

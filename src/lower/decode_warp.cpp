@@ -50,6 +50,7 @@ void emit_warp_sync(Builder& builder, Value members) {
 void decode_barrier(Builder& builder, Modifiers& modifiers) {
   if (modifiers.take("warp"))
     return emit_warp_sync(builder, members_operand(builder, modifiers, 0));
+  if (modifiers.take("cluster")) return decode_cluster_barrier(builder, modifiers);
   modifiers.take("cta");
   modifiers.take("aligned");
   auto barrier = after(Barrier::kSync, modifiers.require_one_of({"sync", "arrive", "red"}));

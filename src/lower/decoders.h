@@ -34,6 +34,18 @@ void decode_copy(Builder& builder, Modifiers& modifiers);
 void decode_mbarrier(Builder& builder, Modifiers& modifiers);
 void decode_setmaxnreg(Builder& builder, Modifiers& modifiers);
 
+// decode_cluster.cpp
+void decode_mapa(Builder& builder, Modifiers& modifiers);
+void decode_getctarank(Builder& builder, Modifiers& modifiers);
+void decode_cluster_barrier(Builder& builder, Modifiers& modifiers);
+/// The half of a barrier operation that orders memory for the cluster. It takes no issue slot.
+void emit_cluster_fence(Builder& builder, const Access& orders);
+/// A bulk load's mbarrier as a source, with the ranks in `mask` if it is a multicast.
+Value bulk_barrier(Builder& builder, const ptx::Operand& barrier, const ptx::Operand* mask);
+/// Follows the write of st.async or red.async, and reports its bytes to the mbarrier.
+void emit_completion(Builder& builder, const ptx::Operand& barrier, ptx::Space space,
+                     uint32_t bytes);
+
 // decode_tensor.cpp
 void decode_tensor_copy(Builder& builder, Modifiers& modifiers);
 void decode_tensormap(Builder& builder, Modifiers& modifiers);

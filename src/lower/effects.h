@@ -48,9 +48,11 @@ inline Effect effect_of(const Instr& instr) {
     case OpKind::kCopy:
     case OpKind::kBulkCopy:
     case OpKind::kTensorCopy:
+    case OpKind::kPeerCopy:
     case OpKind::kCopyGroup:
     case OpKind::kMbarrier:
     case OpKind::kBarrier:
+    case OpKind::kClusterBarrier:
     case OpKind::kCollective: return Effect::kMeeting;
     default: return Effect::kWall;
   }

@@ -38,6 +38,13 @@ std::vector<const ptx::Variable*> shared_variables(
   return variables;
 }
 
+bool maps_ranks(const ptx::Function* function) {
+  return std::ranges::any_of(function->body, [](const ptx::Statement& statement) {
+    const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+    return instruction != nullptr && instruction->is_any_of({"mapa", "getctarank"});
+  });
+}
+
 }  // namespace
 
 KernelContext::KernelContext(const ptx::Module& source, const ptx::Function& kernel,
@@ -50,6 +57,7 @@ KernelContext::KernelContext(const ptx::Module& source, const ptx::Function& ker
                settings.optimise && std::ranges::count(source.targets, "debug") == 0}) {
   program.name = kernel.name;
   program.target = settings.target;
+  program.maps_ranks = std::ranges::any_of(calls.functions(), maps_ranks);
   for (const auto& [number, path] : module.files) {
     file_origins_[number] = {.file = static_cast<uint32_t>(program.files.size()),
                              .in_library = ptx::is_library_header(path)};

@@ -90,6 +90,13 @@ bool RegisterBits::include(const Instr& instr) {
 
 KnownBits RegisterBits::of(Value value) const {
   if (const auto literal = factory_.literal_of(value)) return KnownBits::exactly(*literal);
+  if (value.is_constant()) {
+    const Constant& constant = factory_.constants()[value.index];
+    if (constant.source == Constant::Source::kSharedAddress) {
+      return cut_to({~constant.value & kSharedOffsetMask, constant.value & kSharedOffsetMask},
+                    value);
+    }
+  }
   const bool known = value.is_register() && value.index < bits_.size();
   return cut_to(known ? bits_[value.index] : KnownBits{}, value);
 }

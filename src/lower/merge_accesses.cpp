@@ -15,7 +15,7 @@ constexpr uint32_t kWidestAccess = 16;
 bool can_merge(const Instr& instr) {
   const Access& access = instr.op.access;
   const bool near = access.space == ptx::Space::kShared || access.space == ptx::Space::kLocal;
-  return effect_of(instr) == Effect::kAccess && near && !access.strong &&
+  return effect_of(instr) == Effect::kAccess && near && !access.strong && !access.in_cluster &&
          access.element_bytes == (access.wide_data ? 8 : 4);
 }
 

@@ -52,7 +52,7 @@ class Modifiers {
     throw Unsupported{};
   }
 
-  /// A block is its own cluster, so .shared::cluster is .shared.
+  /// .shared::cluster is .shared with more addresses: see Access::in_cluster.
   ptx::Space take_space() {
     if (take("global")) return ptx::Space::kGlobal;
     if (take_one_of({"shared", "shared::cta", "shared::cluster"})) return ptx::Space::kShared;

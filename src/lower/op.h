@@ -29,15 +29,17 @@ enum class OpKind : uint8_t {
   kReturn,
   kExit,
   kTrap,
-  kBarrier,     // [result] <- id, threads or 0, predicate       `mode` is a Barrier.
-  kCollective,  // value, predicate <- members, a, b, c          `mode` is a Collective.
-  kJoin,        // `target` is a convergence barrier, as for the next two. None has a guard.
-  kWait,        // `mode` is how many waiting lanes are enough, from 1 to 32.
+  kBarrier,         // [result] <- id, threads or 0, predicate       `mode` is a Barrier.
+  kClusterBarrier,  // `mode` is a ClusterBarrier.
+  kCollective,      // value, predicate <- members, a, b, c          `mode` is a Collective.
+  kJoin,            // `target` is a convergence barrier, as for the next two. None has a guard.
+  kWait,            // `mode` is how many waiting lanes are enough, from 1 to 32.
   kCancel,
   kCopy,  // <- global address, shared address, [CopyExtent]   `target` displaces the second.
   // <- global address, shared address, mbarrier, bytes
   kBulkCopy,      // `mode` is a Bulk, and `target` the bytes of a reduction's elements.
   kTensorCopy,    // <- tensor map, shared address, mbarrier, coordinates   `mode` is a Bulk.
+  kPeerCopy,      // <- source, destination, mbarrier, bytes   From shared memory to a cluster's.
   kCopyGroup,     // `mode` is a CopyGroup. A wait leaves `target` groups pending.
   kMbarrier,      // [state or predicate] <- address, [value]   `mode` is an Mbarrier.
   kSetRegisters,  // `mode` is a RegisterChange, to `target` for each thread.
@@ -53,6 +55,9 @@ enum class Special : uint8_t {
   kBlockX,
   kBlockY,
   kBlockZ,
+  kClusterX,
+  kClusterY,
+  kClusterZ,
   kLane,
   kWarp,
   kSm,
@@ -72,6 +77,7 @@ enum class Fence : uint8_t {
   kAcquire,  // The second half of an acquiring read, for the whole device.
   kProxy,    // Between a thread's own accesses and its bulk copies.
   kSharedProxy,
+  kCluster,  // Comes with a barrier that names the cluster. It is idle in a launch with none.
 };
 
 enum class Loop : uint8_t {
@@ -80,6 +86,8 @@ enum class Loop : uint8_t {
 };
 
 enum class Barrier : uint8_t { kSync, kArrive, kCount, kAll, kAny };
+
+enum class ClusterBarrier : uint8_t { kArrive, kWait };
 
 enum class Collective : uint8_t {
   kSync,
@@ -140,6 +148,10 @@ constexpr uint64_t kSharedWindow = 0x1F00'0000'0000;
 constexpr uint64_t kLocalWindow = 0x1F01'0000'0000;
 constexpr uint64_t kParamWindow = 0x1F02'0000'0000;
 
+/// In a program that `maps_ranks`, a shared address has its block's rank from this bit on.
+constexpr unsigned kRankShift = 24;
+constexpr uint32_t kSharedOffsetMask = (1U << kRankShift) - 1;
+
 /// .const variables lie in this many bytes at the start of device memory.
 constexpr uint64_t kConstantSpaceBytes = uint64_t{64} << 20;
 
@@ -160,8 +172,10 @@ struct Access {
   bool counts_lanes : 1 = false;  // A shared atomic that adds up the lanes of each word at once.
   bool floating : 1 = false;      // An atomic on floating-point values.
   bool loops_in_shared : 1 =
-      false;                   // An atomic that shared memory can only do by compare-and-swap.
-  bool read_only : 1 = false;  // ld.global.nc, or a texture fetch.
+      false;                    // An atomic that shared memory can only do by compare-and-swap.
+  bool read_only : 1 = false;   // ld.global.nc, or a texture fetch.
+  bool in_cluster : 1 = false;  // By a .shared::cluster address, which may be another block's.
+  bool multicast : 1 = false;  // A bulk load, whose mbarrier is wide: the upper word has the ranks.
 
   // Of a fence, or of any other operation: whether it orders global memory between blocks. Stress
   // mode does so just before the operation, so an acquire must be a later one than its read.
@@ -197,6 +211,10 @@ struct Op {
   template <typename Enum>
   Enum mode_as() const {
     return static_cast<Enum>(mode);
+  }
+
+  bool may_reach_cluster() const {
+    return access.in_cluster || access.space == ptx::Space::kGeneric;
   }
 
   /// Whether its result can change while nothing else in the thread does.

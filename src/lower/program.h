@@ -15,13 +15,19 @@ struct Parameter {
   uint32_t size = 0;
 };
 
-/// One entry of the launch's constants: the same value in every lane.
+/// One entry of the launch's constants: the same value in every lane. A few depend on the block's
+/// rank in its cluster.
 struct Constant {
   enum class Source : uint8_t {
-    kLiteral,        // `value`
-    kParameter,      // `size` bytes at offset `value` of the parameters
-    kBlockSize,      // Dimension `value` of the block
-    kGridSize,       // Dimension `value` of the grid
+    kLiteral,         // `value`
+    kParameter,       // `size` bytes at offset `value` of the parameters
+    kBlockSize,       // Dimension `value` of the block
+    kGridSize,        // Dimension `value` of the grid
+    kClusterSize,     // Dimension `value` of the cluster, in blocks. 3 is all of them.
+    kClusterCount,    // Dimension `value` of the grid, in clusters
+    kPlaceInCluster,  // The block's coordinate `value` there. 3 is its rank.
+    kHasClusters,
+    kSharedAddress,  // `value` plus where the block's shared memory lies in its cluster's
     kDynamicShared,  // `value` plus the bytes of dynamic shared memory
     kSmCount,
     kWarpsPerSm,
@@ -69,7 +75,9 @@ struct Program {
   uint32_t dynamic_shared_offset = 0;  // Counts the reserved bytes too.
   uint32_t local_bytes = 0;            // For each thread, along the deepest chain of calls.
   bool recursive = false;              // Or uses alloca: `local_bytes` is then only a start.
-  uint32_t registers = 0;              // For each thread, by our own allocation.
+  bool maps_ranks = false;  // It has mapa or getctarank, so shared addresses say whose they are.
+  bool has_cluster_barrier = false;
+  uint32_t registers = 0;  // For each thread, by our own allocation.
 
   std::vector<Op> ops;
   std::vector<Origin> origins;  // One for each operation.

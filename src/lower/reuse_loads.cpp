@@ -19,7 +19,7 @@ constexpr size_t kMaxHeldWords = 64;
 bool can_reuse(const Instr& instr) {
   const Access& access = instr.op.access;
   const bool own = access.space == ptx::Space::kShared || access.space == ptx::Space::kLocal;
-  return (own || access.read_only) && !instr.guard && access.elements == 1 &&
+  return (own || access.read_only) && !instr.guard && !access.in_cluster && access.elements == 1 &&
          access.element_bytes == (access.wide_data ? 8 : 4);
 }
 

@@ -20,9 +20,9 @@ constexpr auto kVarying = std::to_array<VaryingRow>({
     {"%ctaid.x", Special::kBlockX},
     {"%ctaid.y", Special::kBlockY},
     {"%ctaid.z", Special::kBlockZ},
-    {"%clusterid.x", Special::kBlockX},
-    {"%clusterid.y", Special::kBlockY},
-    {"%clusterid.z", Special::kBlockZ},
+    {"%clusterid.x", Special::kClusterX},
+    {"%clusterid.y", Special::kClusterY},
+    {"%clusterid.z", Special::kClusterZ},
     {"%laneid", Special::kLane},
     {"%warpid", Special::kWarp},
     {"%smid", Special::kSm},
@@ -50,25 +50,22 @@ constexpr auto kConstants = std::to_array<ConstantRow>({
     {"%nctaid.x", Source::kGridSize, 0},
     {"%nctaid.y", Source::kGridSize, 1},
     {"%nctaid.z", Source::kGridSize, 2},
-    {"%nclusterid.x", Source::kGridSize, 0},
-    {"%nclusterid.y", Source::kGridSize, 1},
-    {"%nclusterid.z", Source::kGridSize, 2},
-    {"%cluster_ctaid.x", Source::kLiteral, 0},
-    {"%cluster_ctaid.y", Source::kLiteral, 0},
-    {"%cluster_ctaid.z", Source::kLiteral, 0},
-    {"%cluster_nctaid.x", Source::kLiteral, 1},
-    {"%cluster_nctaid.y", Source::kLiteral, 1},
-    {"%cluster_nctaid.z", Source::kLiteral, 1},
-    {"%cluster_ctarank", Source::kLiteral, 0},
-    {"%cluster_nctarank", Source::kLiteral, 1},
+    {"%nclusterid.x", Source::kClusterCount, 0},
+    {"%nclusterid.y", Source::kClusterCount, 1},
+    {"%nclusterid.z", Source::kClusterCount, 2},
+    {"%cluster_ctaid.x", Source::kPlaceInCluster, 0},
+    {"%cluster_ctaid.y", Source::kPlaceInCluster, 1},
+    {"%cluster_ctaid.z", Source::kPlaceInCluster, 2},
+    {"%cluster_nctaid.x", Source::kClusterSize, 0},
+    {"%cluster_nctaid.y", Source::kClusterSize, 1},
+    {"%cluster_nctaid.z", Source::kClusterSize, 2},
+    {"%cluster_ctarank", Source::kPlaceInCluster, 3},
+    {"%cluster_nctarank", Source::kClusterSize, 3},
     {"%nsmid", Source::kSmCount, 0},
     {"%nwarpid", Source::kWarpsPerSm, 0},
     {"%envreg1", Source::kWorkspace, 32},
     {"%envreg2", Source::kWorkspace, 0},
     {"%dynamic_smem_size", Source::kDynamicShared, 0},
-    {"%reserved_smem_offset_begin", Source::kLiteral, 0},
-    {"%reserved_smem_offset_0", Source::kLiteral, 0},
-    {"%reserved_smem_offset_1", Source::kLiteral, 0},
 });
 
 constexpr auto kUnsupportedPrefixes = std::to_array<std::string_view>(
@@ -93,7 +90,13 @@ Value special_register(Builder& builder, std::string_view name) {
     return factory.constant(
         {.source = Source::kDynamicShared, .value = builder.context.program.static_shared_bytes});
   }
-  if (name == "%is_explicit_cluster") return factory.literal(alu::RegisterClass::kPredicate, 0);
+  if (name == "%is_explicit_cluster") {
+    return factory.constant({Source::kHasClusters, alu::RegisterClass::kPredicate});
+  }
+  if (name == "%reserved_smem_offset_begin" || name == "%reserved_smem_offset_0" ||
+      name == "%reserved_smem_offset_1") {
+    return builder.shared_address(0, alu::RegisterClass::kWord);
+  }
   if (name.starts_with("%envreg")) return factory.word(0);
   for (const std::string_view prefix : kUnsupportedPrefixes) {
     if (name.starts_with(prefix)) throw Unsupported{text("special register {}", name)};

@@ -9,7 +9,7 @@ namespace {
 
 bool differs_by_lane(const Op& op) {
   if (op.kind == OpKind::kSpecial) {
-    return op.mode_as<Special>() < Special::kBlockX || op.mode_as<Special>() > Special::kBlockZ;
+    return op.mode_as<Special>() < Special::kBlockX || op.mode_as<Special>() > Special::kClusterZ;
   }
   if (op.kind == OpKind::kLoad) {
     return op.access.space == ptx::Space::kLocal || op.access.space == ptx::Space::kGeneric;

@@ -31,7 +31,7 @@ struct BodyWeight {
       weight += is_far_access(instr) ? 2 : instr.op.cost.operations;
       if (is_load(instr)) ++(is_far_access(instr) ? far_loads : near_loads);
       meets |= kind == OpKind::kBarrier || kind == OpKind::kCollective ||
-               kind == OpKind::kMbarrier ||
+               kind == OpKind::kMbarrier || kind == OpKind::kClusterBarrier ||
                (kind == OpKind::kSpecial && instr.op.mode_as<Special>() == Special::kActiveLanes);
       leaves |= effect_of(instr) == Effect::kWall && kind != OpKind::kSpecial;
     }

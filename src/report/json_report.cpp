@@ -279,6 +279,7 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   json["stream"] = record.stream;
   json["grid"] = to_json(record.grid);
   json["block"] = to_json(record.block);
+  if (record.cluster) json["cluster"] = to_json(*record.cluster);
   json["registers"] = record.registers;
   json["registers_from"] = record.registers_from;
   json["shared_bytes"] = record.shared_bytes;

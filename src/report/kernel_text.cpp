@@ -117,6 +117,11 @@ void add_memory_rows(std::string& section, const KernelTotals& kernel, const spe
             text("{}, {}", requests_text(counts.shared_requests),
                  counted(counts.shared_bank_conflicts, "bank conflict", "bank conflicts")));
   }
+  if (counts.remote_shared_requests != 0) {
+    add_row(section, "cluster",
+            text("{} to other blocks, {}", requests_text(counts.remote_shared_requests),
+                 format_bytes(counts.remote_shared_bytes)));
+  }
   add_row(section, "local", requests_text(counts.local_requests));
   add_row(section, "constant", requests_text(counts.constant_requests));
 

@@ -17,13 +17,15 @@ struct MemoryCounter {
   uint64_t exec::Counts::*member;
 };
 
-constexpr std::array<MemoryCounter, 6> kMemoryCounters = {{
+constexpr std::array<MemoryCounter, 8> kMemoryCounters = {{
     {"global_requests", &exec::Counts::global_requests},
     {"global_sectors", &exec::Counts::global_sectors},
     {"shared_requests", &exec::Counts::shared_requests},
     {"shared_bank_conflicts", &exec::Counts::shared_bank_conflicts},
     {"local_requests", &exec::Counts::local_requests},
     {"constant_requests", &exec::Counts::constant_requests},
+    {"remote_shared_requests", &exec::Counts::remote_shared_requests},
+    {"remote_shared_bytes", &exec::Counts::remote_shared_bytes},
 }};
 
 /// 0 if there is no whole.

@@ -12,6 +12,7 @@
 namespace warpwise::spec {
 
 /// What every GPU has in common.
+constexpr uint32_t kMaxClusterBlocks = 16;
 constexpr uint32_t kLineBytes = 128;
 constexpr uint32_t kSectorBytes = 32;
 
@@ -193,6 +194,21 @@ struct Gpu {
     double rows_per_cycle = 0;
     uint32_t max_lines = 0;
   } tma;
+
+  /// Like `tma`, every description has it. Clusters need compute capability 9.0.
+  struct Cluster {
+    std::vector<uint32_t> gpc_ends;
+    uint32_t max_blocks = 0;
+    uint32_t hop_latency = 0;
+    uint32_t window_latency = 0;
+    uint32_t signal_latency = 0;
+    uint32_t barrier_latency = 0;
+    uint32_t release_interval = 0;
+    double send_bytes_per_cycle = 0;
+    double receive_bytes_per_cycle = 0;
+    double atomic_bytes_per_cycle = 0;
+    double atomic_interval = 0;
+  } cluster;
 
   struct Quco {
     double clock_mhz = 0;

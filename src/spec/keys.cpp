@@ -193,6 +193,18 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(tma.rows_per_cycle), kLeastRate, kMaxRate},
     {KEY(tma.max_lines), 1, kMaxMisses},
 
+    {KEY(cluster.gpc_ends), 1, 1024},
+    {KEY(cluster.max_blocks), 1, kMaxClusterBlocks},
+    {KEY(cluster.hop_latency), 1, kMaxLatency},
+    {KEY(cluster.window_latency), 0, kMaxLatency},
+    {KEY(cluster.signal_latency), 0, kMaxLatency},
+    {KEY(cluster.barrier_latency), 1, kMaxLatency},
+    {KEY(cluster.release_interval), 0, 1000},
+    {KEY(cluster.send_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(cluster.receive_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(cluster.atomic_bytes_per_cycle), kLeastRate, kMaxRate},
+    {KEY(cluster.atomic_interval), kLeastRate, 1000},
+
     {KEY(quco.clock_mhz), 1, kMaxRate},
 
     {KEY(wps.distance), 1, kMiB},

@@ -51,6 +51,21 @@ l2.policy = "lru"
 wps.distance = 256
 )";
 
+/// Clusters did not run before, so these too are the H100's.
+constexpr std::string_view kKeysOfVersion5 = R"(
+cluster.gpc_ends = [18, 36, 52, 68, 84, 100, 116, 124]
+cluster.max_blocks = 16
+cluster.hop_latency = 82
+cluster.window_latency = 9
+cluster.signal_latency = 120
+cluster.barrier_latency = 22
+cluster.release_interval = 18
+cluster.send_bytes_per_cycle = 21.33
+cluster.receive_bytes_per_cycle = 32.0
+cluster.atomic_bytes_per_cycle = 12.2
+cluster.atomic_interval = 5.9
+)";
+
 /// A key that was split from another starts with that one's value.
 struct Split {
   std::string_view from;
@@ -90,6 +105,9 @@ void migrate(int64_t version, std::vector<Setting>& settings) {
   }
   if (version <= 3) {
     add_missing(read_settings(kKeysOfVersion4, "the defaults for version 3"), settings);
+  }
+  if (version <= 4) {
+    add_missing(read_settings(kKeysOfVersion5, "the defaults for version 4"), settings);
   }
 }
 

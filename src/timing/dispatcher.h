@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "spec/clusters.h"
 #include "timing/sm.h"
 
 namespace warpwise::timing {
@@ -29,14 +30,23 @@ class Dispatcher {
 
   /// Those that may have work. The others of the GPU are idle.
   std::span<Sm* const> sms() const { return busy_; }
+  const std::vector<spec::Gpc>& gpcs() const { return gpcs_; }
 
  private:
   bool place(Sm& sm, Cycle earliest);
+  std::vector<uint32_t> room_for(const TimedLaunch& launch) const;
   bool holds_whole(const TimedLaunch& launch) const;
+  void wake_sms(uint64_t count);
+  void deal_blocks(Cycle earliest);
+  void deal_clusters(Cycle earliest);
+  void start_cluster(std::span<const uint32_t> sms, Cycle earliest);
+  Cycle start_time(TimedLaunch& launch, Cycle earliest);
   void spread_blocks(Cycle earliest);
 
   const spec::Gpu& gpu_;
   Plugins& plugins_;
+  const std::vector<spec::Gpc> gpcs_;
+  size_t next_gpc_ = 0;
   std::deque<Sm> sms_;              // Made when a grid first reaches them.
   std::vector<Sm*> busy_;           // The first so many.
   std::deque<TimedLaunch*> queue_;  // Those with blocks to start.

@@ -28,7 +28,8 @@ struct Halt {
 /// Runs the launches, a window at a time.
 ///
 /// A window is as long as the round trip to L2, so nothing that an SM sends in one can come back,
-/// to it or to another, before the next. Each SM can therefore run a whole window on its own.
+/// to it or to another, before the next. Each SM can therefore run a whole window on its own,
+/// unless there are clusters.
 class Hardware {
  public:
   Hardware(spec::Gpu description, unsigned host_threads)
@@ -136,13 +137,36 @@ class Hardware {
     const std::span<Sm* const> sms = dispatcher_.sms();
     const unsigned threads = threads_for(last_window_operations_);
     const uint64_t before = operations();
+    const bool clusters = std::ranges::any_of(
+        resident_, [](const Owned& launch) { return launch->launch.cluster.has_value(); });
     pool_.run(threads, [&](unsigned thread) {
+      if (clusters) return run_gpcs(begin, end, thread, threads);
       // An SM stays with one thread, and so in one core's cache.
       for (size_t index = thread; index < sms.size(); index += threads) {
         if (sms[index]->next_event(begin) < end) sms[index]->run(begin, end, thread);
       }
     });
     last_window_operations_ = operations() - before;
+  }
+
+  /// The SMs of a GPC reach each other sooner than L2, so they take turns within the window.
+  void run_gpcs(Cycle begin, Cycle end, unsigned thread, unsigned threads) {
+    const std::vector<spec::Gpc>& gpcs = dispatcher_.gpcs();
+    const std::span<Sm* const> all = dispatcher_.sms();
+    std::vector<Sm*> sms;
+    for (size_t index = thread; index < gpcs.size(); index += threads) {
+      const size_t first = std::min<size_t>(gpcs[index].first_sm, all.size());
+      sms.clear();
+      for (Sm* sm : all.subspan(first, std::min<size_t>(gpcs[index].sms, all.size() - first))) {
+        if (!sm->idle()) sms.push_back(sm);
+      }
+      if (std::ranges::none_of(sms, [&](Sm* sm) { return sm->next_event(begin) < end; })) continue;
+      for (Sm* sm : sms) sm->open_window(begin, thread);
+      for (Cycle reached = begin; reached < end;) {
+        reached = std::min(end, reached + gpu_.cluster.hop_latency);
+        for (Sm* sm : sms) sm->run_until(reached);
+      }
+    }
   }
 
   void run_l2(Cycle begin) {

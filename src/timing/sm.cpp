@@ -5,7 +5,7 @@
 
 namespace warpwise::timing {
 
-Sm::Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins)
+Sm::Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins, std::deque<Sm>& all)
     : gpu_(gpu),
       id_(id),
       plugins_(plugins),
@@ -14,6 +14,9 @@ Sm::Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins)
       instructions_(gpu),
       tma_(gpu, memory_, store_buffer_),
       copies_(gpu.sm.max_warps),
+      all_(all),
+      port_(gpu),
+      remote_(gpu.sm.max_warps),
       meter_(gpu.sm.max_warps, gpu.wps.distance) {
   for (uint32_t index = 0; index < gpu.sm.subcores; ++index) views_.emplace_back(*this, index);
 }
@@ -32,6 +35,21 @@ void Sm::reconsider(WarpSlot& slot) {
   }
 }
 
+void Sm::end_read(WarpSlot& slot, const lower::Op& op, Cycle done) {
+  if (slot.clustered) {
+    std::vector<WarpRemote::Read>& reads = remote_[index_of(slot)].reads;
+    if (const auto read = std::ranges::find(reads, &op, &WarpRemote::Read::op);
+        read != reads.end()) {
+      done = read->done = std::max(read->done, done);
+      if (--read->parts_left > 0) return;
+      reads.erase(read);
+    }
+  }
+  --slot.open_reads;
+  slot.reads_done = std::max(slot.reads_done, done);
+  write_results(slot, slot.timings[&op - slot.ops], wait_until(done, exec::Stall::kLongScoreboard));
+}
+
 void Sm::take_answers() {
   for (const OpenAccess& access : memory_.collect()) {
     WarpSlot& slot = slots_[access.warp];
@@ -42,10 +60,7 @@ void Sm::take_answers() {
       --slot.open_writes;
       slot.writes_done = std::max(slot.writes_done, access.done);
     } else {
-      --slot.open_reads;
-      slot.reads_done = std::max(slot.reads_done, access.done);
-      write_results(slot, slot.timings[access.op - slot.ops],
-                    wait_until(access.done, exec::Stall::kLongScoreboard));
+      end_read(slot, *access.op, access.done);
     }
     reconsider(slot);
   }
@@ -71,18 +86,13 @@ void Sm::count_on(unsigned thread) {
   }
 }
 
-void Sm::run(Cycle begin, Cycle end, unsigned thread) {
-  now_ = begin;
-  window_end_ = end;
-  horizon_ = std::min(end, next_async_event_);
-  count_on(thread);
+void Sm::guarded(auto work) {
   try {
-    take_answers();
-    for (const Arrival& arrival : arrivals_) start_block(arrival);
-    arrivals_.clear();
-    issue_window();
+    work();
   } catch (const exec::Stop& stop) {
-    issuing_->worker->context.bulk_jobs.clear();  // Another SM would take them for its own.
+    // Another SM would take them for its own.
+    issuing_->worker->context.bulk_jobs.clear();
+    issuing_->worker->context.messages.clear();
     fault = {now_, &launch_of(*issuing_), stop};
   } catch (const Error& error) {
     // As a fault, the earliest is the one that is reported, whichever thread found it.
@@ -90,6 +100,37 @@ void Sm::run(Cycle begin, Cycle end, unsigned thread) {
         std::ranges::find_if(tenants_, [](const Tenant& each) { return each.launch != nullptr; });
     fault = {now_, tenant->launch, {exec::Outcome::kPluginFailure, error.what()}};
   }
+}
+
+void Sm::begin_window() {
+  take_answers();
+  for (const Arrival& arrival : arrivals_) start_block(arrival);
+  arrivals_.clear();
+}
+
+void Sm::run(Cycle begin, Cycle end, unsigned thread) {
+  now_ = begin;
+  window_end_ = end;
+  horizon_ = std::min(end, next_async_event_);
+  count_on(thread);
+  guarded([&] {
+    begin_window();
+    issue_window();
+  });
+}
+
+void Sm::open_window(Cycle begin, unsigned thread) {
+  now_ = begin;
+  count_on(thread);
+  guarded([&] { begin_window(); });
+}
+
+void Sm::run_until(Cycle end) {
+  if (fault) return;
+  window_end_ = end;
+  update_horizon();
+  count_on(thread_);
+  guarded([&] { issue_window(); });
 }
 
 void Sm::serve_calls(Cycle now) {

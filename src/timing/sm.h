@@ -9,6 +9,7 @@
 
 #include "timing/copy_groups.h"
 #include "timing/instruction_cache.h"
+#include "timing/memory/cluster_port.h"
 #include "timing/memory/load_store_unit.h"
 #include "timing/memory/tma_unit.h"
 #include "timing/plugins/plugins.h"
@@ -31,17 +32,22 @@ struct Vacancy {
 
 /// One streaming multiprocessor. It executes each operation as it issues it.
 ///
-/// `run` touches nothing that another SM's `run` writes. All else is called between windows.
+/// `run` touches nothing that another SM's `run` writes. With clusters, one thread runs a whole
+/// GPC, by `open_window` and `run_until`. All else is called between windows.
 class alignas(64) Sm {
  public:
-  Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins);
+  Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins, std::deque<Sm>& all);
 
   /// Takes the block if there is room, and then asks `start` when it begins: in a later window.
   template <typename Start>
-  bool admit(TimedLaunch& launch, uint64_t block, Start start) {
-    const std::optional<Arrival> arrival = find_seat(launch, block);
-    if (arrival) arrivals_.emplace_back(*arrival).start = start();
-    return arrival.has_value();
+  bool admit(TimedLaunch& launch, uint64_t block, Start start,
+             const std::shared_ptr<exec::Cluster>& cluster = nullptr) {
+    std::optional<Arrival> arrival = find_seat(launch, block);
+    if (!arrival) return false;
+    arrival->start = start();
+    arrival->cluster = cluster;
+    arrivals_.push_back(std::move(*arrival));
+    return true;
   }
   /// Frees the place, and returns the launch that had it.
   TimedLaunch& release(const Vacancy& vacancy);
@@ -53,6 +59,10 @@ class alignas(64) Sm {
 
   /// Takes L2's answers from the last window, and issues from `begin` until before `end`.
   void run(Cycle begin, Cycle end, unsigned thread);
+  /// The same in parts. The SMs of a GPC all open the window, and then take turns to run for at
+  /// most `cluster.hop_latency`, so that nothing which one sends is due in another's past.
+  void open_window(Cycle begin, unsigned thread);
+  void run_until(Cycle end);
   /// Performs the printf and like calls that warps have reached. Memory must be up to date.
   void serve_calls(Cycle now);
 
@@ -148,6 +158,7 @@ class alignas(64) Sm {
     Account account = 0;
     uint8_t tenant = 0;
     uint8_t seat = 0;
+    bool clustered = false;
     uint32_t open_reads = 0;
     uint32_t open_writes = 0;
     Cycle started = kNever;      // While it holds no warp.
@@ -175,11 +186,26 @@ class alignas(64) Sm {
     Cycle timeout = kNever;  // Of its suspended lanes.
   };
 
+  /// The part of a slot that only clusters use.
+  struct WarpRemote {
+    /// An access whose results come from several places.
+    struct Read {
+      const lower::Op* op;
+      size_t parts_left;
+      Cycle done;
+    };
+
+    std::vector<Read> reads;
+    uint64_t fence_ticket = 0;  // Its fence waits for the SM's writes before this one.
+    Cycle fence_turn = 0;
+  };
+
   struct DueSignal {
     Cycle when;
     uint64_t number;
     uint32_t warp;
     exec::Signal signal;
+    bool for_own_block;
 
     bool operator>(const DueSignal& other) const {
       return std::pair(when, number) > std::pair(other.when, other.number);
@@ -192,6 +218,7 @@ class alignas(64) Sm {
     uint32_t first_warp;
     uint64_t block;
     Cycle start = 0;
+    std::shared_ptr<exec::Cluster> cluster;
   };
 
   /// How far the load-store unit had got before an issue.
@@ -207,7 +234,10 @@ class alignas(64) Sm {
   void retire_if_drained(WarpSlot& slot);
 
   // sm.cpp: windows.
+  void guarded(auto work);
+  void begin_window();
   void take_answers();
+  void end_read(WarpSlot& slot, const lower::Op& op, Cycle done);
   void reconsider(WarpSlot& slot);
   void count_on(unsigned thread);
 
@@ -245,7 +275,7 @@ class alignas(64) Sm {
   void pass_groups_if_ready(WarpSlot& slot);
   void time_mbarrier(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
   void schedule_arrivals(WarpSlot& slot);
-  void schedule(const exec::Signal& signal, uint32_t warp, Cycle when);
+  void schedule(const exec::Signal& signal, uint32_t warp, Cycle when, bool for_own_block = true);
   void deliver_signal();
   void wake_suspended(Seat& seat, const WarpSlot* issuing);
   void time_out_waits();
@@ -253,6 +283,19 @@ class alignas(64) Sm {
   void update_horizon();
   /// Returns false if the window has none left.
   bool serve_async_event();
+
+  // sm_cluster.cpp: other blocks' shared memory, and the cluster's barrier.
+  void time_cluster_access(const lower::Op& op, WarpSlot& slot);
+  void send_messages(WarpSlot& slot);
+  void multicast(const TmaUnit::Order& order);
+  void post(uint32_t sm, Cycle when, Parcel parcel);
+  void take_parcel();
+  void admit_parcel(Parcel parcel);
+  void perform_parcel(Parcel parcel);
+  void take_return(const Parcel& parcel);
+  void begin_cluster_fence(const lower::Op& op, WarpSlot& slot);
+  void time_cluster_barrier(const lower::Op& op, WarpSlot& slot);
+  Seat& seat_of(const exec::Block& block) { return seat_of(slots_[block.seat.first_warp]); }
 
   Seat& seat_of(const WarpSlot& slot) { return tenants_[slot.tenant].seats[slot.seat]; }
   WarpCopies& copies_of(const WarpSlot& slot) { return copies_[index_of(slot)]; }
@@ -294,6 +337,12 @@ class alignas(64) Sm {
   std::priority_queue<DueSignal, std::vector<DueSignal>, std::greater<>> signals_;
   uint64_t signals_scheduled_ = 0;
   Cycle next_timeout_ = kNever;  // No wait times out before this.
+
+  std::deque<Sm>& all_;
+  ClusterPort port_;
+  std::vector<WarpRemote> remote_;      // For each slot.
+  std::vector<uint32_t> held_by_port_;  // In fences.
+  RateLimiter releases_;
 
   ProgressMeter meter_;
   SmRoom room_;

@@ -43,12 +43,13 @@ void Sm::schedule_arrivals(WarpSlot& slot) {
   });
 }
 
-void Sm::schedule(const exec::Signal& signal, uint32_t warp, Cycle when) {
-  signals_.push({std::max(when, now_), signals_scheduled_++, warp, signal});
+void Sm::schedule(const exec::Signal& signal, uint32_t warp, Cycle when, bool for_own_block) {
+  signals_.push({std::max(when, now_), signals_scheduled_++, warp, signal, for_own_block});
   update_horizon();
 }
 
 void Sm::time_mbarrier(const lower::Op& op, LaneMask lanes, WarpSlot& slot) {
+  if (slot.clustered) send_messages(slot);
   const Cycle done = memory_.pass_through_shared(now_) + gpu_.async.barrier_latency;
   write_results(slot, slot.timings[slot.pc], wait_until(done, Stall::kShortScoreboard));
   WarpCopies& copies = copies_of(slot);
@@ -106,8 +107,12 @@ void Sm::note_sent(const TmaUnit::Order& order) {
 
 void Sm::note_complete(const TmaUnit::Order& order) {
   if (order.job.action == Bulk::kPrefetch) return;
-  if (order.job.action == Bulk::kLoad) return schedule(order.job.signal, order.warp, order.done);
   WarpSlot& slot = slots_[order.warp];
+  if (order.job.action == Bulk::kLoad) {
+    if (slot.clustered) multicast(order);
+    const bool own = (order.job.receivers >> slot.warp->block->rank & 1) != 0;
+    return schedule(order.job.signal, order.warp, order.done, own);
+  }
   slot.worker->last_activity = std::max(slot.worker->last_activity, order.done);
   copies_of(slot).bulk.finish(order.ticket, order.done);
   reconsider(slot);
@@ -147,11 +152,13 @@ void Sm::wake_suspended(Seat& seat, const WarpSlot* issuing) {
     WarpSlot& slot = slots_[seat.slot_of(index)];
     const bool idle = slot.warp->paths.active() == 0;
     if (!idle && &slot != issuing) continue;
+    const bool by_cluster = (slot.warp->woken & slot.warp->suspended) == 0;
     exec::resume_woken(*slot.warp);
     if (slot.warp->suspended == 0) copies_of(slot).timeout = kNever;
     if (!idle) continue;
-    slot.earliest = std::max(slot.earliest,
-                             wait_until(ended + gpu_.async.wake_latency, Stall::kLongScoreboard));
+    slot.earliest = std::max(slot.earliest, by_cluster ? wait_until(now_, Stall::kBarrier)
+                                                       : wait_until(ended + gpu_.async.wake_latency,
+                                                                    Stall::kLongScoreboard));
     if (&slot != issuing) offer(slot);
   }
 }
@@ -161,7 +168,8 @@ void Sm::deliver_signal() {
   signals_.pop();
   WarpSlot& slot = slots_[due.warp];
   issuing_ = &slot;
-  exec::deliver(due.signal, *slot.warp, slot.worker->context);
+  if (due.for_own_block)
+    exec::deliver(due.signal, *slot.warp->block, *slot.warp, slot.worker->context);
   end_copy(slot, now_);
   wake_suspended(seat_of(slot), nullptr);
   if (slot.hold == Hold::kExit) retire_if_drained(slot);
@@ -181,8 +189,8 @@ void Sm::time_out_waits() {
 }
 
 void Sm::update_horizon() {
-  const Cycle next =
-      std::min({tma_.next_event(), signals_.empty() ? kNever : signals_.top().when, next_timeout_});
+  const Cycle next = std::min({tma_.next_event(), signals_.empty() ? kNever : signals_.top().when,
+                               next_timeout_, port_.next_event()});
   horizon_ = std::min(window_end_, next);
   next_async_event_ = tma_.has_answers_to_take() ? 0 : next;
 }
@@ -192,6 +200,8 @@ bool Sm::serve_async_event() {
   now_ = std::max(now_, horizon_);
   if (!signals_.empty() && signals_.top().when <= now_) {
     deliver_signal();
+  } else if (port_.next_event() <= now_) {
+    take_parcel();
   } else if (next_timeout_ <= now_) {
     time_out_waits();
   } else if (const TmaUnit::Order* order = tma_.send(now_, window_end_)) {

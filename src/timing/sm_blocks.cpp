@@ -90,7 +90,8 @@ void Sm::start_block(const Arrival& arrival) {
   seat.block.start(
       grid, arrival.block,
       {id_, arrival.first_warp, tenant.state.data() + arrival.seat * grid.state_bytes(),
-       tenant.stacks.data() + arrival.seat * grid.stack_bytes()});
+       tenant.stacks.data() + arrival.seat * grid.stack_bytes()},
+      arrival.cluster);
   seat.number = arrival.block;
   seat.warps_left = grid.warps_per_block;
   seat.last_end = arrival.start;
@@ -118,6 +119,7 @@ void Sm::start_block(const Arrival& arrival) {
             .account = launch.account_of(arrival.block),
             .tenant = static_cast<uint8_t>(arrival.tenant),
             .seat = static_cast<uint8_t>(arrival.seat),
+            .clustered = arrival.cluster != nullptr,
             .started = start};
     // The slot's last warp may have left a store on its way. All its other copies are past.
     if (launch.has_copy_groups) {
@@ -169,7 +171,9 @@ void Sm::dismiss(const TimedLaunch& launch, Cycle now) {
     if (slot.tenant == found - tenants_.begin()) slot.worker = nullptr;
   }
   found->launch = nullptr;
-  if (idle()) next_async_event_ = next_timeout_ = kNever;
+  if (!idle()) return;
+  port_.clear();  // It may hold news for blocks that have exited.
+  next_async_event_ = next_timeout_ = kNever;
 }
 
 Cycle Sm::abandon(Cycle now) {
@@ -181,14 +185,16 @@ Cycle Sm::abandon(Cycle now) {
     tenant.launch->workers[0].active_cycles += now - std::min(tenant.active_since, now);
   }
 
-  Cycle last = tma_.abandon();
+  Cycle last = std::max(tma_.abandon(), port_.clear());
   for (const OpenAccess& access : memory_.collect()) last = std::max(last, access.done);
   memory_.begin_window();
   store_buffer_.clear();
   subcores_.clear();
   std::ranges::fill(slots_, WarpSlot{});
   std::ranges::fill(copies_, WarpCopies{});
+  std::ranges::fill(remote_, WarpRemote{});
   held_by_tma_.clear();
+  held_by_port_.clear();
   signals_ = {};
   next_async_event_ = next_timeout_ = kNever;
   room_ = {};

@@ -85,11 +85,16 @@ void Sm::go_on(WarpSlot& slot) {
 void Sm::pass_fence_if_ready(WarpSlot& slot) {
   slot.hold = Hold::kFence;
   if (slot.open_reads > 0 || (slot.fence == Fence::kDevice && slot.open_writes > 0)) return;
+  if (slot.clustered && slot.fence == Fence::kDevice) {
+    if (!port_.landed_before(remote_[index_of(slot)].fence_ticket)) return;
+    std::erase(held_by_port_, index_of(slot));
+  }
   Cycle end = std::max(slot.idle_since, slot.reads_done);
   if (slot.fence == Fence::kDevice) end = std::max(end, slot.writes_done) + gpu_.l2.latency;
   if (slot.fence == Fence::kBlock) end += gpu_.sm.block_fence_latency;
   if (slot.fence == Fence::kProxy) end += gpu_.async.proxy_fence_latency;
   if (slot.fence == Fence::kSharedProxy) end += gpu_.async.shared_proxy_fence_latency;
+  if (slot.clustered) end = std::max(end, remote_[index_of(slot)].fence_turn);
   slot.earliest = wait_until(end, Stall::kMembar);
   offer(slot);
 }
@@ -138,10 +143,13 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     case OpKind::kLoad:
     case OpKind::kStore:
     case OpKind::kTexture:
-    case OpKind::kAtomic: time_access(op, slot); break;
+    case OpKind::kAtomic:
+      slot.clustered ? time_cluster_access(op, slot) : time_access(op, slot);
+      break;
     case OpKind::kCopy: time_copy(op, lanes, slot); break;
     case OpKind::kBulkCopy:
     case OpKind::kTensorCopy: return start_bulk_copies(slot);
+    case OpKind::kPeerCopy: send_messages(slot); break;
     case OpKind::kCopyGroup: return use_copy_groups(op, lanes, slot);
     case OpKind::kMbarrier: time_mbarrier(op, lanes, slot); break;
     case OpKind::kBarrier:
@@ -149,6 +157,8 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
       break;
     case OpKind::kFence:
       slot.fence = op.mode_as<Fence>();
+      if (slot.clustered) begin_cluster_fence(op, slot);
+      if (slot.fence == Fence::kCluster) break;
       if (slot.fence == Fence::kDevice || slot.fence == Fence::kAcquire) memory_.invalidate_l1();
       return pass_fence_if_ready(slot);
     case OpKind::kCollective:
@@ -164,6 +174,9 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     const Cycle resolved =
         now_ + gpu_.sm.branch_latency + (switched ? gpu_.sm.divergence_latency : 0);
     slot.earliest = wait_until(std::max(resolved, slot.idle_since), Stall::kBranchResolving);
+  }
+  if (op.kind == OpKind::kClusterBarrier || (op.kind == OpKind::kExit && slot.clustered)) {
+    time_cluster_barrier(op, slot);
   }
   const bool released = (warp.block->released & warp.bit()) != 0;
   if (warp.block->released != 0) wake_released(seat_of(slot));

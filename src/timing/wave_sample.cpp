@@ -31,7 +31,8 @@ void scale(exec::Counts& counts, exec::StallCycles& stalls, double factor) {
   for (uint64_t* count :
        {&counts.warp_instructions, &counts.thread_instructions, &counts.global_requests,
         &counts.global_sectors, &counts.shared_requests, &counts.shared_bank_conflicts,
-        &counts.local_requests, &counts.constant_requests, &counts.steering_warp_instructions,
+        &counts.local_requests, &counts.constant_requests, &counts.remote_shared_requests,
+        &counts.remote_shared_bytes, &counts.steering_warp_instructions,
         &counts.steering_thread_instructions}) {
     *count = times(*count, factor);
   }
@@ -51,8 +52,7 @@ void scale_scheduling(exec::Timing& timing, double factor) {
 
 }  // namespace
 
-WaveSample::WaveSample(const exec::Grid& grid)
-    : grid_(grid), wave_(uint64_t{grid.occupancy.blocks_per_sm} * grid.gpu.sm.count) {
+WaveSample::WaveSample(const exec::Grid& grid) : grid_(grid), wave_(grid.wave_blocks) {
   const uint64_t all = grid.launch.grid.count();
   const uint64_t limit = grid.environment.max_waves;
   waves_ = limit == 0 ? divide_up(all, wave_) : std::min(limit, divide_up(all, wave_));
@@ -97,8 +97,8 @@ void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
 
   // The launch ends with the SMs that get a block more than the others. Blocks do not wait for
   // their reductions, so those may be what sets the pace.
-  const double waves_left =
-      real(divide_up(all - blocks_, uint64_t{gpu.sm.count})) / grid_.occupancy.blocks_per_sm;
+  const uint64_t sms = divide_up(wave_, grid_.occupancy.blocks_per_sm);
+  const double waves_left = real(divide_up(all - blocks_, sms)) / grid_.occupancy.blocks_per_sm;
   double cycles =
       std::max(waves_left * cycles_per_wave(timing.cycles), late.busiest_atomic_unit * repeats);
 

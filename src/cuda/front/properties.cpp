@@ -9,6 +9,7 @@
 #include "cuda/front/arguments.h"
 #include "device/architecture.h"
 #include "device/texture_source.h"
+#include "spec/clusters.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -64,6 +65,7 @@ void set_features(cudaDeviceProp& p, const spec::Gpu& gpu) {
   p.asyncEngineCount = narrow(device::copy_engines(gpu));
   p.canMapHostMemory = 1;
   p.canUseHostPointerForRegisteredMem = 1;
+  p.clusterLaunch = spec::has_clusters(gpu);
   p.computePreemptionSupported = p.major >= 6;
   p.concurrentKernels = 1;
   p.concurrentManagedAccess = p.major >= 6;

@@ -1,3 +1,4 @@
+#include <array>
 #include <climits>
 #include <optional>
 
@@ -24,7 +25,36 @@ cudaFuncAttributes attributes_of(const device::Symbol& symbol) {
   attributes.preferredShmemCarveout = kernel.preferred_carveout_percent
                                           ? static_cast<int>(*kernel.preferred_carveout_percent)
                                           : cudaSharedmemCarveoutDefault;
+  const Dim3 cluster = kernel.compiled_cluster.value_or(kernel.cluster.required);
+  attributes.requiredClusterWidth = static_cast<int>(cluster.x);
+  attributes.requiredClusterHeight = static_cast<int>(cluster.y);
+  attributes.requiredClusterDepth = static_cast<int>(cluster.z);
+  attributes.clusterDimMustBeSet = kernel.needs_cluster || kernel.cluster.must_be_given;
+  attributes.nonPortableClusterSizeAllowed = kernel.cluster.may_be_unportable;
+  attributes.clusterSchedulingPolicyPreference = kernel.cluster.policy;
   return attributes;
+}
+
+void set_cluster_attribute(const device::Symbol& symbol, cudaFuncAttribute attribute, int value) {
+  const device::Kernel kernel = the_device().kernel(symbol);
+  device::ClusterSettings settings = kernel.cluster;
+  if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+    settings.may_be_unportable = value != 0;
+  } else if (attribute == cudaFuncAttributeClusterDimMustBeSet) {
+    settings.must_be_given = value != 0;
+  } else if (attribute == cudaFuncAttributeClusterSchedulingPolicyPreference) {
+    check_range("the policy", value, 0, cudaClusterSchedulingPolicyLoadBalancing);
+    settings.policy = value;
+  } else if (kernel.compiled_cluster) {
+    refuse(Status::kNotPermitted, "{} was compiled for the cluster {}", kernel.name,
+           to_text(*kernel.compiled_cluster));
+  } else {
+    check_range("the cluster's size", value, 0, INT_MAX);
+    Dim3& size = settings.required;
+    *std::array{&size.x, &size.y, &size.z}[attribute - cudaFuncAttributeRequiredClusterWidth] =
+        value;
+  }
+  the_device().set_cluster_settings(symbol, settings);
 }
 
 void set_attribute(const device::Symbol& symbol, cudaFuncAttribute attribute, int value) {
@@ -39,11 +69,10 @@ void set_attribute(const device::Symbol& symbol, cudaFuncAttribute attribute, in
     case cudaFuncAttributeRequiredClusterWidth:
     case cudaFuncAttributeRequiredClusterHeight:
     case cudaFuncAttributeRequiredClusterDepth:
-      if (value > 1) refuse(Status::kNotSupported, "thread-block clusters");
-      return;
-    // These matter only to a launch with clusters, which is refused.
+    case cudaFuncAttributeClusterDimMustBeSet:
     case cudaFuncAttributeNonPortableClusterSizeAllowed:
-    case cudaFuncAttributeClusterSchedulingPolicyPreference: return;
+    case cudaFuncAttributeClusterSchedulingPolicyPreference:
+      return set_cluster_attribute(symbol, attribute, value);
     default:
       refuse(Status::kInvalidValue, "the attribute {} cannot be set", static_cast<int>(attribute));
   }

@@ -34,9 +34,7 @@ void apply(const cudaLaunchAttribute& attribute, device::LaunchShape& shape,
   switch (attribute.id) {
     case cudaLaunchAttributeCooperative: shape.cooperative = value.cooperative != 0; return;
     case cudaLaunchAttributeClusterDimension:
-      if (value.clusterDim.x > 1 || value.clusterDim.y > 1 || value.clusterDim.z > 1) {
-        refuse(Status::kNotSupported, "a launch with thread-block clusters");
-      }
+      shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
       return;
     case cudaLaunchAttributePreferredSharedMemoryCarveout:
       if (const auto percent = static_cast<int>(value.sharedMemCarveout);
@@ -61,18 +59,25 @@ void apply(const cudaLaunchAttribute& attribute, device::LaunchShape& shape,
 
 Dim3 dim3_of(dim3 size) { return {size.x, size.y, size.z}; }
 
+struct Configuration {
+  device::LaunchShape shape;
+  std::optional<int> priority;
+};
+
+Configuration read(const cudaLaunchConfig_t& config) {
+  Configuration asked{{dim3_of(config.gridDim), dim3_of(config.blockDim), config.dynamicSmemBytes}};
+  if (config.numAttrs == 0) return asked;
+  for (const cudaLaunchAttribute& attribute : std::span(&at(config.attrs), config.numAttrs)) {
+    apply(attribute, asked.shape, asked.priority);
+  }
+  return asked;
+}
+
 void launch(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
   device::Device& device = the_device();
-  device::LaunchShape shape{dim3_of(config.gridDim), dim3_of(config.blockDim),
-                            config.dynamicSmemBytes};
-  std::optional<int> priority;
-  if (config.numAttrs != 0) {
-    for (const cudaLaunchAttribute& attribute : std::span(&at(config.attrs), config.numAttrs)) {
-      apply(attribute, shape, priority);
-    }
-  }
-  device::Launch prepared = device.prepare(kernel_at(function), shape, arguments);
-  prepared.priority = priority;
+  const Configuration asked = read(config);
+  device::Launch prepared = device.prepare(kernel_at(function), asked.shape, arguments);
+  prepared.priority = asked.priority;
   device.submit(std::move(prepared), stream_of(config.stream));
   if (launches_block()) device.synchronize(stream_of(config.stream));
 }
@@ -138,4 +143,20 @@ cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 bl
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
                                 void** arguments) {
   return call(__func__, [&] { launch(at(config), function, arguments); });
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* function,
+                                           const cudaLaunchConfig_t* config) {
+  return call(__func__, [&] {
+    at(clusters) = static_cast<int>(
+        the_device().max_active_clusters(kernel_at(function), read(at(config)).shape));
+  });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
+                                                 const cudaLaunchConfig_t* config) {
+  return call(__func__, [&] {
+    at(blocks) = static_cast<int>(
+        the_device().max_cluster_size(kernel_at(function), read(at(config)).shape));
+  });
 }

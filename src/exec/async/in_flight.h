@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "exec/cluster/cluster.h"
 #include "exec/memory/store_buffer.h"
 #include "lower/op.h"
 
@@ -12,7 +13,7 @@ namespace warpwise::exec {
 
 /// What an mbarrier is told when copies are complete, once for each of `lanes`.
 struct Signal {
-  uint32_t barrier = 0;  // A shared address.
+  uint32_t barrier = 0;  // Its offset in shared memory.
   LaneMask lanes = 0;
   uint32_t op = 0;  // For messages.
   uint32_t bytes = 0;
@@ -31,6 +32,7 @@ struct BulkLine {
 struct BulkJob {
   lower::Bulk action = lower::Bulk::kLoad;
   Signal signal;  // Only a load gives it. Its `lanes` are the thread that started the copy.
+  RankMask receivers = 0;  // Of a load: the blocks that get its data and its signal.
   uint32_t rows = 0;
   uint64_t descriptor = 0;
   Reduction reduction;

@@ -53,20 +53,25 @@ MbarrierState mbarrier_at(const Block& block, uint32_t address) {
 /// Its place in Warp::awaited.
 uint64_t awaited_bit(uint32_t address) { return uint64_t{1} << (address / 8 % 64); }
 
+/// From the start of the block's own shared memory. It has more than 32 bits if it is not shared.
 uint64_t named_address(const Op& op, const Warp& warp, unsigned lane) {
+  const uint32_t own = warp.block->shared_base;
   if (op.access.space == ptx::Space::kShared) {
     return warp.registers.lanes<uint32_t>(op.source(0))[lane] +
-           static_cast<uint32_t>(op.access.displacement);
+           static_cast<uint32_t>(op.access.displacement) - own;
   }
-  return warp.registers.lanes<uint64_t>(op.source(0))[lane] +
-         static_cast<uint64_t>(int64_t{op.access.displacement}) - lower::kSharedWindow;
+  const uint64_t address = warp.registers.lanes<uint64_t>(op.source(0))[lane] +
+                           static_cast<uint64_t>(int64_t{op.access.displacement}) -
+                           lower::kSharedWindow;
+  return address > UINT32_MAX ? address : static_cast<uint32_t>(address) - own;
 }
 
 /// Those of `lanes` that name this address.
 LaneMask lanes_naming(uint32_t address, const Op& op, LaneMask lanes, const Warp& warp,
                       const Grid& grid) {
   if (op.access.space == ptx::Space::kShared) {
-    const uint32_t base = address - static_cast<uint32_t>(op.access.displacement);
+    const uint32_t base =
+        address + warp.block->shared_base - static_cast<uint32_t>(op.access.displacement);
     return lanes & grid.kernels.lanes_equal(warp.registers.lanes<uint32_t>(op.source(0)), base);
   }
   LaneMask naming = 0;
@@ -114,8 +119,10 @@ void wake_waiters(Block& block, uint32_t address, const Grid& grid) {
 class MbarrierUpdate {
  public:
   /// Faults name operation `op`.
-  MbarrierUpdate(uint32_t address, Warp& warp, unsigned lane, uint32_t op, const Grid& grid)
-      : state(mbarrier_at(*warp.block, address)),
+  MbarrierUpdate(Block& block, uint32_t address, const Warp& warp, unsigned lane, uint32_t op,
+                 const Grid& grid)
+      : state(mbarrier_at(block, address)),
+        block_(block),
         address_(address),
         warp_(warp),
         lane_(lane),
@@ -123,6 +130,16 @@ class MbarrierUpdate {
         grid_(grid) {}
 
   MbarrierState state;
+
+  void require_initialised() const {
+    if (state.valid) return;
+    const bool own = &block_ == warp_.block;
+    fault(
+        text("uses an mbarrier at shared address {:#x}{} that is not initialised. One thread "
+             "must initialise it, and the others wait for that, as with {}",
+             address_, own ? "" : text(" of rank {}", block_.rank),
+             own ? "__syncthreads()" : "cluster.sync()"));
+  }
 
   void initialise(uint32_t count) {
     if (count == 0 || count > kMaxMbarrierCount) {
@@ -168,10 +185,10 @@ class MbarrierUpdate {
     if (state.takes_arrivals() && is_complete()) {
       state.phase = !state.phase;
       state.pending = state.expected;
-      wake_waiters(*warp_.block, address_, grid_);
+      wake_waiters(block_, address_, grid_);
     }
     const uint64_t bits = state.pack();
-    std::memcpy(warp_.block->shared + address_, &bits, sizeof bits);
+    std::memcpy(block_.shared + address_, &bits, sizeof bits);
   }
 
  private:
@@ -181,30 +198,19 @@ class MbarrierUpdate {
     stop_thread_at(op_, Outcome::kIllegalInstruction, grid_, warp_, lane_, deed);
   }
 
+  Block& block_;
   uint32_t address_;
-  Warp& warp_;
+  const Warp& warp_;
   unsigned lane_;
   uint32_t op_;
   const Grid& grid_;
 };
 
-void require_initialised(uint32_t address, const Warp& warp, unsigned lane, const Grid& grid) {
-  if (mbarrier_at(*warp.block, address).valid) return;
-  stop_thread(Outcome::kIllegalInstruction, grid, warp, lane,
-              text("uses an mbarrier at shared address {:#x} that is not initialised. One thread "
-                   "must initialise it, and the others wait for that, as with __syncthreads()",
-                   address));
-}
-
-void change_mbarrier(const Op& op, unsigned lane, Warp& warp, uint32_t blamed, const Grid& grid) {
+/// `value` is the operation's second source, if it has one.
+void change_mbarrier(const Op& op, uint32_t value, MbarrierUpdate& update) {
   const auto action = op.mode_as<Mbarrier>();
-  const uint32_t address = checked_address(named_address(op, warp, lane), warp, lane, grid);
-  const bool may_arrive =
-      action == Mbarrier::kArrive && mbarrier_at(*warp.block, address).takes_arrivals();
-  if (action > Mbarrier::kInvalidate && !may_arrive) require_initialised(address, warp, lane, grid);
-  const uint32_t value = op.sources > 1 ? warp.registers.lanes<uint32_t>(op.source(1))[lane] : 1;
-  MbarrierUpdate update(address, warp, lane, blamed, grid);
-  if (op.results > 0) warp.registers.lanes<uint64_t>(op.operands[0])[lane] = update.state.pack();
+  const bool may_arrive = action == Mbarrier::kArrive && update.state.takes_arrivals();
+  if (action > Mbarrier::kInvalidate && !may_arrive) update.require_initialised();
   switch (action) {
     case Mbarrier::kInit: update.initialise(value); break;
     case Mbarrier::kInvalidate: update.state.valid = false; break;
@@ -221,6 +227,38 @@ void change_mbarrier(const Op& op, unsigned lane, Warp& warp, uint32_t blamed, c
   update.finish();
 }
 
+uint32_t value_of(const Op& op, const Warp& warp, unsigned lane) {
+  return op.sources > 1 ? warp.registers.lanes<uint32_t>(op.source(1))[lane] : 1;
+}
+
+/// Sends the operation of the lanes that name other blocks' mbarriers, and returns the rest.
+LaneMask send_remote_lanes(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
+  const Grid& grid = context.grid;
+  const auto action = op.mode_as<Mbarrier>();
+  for (LaneMask left = lanes; left != 0;) {
+    const unsigned first = lowest_bit(left);
+    const uint64_t named = named_address(op, warp, first);
+    if (named > UINT32_MAX) checked_address(named, warp, first, grid);
+    const auto address = static_cast<uint32_t>(named);
+    const LaneMask alike = lanes_naming(address, op, left, warp, grid);
+    left &= ~alike;
+    const SharedPlace place =
+        locate_shared(address + warp.block->shared_base, warp, first, grid, "uses an mbarrier");
+    if (place.rank == warp.block->rank) continue;
+    if (action < Mbarrier::kExpect || action > Mbarrier::kArrive || op.results > 0) {
+      stop_thread(Outcome::kIllegalInstruction, grid, warp, first,
+                  "uses an mbarrier of another block. It can only arrive there, with no result, or "
+                  "change the transaction count");
+    }
+    Message message = make_message(Message::Kind::kMbarrier, place.rank, alike, warp, grid);
+    message.signal.barrier = checked_address(place.offset, warp, first, grid);
+    for (const unsigned lane : SetBits(alike)) message.words[lane] = value_of(op, warp, lane);
+    send(std::move(message), 0, context);
+    lanes &= ~alike;
+  }
+  return lanes;
+}
+
 /// Lanes that name the same mbarrier share a signal.
 void arrive_after_copies(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   context.signals.clear();
@@ -228,12 +266,12 @@ void arrive_after_copies(const Op& op, LaneMask lanes, Warp& warp, Context& cont
     const auto address = static_cast<uint32_t>(named_address(op, warp, lowest_bit(lanes)));
     const LaneMask alike = lanes_naming(address, op, lanes, warp, context.grid);
     lanes &= ~alike;
-    Signal signal = prepare_signal(address, alike, warp, context.grid);
+    Signal signal = prepare_signal(*warp.block, address, alike, warp, context.grid);
     signal.arrives = true;
     if (context.has_clock()) {
       context.signals.push_back(signal);
     } else {
-      deliver(signal, warp, context);
+      deliver(signal, *warp.block, warp, context);
     }
   }
 }
@@ -284,22 +322,41 @@ void use_mbarrier(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   const auto action = op.mode_as<Mbarrier>();
   if (action >= Mbarrier::kTestWait) return wait_for_phase(op, lanes, warp, grid);
   const uint32_t blamed = reported_op(grid.program, warp.paths, warp.paths.running());
-  for (const unsigned lane : SetBits(lanes)) change_mbarrier(op, lane, warp, blamed, grid);
+  if (grid.program.maps_ranks) lanes = send_remote_lanes(op, lanes, warp, context);
+  for (const unsigned lane : SetBits(lanes)) {
+    const uint32_t address = checked_address(named_address(op, warp, lane), warp, lane, grid);
+    const uint32_t value = value_of(op, warp, lane);
+    MbarrierUpdate update(*warp.block, address, warp, lane, blamed, grid);
+    if (op.results > 0) warp.registers.lanes<uint64_t>(op.operands[0])[lane] = update.state.pack();
+    change_mbarrier(op, value, update);
+  }
   if (action == Mbarrier::kArriveAfterCopies) arrive_after_copies(op, lanes, warp, context);
   context.memory_changed = true;
   warp.paths.note_signal();
   warp.paths.advance();
 }
 
-Signal prepare_signal(uint32_t address, LaneMask lanes, const Warp& warp, const Grid& grid) {
-  const unsigned lane = lowest_bit(lanes);
-  require_initialised(checked_address(address, warp, lane, grid), warp, lane, grid);
-  return {address, lanes, reported_op(grid.program, warp.paths, warp.paths.running())};
+void change_remote_mbarrier(const Message& message, Block& block, Context& context) {
+  const Signal& signal = message.signal;
+  for (const unsigned lane : SetBits(signal.lanes)) {
+    MbarrierUpdate update(block, signal.barrier, *message.warp, lane, signal.op, context.grid);
+    change_mbarrier(*message.op, message.words[lane], update);
+  }
+  context.memory_changed = true;
 }
 
-void deliver(const Signal& signal, Warp& warp, Context& context) {
+Signal prepare_signal(Block& block, uint32_t offset, LaneMask lanes, const Warp& warp,
+                      const Grid& grid) {
+  const unsigned lane = lowest_bit(lanes);
+  const uint32_t blamed = reported_op(grid.program, warp.paths, warp.paths.running());
+  MbarrierUpdate(block, checked_address(offset, warp, lane, grid), warp, lane, blamed, grid)
+      .require_initialised();
+  return {offset, lanes, blamed};
+}
+
+void deliver(const Signal& signal, Block& block, const Warp& warp, Context& context) {
   for (const unsigned lane : SetBits(signal.lanes)) {
-    MbarrierUpdate update(signal.barrier, warp, lane, signal.op, context.grid);
+    MbarrierUpdate update(block, signal.barrier, warp, lane, signal.op, context.grid);
     if (signal.arrives) update.arrive(1, 0);
     update.add_bytes(-int64_t{signal.bytes});
     update.finish();
@@ -325,7 +382,7 @@ void resume_woken(Warp& warp) {
 }
 
 void time_out(Warp& warp) {
-  warp.woken = warp.suspended;
+  warp.woken |= warp.suspended;
   warp.block->woken |= warp.bit();
   // It has waited long, so whoever else can run should.
   warp.paths.note_sleep();

@@ -9,11 +9,15 @@ namespace warpwise::exec {
 /// Performs a kMbarrier operation, and moves the warp on or suspends lanes.
 void use_mbarrier(const lower::Op& op, LaneMask lanes, Warp& warp, Context& context);
 
+/// An operation of a warp in another block.
+void change_remote_mbarrier(const Message& message, Block& block, Context& context);
+
 /// The signal that the warp's current operation is to give. Throws a Stop if there is no mbarrier
-/// at `address`.
-Signal prepare_signal(uint32_t address, LaneMask lanes, const Warp& warp, const Grid& grid);
+/// at that `offset` in the block.
+Signal prepare_signal(Block& block, uint32_t offset, LaneMask lanes, const Warp& warp,
+                      const Grid& grid);
 /// `warp` started the copy, and may have moved on.
-void deliver(const Signal& signal, Warp& warp, Context& context);
+void deliver(const Signal& signal, Block& block, const Warp& warp, Context& context);
 
 /// What the mbarrier at `address` still needs: "1 arrival and 16 bytes".
 std::string lacking_at_mbarrier(const Block& block, uint32_t address);

@@ -59,8 +59,8 @@ class SmallCopy {
   }
 
   void find_targets(LaneMask lanes) {
-    grid_.kernels.word_addresses(warp_.registers.lanes<uint32_t>(op_.source(1)), op_.target, lanes,
-                                 bytes_, to_);
+    grid_.kernels.word_addresses(warp_.registers.lanes<uint32_t>(op_.source(1)),
+                                 op_.target - warp_.block->shared_base, lanes, bytes_, to_);
     require_aligned(to_, ptx::Space::kShared);
     if (to_.highest >= grid_.shared_bytes) {
       const LaneMask highest = grid_.kernels.lanes_equal(to_.offsets.data(), to_.highest);

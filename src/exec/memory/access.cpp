@@ -85,7 +85,7 @@ class Accessor {
     }
     switch (space) {
       case Space::kGlobal: return global();
-      case Space::kShared: return shared();
+      case Space::kShared: return grid_.program.maps_ranks ? shared_by_rank() : shared();
       case Space::kLocal: return local();
       case Space::kConst: return constant();
       default: return parameter();
@@ -96,12 +96,14 @@ class Accessor {
     return at_.offsets[lane] + (space == Space::kGlobal ? at_.base : 0);
   }
 
+  std::string_view verb() const {
+    if (op_.kind == OpKind::kAtomic) return "atomically updates";
+    return op_.kind == OpKind::kLoad ? "reads" : "writes";
+  }
+
   [[noreturn]] void fault(Outcome outcome, unsigned lane, std::string_view place) const {
-    const std::string_view verb = op_.kind == OpKind::kLoad    ? "reads"
-                                  : op_.kind == OpKind::kStore ? "writes"
-                                                               : "atomically updates";
     stop_thread(outcome, grid_, warp_, lane,
-                text("{} {} byte{} at {}", verb, bytes_, bytes_ == 1 ? "" : "s", place));
+                text("{} {} byte{} at {}", verb(), bytes_, bytes_ == 1 ? "" : "s", place));
   }
 
   [[noreturn]] void fault_outside(Space space, unsigned lane) const {
@@ -180,11 +182,45 @@ class Accessor {
     if (from_memory != 0) transfer.load(from_memory, &grid_.kernels);
   }
 
-  void shared() {
-    require_within(Space::kShared, grid_.shared_bytes);
+  Wavefronts shared_wavefronts() const {
     const unsigned bank_bytes = grid_.gpu.shared.bank_bytes;
     const BankRules rules{bank_bytes, serialises(), !serialises() && bank_bytes == 4};
-    const Wavefronts wavefronts = count_wavefronts(at_, rules, grid_.kernels);
+    return count_wavefronts(at_, rules, grid_.kernels);
+  }
+
+  /// Takes the lanes block by block.
+  void shared_by_rank() {
+    const Addresses all = at_;
+    for (LaneMask left = all.lanes; left != 0; left &= ~at_.lanes) {
+      const unsigned first = lowest_bit(left);
+      const uint32_t address = all.offsets[first];
+      const SharedPlace place = locate_shared(address, warp_, first, grid_, verb());
+      LaneMask alike = 0;
+      for (const unsigned lane : SetBits(left)) {
+        alike |= all.offsets[lane] >> lower::kRankShift == place.rank ? lane_bit(lane) : 0;
+      }
+      grid_.kernels.word_addresses(all.offsets.data(), place.offset - address, alike, bytes_, at_);
+      place.rank == warp_.block->rank ? shared() : remote(place.rank);
+    }
+    at_.lanes = all.lanes;
+  }
+
+  void remote(uint32_t rank) {
+    require_within(Space::kShared, grid_.shared_bytes);
+    Message message = make_message(Message::Kind::kAccess, rank, at_.lanes, warp_, grid_);
+    load_message(message, {op_, warp_.registers, nullptr, at_});
+    message.wavefronts = shared_wavefronts().actual;
+    std::array<LineGroup, kWarpSize> groups;
+    for (const LineGroup& group :
+         std::span(groups.data(), grid_.kernels.coalesce(at_, groups.data()))) {
+      message.bytes += count_bits(group.sectors) * kSectorBytes;
+    }
+    send(std::move(message), count_bits(at_.lanes) * bytes_, context_);
+  }
+
+  void shared() {
+    require_within(Space::kShared, grid_.shared_bytes);
+    const Wavefronts wavefronts = shared_wavefronts();
     context_.footprint.shared_wavefronts += wavefronts.actual;
     ++counts_.shared_requests;
     counts_.shared_bank_conflicts += wavefronts.actual - wavefronts.least;
@@ -280,7 +316,7 @@ bool try_shared_row(const Op& op, LaneMask lanes, Warp& warp, Context& context) 
   }
   if (!context.grid.kernels.load_from_row(warp.block->shared, context.grid.shared_bytes,
                                           warp.registers.lanes<uint32_t>(op.source(0)),
-                                          static_cast<uint32_t>(access.displacement), lanes,
+                                          access.displacement - warp.block->shared_base, lanes,
                                           warp.registers.lanes<uint32_t>(op.operands[0]))) {
     return false;
   }
@@ -315,7 +351,10 @@ void read_global(uint64_t address, std::span<std::byte> to, const Context& conte
 std::byte read_generic_byte(uint64_t address, const Warp& warp, unsigned lane, const Grid& grid) {
   const auto offset = static_cast<uint32_t>(address);
   const Space space = space_at(address - offset);
-  if (space == Space::kShared && offset < grid.shared_bytes) return warp.block->shared[offset];
+  if (const uint32_t own = offset - warp.block->shared_base;
+      space == Space::kShared && own < grid.shared_bytes) {
+    return warp.block->shared[own];
+  }
   if (space == Space::kLocal && offset < grid.local_bytes) {
     return warp.local[interleaved_offset(offset, lane)];
   }

@@ -31,6 +31,15 @@ std::string describe_bad_address(ptx::Space space, uint64_t address, const Grid&
     space = ptx::Space::kConst;
     address = in_arena;
   }
+  // The lanes' addresses are taken 2 GiB at a time, so ranks from 128 on look global.
+  if (space == ptx::Space::kGlobal && address >> 32 == lower::kSharedWindow >> 32 &&
+      program.maps_ranks) {
+    return text("the shared memory of rank {}, which the cluster does not have",
+                static_cast<uint32_t>(address) >> lower::kRankShift);
+  }
+  if (space == ptx::Space::kShared && program.maps_ranks && address > lower::kSharedOffsetMask) {
+    return "a shared address outside its own block, where this instruction cannot go";
+  }
   switch (space) {
     case ptx::Space::kGlobal: return describe_global(address, grid.environment.memory);
     case ptx::Space::kShared:

@@ -20,14 +20,6 @@ constexpr uint32_t kBoxAlignment = 128;
 /// A NaN in every floating-point type. It is not documented, and is what Blackwell GPUs write.
 constexpr uint64_t kOutOfBoundsNan = 0x7FF7'7FF7'7FF7'7FF7;
 
-/// To nearest, ties to even.
-uint32_t round_to_tf32(uint32_t bits) {
-  constexpr uint32_t kExponent = 0x7F80'0000;
-  constexpr uint32_t kDropped = 0x1FFF;
-  if ((bits & kExponent) == kExponent) return bits;
-  return (bits + kDropped / 2 + (bits >> 13 & 1)) & ~kDropped;
-}
-
 /// Null unless PTX allows the reduction on such elements.
 alu::AtomicRule tensor_reduction(std::string_view operation, TensorMap::Type type) {
   using enum TensorMap::Type;
@@ -66,7 +58,6 @@ class TensorCopier {
     copy_.pieces.clear();
     copy_ = {.action = op.mode_as<Bulk>(),
              .pieces = std::move(copy_.pieces),
-             .barrier = source<uint32_t>(lower::kBarrierSource),
              .descriptor = source<uint64_t>(lower::kMapSource)};
   }
 
@@ -74,7 +65,6 @@ class TensorCopier {
     const TensorMap map = rank_ > 0 ? read_map() : TensorMap{};
     if (rank_ > 0) describe(map);
     start_bulk_copy(copy_, lane_, warp_, context_);
-    if (copy_.action == Bulk::kLoad && map.type >= TensorMap::Type::kTf32) round_what_was_loaded();
   }
 
  private:
@@ -185,7 +175,7 @@ class TensorCopier {
             text("at {} in dimension 0. That is byte {} of a row, and must be a multiple of 16",
                  corner[0], start));
     }
-    const auto shared = source<uint32_t>(lower::kSharedSource);
+    const uint32_t shared = aim_bulk_copy(copy_, op_, lane_, warp_, grid_);
     if (copy_.action != Bulk::kPrefetch) {
       check_buffer(shared, box.shared_bytes());
     } else if (box.shared_bytes() > grid_.gpu.shared.bytes_per_sm) {
@@ -193,15 +183,9 @@ class TensorCopier {
     }
     if (copy_.action == Bulk::kReduce) choose_reduction(map.type);
     if (map.fill == TensorMap::Fill::kNan) copy_.fill = kOutOfBoundsNan;
+    copy_.rounds_to_tf32 = map.type >= TensorMap::Type::kTf32;
     copy_.rows = static_cast<uint32_t>(box.rows());
     box.list_pieces(shared, copy_.pieces);
-  }
-
-  void round_what_was_loaded() const {
-    for (const BulkPiece& piece : copy_.pieces) {
-      auto* const words = reinterpret_cast<uint32_t*>(warp_.block->shared + piece.shared);
-      for (uint32_t& word : std::span(words, piece.bytes / 4)) word = round_to_tf32(word);
-    }
   }
 
   const lower::Op& op_;

@@ -56,6 +56,11 @@ class LoadStoreUnit {
   Cycle access(const IssuedAccess& access);
   Cycle shuffle(Cycle now) { return occupy(now, 1) + gpu_.sm.shuffle_latency; }
 
+  /// Shared memory's part in an access from another SM.
+  Cycle serve_remote(Cycle now, uint32_t wavefronts) {
+    return occupy(now, wavefronts) + gpu_.shared.latency;
+  }
+
   // What the TMA unit shares. Each but the last returns when its turn comes.
   Cycle pass_through_shared(Cycle now) { return occupy(now, 1); }
   Cycle receive_for(Cycle now, double cycles) { return from_l2_.take_for(now, cycles); }
