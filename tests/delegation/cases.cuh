@@ -7,7 +7,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
-#include <warpwise/channel.cuh>
+
+#include "warpwise/channel.cuh"
 
 #ifndef TRANSPORT
 #define TRANSPORT kGlobal

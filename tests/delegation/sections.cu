@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <vector>
-#include <warpwise/delegate.cuh>
 
 #include "cases.cuh"
+#include "warpwise/delegate.cuh"
 
 constexpr uint32_t kMostKeys = 5;
 
