@@ -72,10 +72,20 @@ struct Refine {
 
   template <typename Client>
   __device__ void operator()(Client& client) const {
-    for (uint32_t index = client.rank(); index < bad.count; index += client.count()) {
+    for (uint32_t index = first_index(client); index < bad.count; index += client.count()) {
       SmallCavity cavity;
       if (CavityFinder(mesh, cavity).find(bad.ids[index])) submit(client, cavity.request);
     }
+  }
+
+  template <typename Client>
+  __device__ static uint32_t first_index(Client& client) {
+    return client.rank();
+  }
+
+  // Warps are dealt out across the blocks, so that a short list still reaches every SM.
+  __device__ static uint32_t first_index(const Locking<Insert>&) {
+    return (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + threadIdx.x % 32;
   }
 
   template <typename Client>
