@@ -281,6 +281,18 @@ __global__ void look_back(Memory& m, Flaw flaw) {
   forbid(m, before != blockIdx.x);
 }
 
+// Global memory is ordered by a cluster's barrier too, unless the arrival is relaxed.
+__global__ void __cluster_dims__(2) cluster_barrier(Memory& m, Flaw flaw) {
+  m.far[blockIdx.x * kThreads + threadIdx.x] = 1;
+  if (flaw == kNoRelease) {
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  } else {
+    asm volatile("barrier.cluster.arrive;" ::: "memory");
+  }
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+  forbid(m, load_weak(m.far[(blockIdx.x ^ 1) * kThreads + threadIdx.x]) != 1);
+}
+
 // It is a real deadlock, though its stores keep coming late.
 __global__ void deadlock(Memory& m, Flaw) {
   while (load_relaxed(m.flag) == 0) store_relaxed(m.data, 1);
@@ -290,19 +302,13 @@ const struct {
   const char* name;
   void (*kernel)(Memory&, Flaw);
 } kTests[] = {
-    {"message-passing", message_passing},
-    {"ordered-accesses", ordered_accesses},
-    {"store-buffering", store_buffering},
-    {"two-writers", two_writers},
-    {"write-to-read", write_to_read},
-    {"through-barriers", through_barriers},
-    {"within-a-block", within_a_block},
-    {"coherence", coherence},
-    {"no-tearing", no_tearing},
-    {"spin-lock", spin_lock},
-    {"last-block", last_block},
-    {"look-back", look_back},
-    {"deadlock", deadlock},
+    {"message-passing", message_passing}, {"ordered-accesses", ordered_accesses},
+    {"store-buffering", store_buffering}, {"two-writers", two_writers},
+    {"write-to-read", write_to_read},     {"through-barriers", through_barriers},
+    {"within-a-block", within_a_block},   {"coherence", coherence},
+    {"no-tearing", no_tearing},           {"spin-lock", spin_lock},
+    {"last-block", last_block},           {"look-back", look_back},
+    {"cluster-barrier", cluster_barrier}, {"deadlock", deadlock},
 };
 
 }  // namespace

@@ -24,6 +24,7 @@ FLAWS = {
     "spin-lock": FENCES[:2],
     "last-block": FENCES[:2],
     "look-back": FENCES[:2],
+    "cluster-barrier": ["no-release"],
 }
 
 
@@ -35,7 +36,7 @@ def litmus(compile_cuda):
 def test_no_seed_gives_a_forbidden_outcome(warpwise, litmus):
     result = warpwise.run("--quiet", "--stress", "1-15", litmus)
     assert (result.status, result.stderr) == (0, "")
-    assert [line.split()[1] for line in result.stdout.splitlines()] == ["." * 12] * 12 * 15
+    assert [line.split()[1] for line in result.stdout.splitlines()] == ["." * 12] * 13 * 15
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,10 @@ class Stress final : public Perturbation {
         copies_in_bulk || calls || op.kind == OpKind::kCopy || op.kind == OpKind::kTexture;
     const bool writes = (copies_in_bulk && op.mode_as<lower::Bulk>() != lower::Bulk::kLoad) ||
                         (calls && op.mode_as<lower::Service>() != lower::Service::kPrintf);
-    if (op.access.releases || reads) current_->view->release();
+    // That of st.async is a release for the cluster.
+    const bool completes =
+        op.kind == OpKind::kMbarrier && op.mode_as<lower::Mbarrier>() == lower::Mbarrier::kComplete;
+    if (op.access.releases || reads || completes) current_->view->release();
     if (op.access.acquires || writes) current_->view->acquire();
     return perhaps_pause(op, warp);
   }
