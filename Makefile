@@ -65,7 +65,7 @@ accuracy: all $(MICRO) ## Compare with published measurements; takes HARDWARE, B
 	  --binaries $(BUILD)/accuracy-programs $(ARGS)
 
 MICRO_CODE = -arch=compute_75 -code=compute_75,sm_75,sm_80,sm_86,sm_90
-$(addprefix $(BUILD)/accuracy-programs/micro/,async_chase mbarrier tma): MICRO_CODE = -arch=sm_90
+$(addprefix $(BUILD)/accuracy-programs/micro/,async_chase cluster mbarrier tma): MICRO_CODE = -arch=sm_90
 $(BUILD)/accuracy-programs/%: bench/%.cu $(wildcard bench/micro/*.cuh) | all
 	@mkdir -p $(@D)
 	$(BUILD)/bin/warpwise nvcc $(MICRO_CODE) $< -o $@

@@ -22,7 +22,7 @@ TEST_CASE("a launch that CUDA refuses is refused with its numbers") {
   refused(Status::kInvalidConfiguration, "of 1056 threads", "increment", {{1}, {33, 32}});
   refused(Status::kInvalidValue, "__launch_bounds__ allow 128", "bounded", {{1}, {129}});
   refused(Status::kInvalidValue, "for (8, 4, 1) only", "exact", {{1}, {32}});
-  refused(Status::kNotSupported, "clusters", "clustered", {{2}, {1}});
+  refused(Status::kInvalidClusterSize, "no multiple of its cluster", "clustered", {{3}, {1}});
   refused(Status::kInvalidKernel, "no kernel named absent", "absent", {});
   check_refused(Status::kInvalidValue, "number 1 is null", [&] {
     rig.device.prepare({rig.module, "increment"}, {}, nullptr);

@@ -265,7 +265,6 @@ void carveouts() {
   launch_with_8_kib();
 }
 
-/// The simulator has neither kind, and says so if it is given them.
 void tied_blocks() {
   const Problem problem;
   cudaLaunchAttribute attributes[] = {{cudaLaunchAttributeCooperative},
@@ -274,7 +273,7 @@ void tied_blocks() {
   attributes[1].val.clusterDim = {2, 1, 1};
   for (cudaLaunchAttribute& attribute : attributes) {
     const cudaLaunchConfig_t config{kBlocks, kThreads, 0, nullptr, &attribute, 1};
-    GIVES(cudaErrorNotSupported, cudaLaunchKernelEx(&config, gather, problem.table, problem.out));
+    OK(cudaLaunchKernelEx(&config, gather, problem.table, problem.out));
   }
 }
 

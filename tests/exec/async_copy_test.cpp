@@ -158,11 +158,11 @@ TEST_CASE("a copy's faults say what is wrong") {
   check(
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
       " [tile], [%a0], 16, [bar], 3;",
-      Outcome::kUnsupported, "multicast to a cluster");
+      Outcome::kIllegalInstruction, "some of the ranks from 0 to 0");
   check(
       "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
       " [tile], [tile+16], 16, [bar];",
-      Outcome::kUnsupported, "between the blocks of a cluster");
+      Outcome::kIllegalInstruction, "must go to another block");
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ TEST_CASE("a parameter that is a range of registers is an error") {
 TEST_CASE("an unsupported instruction is named if it is reached, and harmless if it is not") {
   for (const std::string_view instruction :
        {"frobnicate.b32 %r1, %r2", "add.u32.sideways %r1, %r2, %r3", "ld.sideways.u32 %r1",
-        "barrier.cluster.arrive", "barrier.cluster.wait", "bra.sideways", "ret.sideways",
+        "barrier.cluster.sideways", "barrier.cluster.wait.relaxed", "bra.sideways", "ret.sideways",
         "exit.sideways", "unpack.b64.b32 %r1, %rd1", "match.any.sync.pred %r1, %p1, 1",
         "mov.v2.pred {%p1, %p2}, {%p3, %p4}", "red.async.add.u32 [%rd1], 1, [%rd2]",
         "sured.b.add.1d.u32.trap [%rd1, {%r1}], %r2"}) {

@@ -51,9 +51,12 @@ void registers() {
   expect(out, 6 * 48, [](unsigned index) {
     const unsigned block = index / 6, x = block % 4, y = block / 4 % 6, z = block / 24;
     const unsigned rank = x % 2 + 2 * (y % 3);
-    const uint32_t wanted[] = {digits({x % 2, y % 3, 0}) + 1000 * rank, 6132,
-                               digits({x / 2, y / 3, z}) + 222000,      rank + 10 * ((rank + 1) % 6),
-                               6,                                       1};
+    const uint32_t wanted[] = {digits({x % 2, y % 3, 0}) + 1000 * rank,
+                               6132,
+                               digits({x / 2, y / 3, z}) + 222000,
+                               rank + 10 * ((rank + 1) % 6),
+                               6,
+                               1};
     return wanted[index % 6];
   });
 }
@@ -72,9 +75,7 @@ __global__ void shuffle(uint32_t* out) {
   cluster.sync();
 }
 
-void check_shuffle(unsigned blocks, unsigned size) {
-  uint32_t* out = managed<uint32_t>(blocks * kThreads);
-  launch({blocks, size}, shuffle, out);
+void check_shuffle(const uint32_t* out, unsigned blocks, unsigned size) {
   expect(out, blocks * kThreads, [=](unsigned index) {
     const unsigned block = index / kThreads, lane = index % kThreads;
     const unsigned writer = block / size * size + (block + lane + 1) % size;
@@ -84,7 +85,11 @@ void check_shuffle(unsigned blocks, unsigned size) {
 
 void loads_and_stores() {
   cudaFuncSetAttribute(shuffle, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-  for (const unsigned size : {1, 2, 3, 8, 16}) check_shuffle(3 * size, size);
+  for (const unsigned size : {1, 2, 3, 8, 16}) {
+    uint32_t* out = managed<uint32_t>(3 * size * kThreads);
+    launch({3 * size, size}, shuffle, out);
+    check_shuffle(out, 3 * size, size);
+  }
 }
 
 /// One load whose lanes go to global memory, to the block's own, and to another's.
@@ -140,8 +145,8 @@ __global__ void __cluster_dims__(4) take_turns(uint32_t* out) {
   cluster.sync();
   if (threadIdx.x % 8 == 0) {
     uint32_t* const shared_lock = cluster.map_shared_rank(&lock, 0);
-    while (__nv_atomic_exchange_n(shared_lock, 1, __NV_ATOMIC_ACQUIRE,
-                                  __NV_THREAD_SCOPE_CLUSTER) != 0) {
+    while (__nv_atomic_exchange_n(shared_lock, 1, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_CLUSTER) !=
+           0) {
     }
     *cluster.map_shared_rank(&sum, 3) += 1;
     out[1] += 1;
@@ -230,7 +235,8 @@ void hand_overs() {
   }
 }
 
-/// Rank 1 loads for the ranks in the mask: a row in bulk, or a box that hangs over the tensor's end.
+/// Rank 1 loads for the ranks in the mask: a row in bulk, or a box that hangs over the tensor's
+/// end.
 __global__ void __cluster_dims__(4) share_tile(const __grid_constant__ CUtensorMap map,
                                                const uint32_t* row, uint16_t mask, uint32_t* out) {
   __shared__ alignas(128) uint32_t tile[kThreads];
@@ -297,6 +303,24 @@ __global__ void meet(uint32_t* arrived, uint32_t* out) {
   out[blockIdx.x] = *arrived;
 }
 
+__global__ void linger() { __nanosleep(2000 * (1 + blockIdx.x % 5)); }
+
+/// Clusters of two sizes take the room that a grid with none gives up.
+void beside_others() {
+  constexpr unsigned kBlocks = 120;
+  cudaStream_t streams[3];
+  for (cudaStream_t& stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  uint32_t* out = managed<uint32_t>(2 * kBlocks * kThreads);
+  linger<<<400, 1024, 0, streams[0]>>>();
+  for (const unsigned index : {0, 1}) {
+    Config config(kBlocks, index == 0 ? 8 : 3, 40000);
+    config.stream = streams[1 + index];
+    launch(config, shuffle, out + index * kBlocks * kThreads);
+  }
+  check_shuffle(out, kBlocks, 8);
+  check_shuffle(out + kBlocks * kThreads, kBlocks, 3);
+}
+
 constexpr int kWholeSm = 200 << 10;
 
 void cooperative() {
@@ -304,7 +328,8 @@ void cooperative() {
   uint32_t* out = managed<uint32_t>(120);
   launch({120, 4, kWholeSm, true}, meet, managed<uint32_t>(), out);
   expect(out, 120, [](unsigned) { return 120U; });
-  expect_value(launch({124, 4, kWholeSm, true}, meet, out, out), cudaErrorCooperativeLaunchTooLarge);
+  expect_value(launch({124, 4, kWholeSm, true}, meet, out, out),
+               cudaErrorCooperativeLaunchTooLarge);
   cudaGetLastError();
 }
 
@@ -360,11 +385,11 @@ void bad_sizes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const Case cases[] = {{"registers", registers},       {"loads-and-stores", loads_and_stores},
-                        {"mixed-spaces", mixed_spaces}, {"histogram", histogram},
-                        {"spin-lock", spin_lock},       {"exited-threads", exited_threads},
-                        {"hand-overs", hand_overs},     {"multicast", multicast},
-                        {"cooperative", cooperative},   {"occupancy", occupancy},
-                        {"bad-sizes", bad_sizes}};
+  const Case cases[] = {{"registers", registers},         {"loads-and-stores", loads_and_stores},
+                        {"mixed-spaces", mixed_spaces},   {"histogram", histogram},
+                        {"spin-lock", spin_lock},         {"exited-threads", exited_threads},
+                        {"hand-overs", hand_overs},       {"multicast", multicast},
+                        {"cooperative", cooperative},     {"occupancy", occupancy},
+                        {"beside-others", beside_others}, {"bad-sizes", bad_sizes}};
   return run_cases(argc, argv, cases);
 }

@@ -70,6 +70,18 @@ TEST_CASE("a description of version 2 keeps every value, and gains asynchronous 
   Gpu written = parse_gpu("extends = 'gtx480'\n" + read_file(path), "g.toml");
   written.async = gpu.async;
   written.tma = gpu.tma;
+  written.cluster = gpu.cluster;
+  CHECK(to_toml(gpu) == to_toml(written));
+}
+
+TEST_CASE("a description of version 4 keeps every value, and gains clusters") {
+  const std::string path = WARPWISE_TEST_DATA "/version_4.toml";
+  const Gpu gpu = load_gpu(path);
+  CHECK(gpu.cluster.max_blocks == 16);
+  CHECK(gpu.cluster.gpc_ends.size() == 8);
+
+  Gpu written = parse_gpu("extends = 'gtx480'\n" + read_file(path), "g.toml");
+  written.cluster = gpu.cluster;
   CHECK(to_toml(gpu) == to_toml(written));
 }
 
@@ -163,8 +175,8 @@ TEST_CASE("a bad file is refused with its line") {
            {"extends = 'h101'", "g.toml:1: unknown GPU 'h101'"},
            {"extends = 1", "g.toml:1: extends must be"},
            {"[sm]\nextends = 'h100'", "above its first [table]"},
-           {"version = 5\nnew_key = 1", "g.toml:1: version 5 needs a newer warpwise"},
-           {"version = '1'", "g.toml:1: version must be the number 4"},
+           {"version = 6\nnew_key = 1", "g.toml:1: version 6 needs a newer warpwise"},
+           {"version = '1'", "g.toml:1: version must be the number 5"},
            {"", "missing key 'version'"},
            {"version = 1\nname = 'a'", "g.toml: missing key 'product' and"},
            {"\xFF\xFEv", "UTF-16"},

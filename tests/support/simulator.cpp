@@ -204,7 +204,8 @@ Run Simulator::run(const std::shared_ptr<const lower::Program>& program, const S
                       .block = shape.block,
                       .dynamic_shared_bytes = shape.dynamic_shared_bytes,
                       .registers = shape.registers != 0 ? shape.registers : program->registers,
-                      .parameters = std::vector<std::byte>(program->parameter_bytes)};
+                      .parameters = std::vector<std::byte>(program->parameter_bytes),
+                      .cluster = shape.cluster};
   for (size_t index = 0; index < std::min(arguments.size(), program->parameters.size()); ++index) {
     const auto [offset, size] = program->parameters[index];
     std::copy_n(reinterpret_cast<const std::byte*>(&arguments[index]), std::min(size, 8U),

@@ -49,6 +49,7 @@ struct Shape {
   uint64_t max_waves = 0;
   bool host_can_write = false;  // See exec::Services.
   bool profile_ptx_lines = false;
+  std::optional<Dim3> cluster{};
 };
 
 struct Run : exec::LaunchResult {
