@@ -137,12 +137,16 @@ std::vector<uint32_t> push_and_relabel(const Command& command, Network& network)
   const Flow flow = {first_link.get(),     links.get(),   residuals.get(), excesses.get(),
                      device_heights.get(), network.nodes, network.sink};
   Runner runner(command, network.nodes);
+  // Posted pushes run later and in any order. Those of a second sweep could overtake the first's,
+  // and take the excess away from the sink each time.
+  const bool posts = command.variant() == "delegated" || command.variant() == "cluster";
+  const int sweeps = posts ? 1 : command["sweeps"];
   int relabels = 0;
   for (; network.has_active_node(heights); ++relabels) {
     check(cudaMemcpy(flow.heights, heights.data(), heights.size() * sizeof(uint32_t),
                      cudaMemcpyHostToDevice));
-    for (int left = kSweepsPerRelabel; left > 0; left -= command["sweeps"]) {
-      const Sweep sweep = {flow, std::min(left, command["sweeps"])};
+    for (int left = kSweepsPerRelabel; left > 0; left -= sweeps) {
+      const Sweep sweep = {flow, std::min(left, sweeps)};
       if (command.variant() == "lock-free") {
         const Grid grid = grid_for(sweep_with_atomics, command["threads"]);
         sweep_with_atomics<<<grid.blocks, grid.threads>>>(sweep);
@@ -187,6 +191,6 @@ int main(int argc, char** argv) {
                       "FILE.max",
                       {{"nodes", 1024, 2, 1 << 20, "about how many to generate"},
                        {"customers", 4, 1, 1 << 20, "supply: how many to a depot"},
-                       {"sweeps", 1, 1, kSweepsPerRelabel, "over the nodes, in a launch"}}},
+                       {"sweeps", 1, 1, kSweepsPerRelabel, "not delegated: sweeps in a launch"}}},
                      max_flow);
 }

@@ -4,14 +4,13 @@ import itertools
 import math
 import random
 import re
-from collections import Counter
 
 import pytest
 
 from results.lab import ROOT
 
 FOLDER = ROOT / "examples" / "delegation"
-VARIANTS = ("locks", "lock-free")
+VARIANTS = ("locks", "lock-free", "delegated", "cluster")
 SMALL = ("threads=64", "clients=1")
 
 
@@ -225,6 +224,12 @@ def test_a_bad_network_is_refused_with_its_line(run, old, new, message):
     assert f"error: n.max:{message}" in result.stderr
 
 
+def test_posted_pushes_end_before_the_next_sweep(warpwise, compile_cuda):
+    words = ("delegated", "image", "nodes=64", "sweeps=4", *SMALL)
+    result = warpwise.run("--mode", "functional", compile_cuda(FOLDER / "max_flow.cu"), *words)
+    assert len(result.report["kernels"]) == 4 * int(result.stdout.split()[0]) > 0
+
+
 CONTENDED = [
     "refine tracks points=200",
     "refine random points=100 grain=4 hold=1 backoff=512 phases=2",
@@ -236,7 +241,7 @@ CONTENDED = [
 @pytest.mark.parametrize("command", CONTENDED)
 def test_the_variants_agree_under_the_clock(run, command):
     name, *words = command.split()
-    sums = Counter(checksum(run(name, each, *words, *SMALL, options=())) for each in VARIANTS)
+    sums = {checksum(run(name, each, *words, *SMALL, options=())) for each in VARIANTS}
     assert len(sums) == 1
 
 
