@@ -14,7 +14,7 @@ namespace warpwise::timing {
 ///
 /// Grids are served by priority, then in the order of their coming. A grid gets only what is left
 /// once those before it have started all their blocks. A cooperative grid waits until all its
-/// blocks fit.
+/// blocks fit, and a cluster until one GPC has room for each of its blocks on an SM of its own.
 class Dispatcher {
  public:
   Dispatcher(const spec::Gpu& gpu, Plugins& plugins);

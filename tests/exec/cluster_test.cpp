@@ -23,12 +23,14 @@ void check_fault(const std::string& body, Outcome outcome, std::string_view word
 }
 
 TEST_CASE("a block that has exited has no shared memory") {
-  for (const std::string access :
+  const char* const copy =
+      "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
+      " [%r8], [word], 16, [%r7];";
+  for (const char* access :
        {"ld.volatile.shared::cluster.u32 %r1, [%r8];", "st.shared::cluster.u32 [%r8], 1;",
         "red.shared::cluster.add.u32 [%r8], 1;", "mbarrier.arrive.shared::cluster.b64 _, [%r7];",
-        "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
-        " [%r8], [word], 16, [%r7];"}) {
-    check_fault("@!%p9 exit;" + cluster_sync + access, Outcome::kIllegalAddress,
+        copy}) {
+    check_fault(text("@!%p9 exit; {} {}", cluster_sync, access), Outcome::kIllegalAddress,
                 "rank 1 in its cluster, which has exited");
   }
 }

@@ -21,12 +21,12 @@ TEST_CASE("a remote load takes two hops, and remote stores the sender's port") {
   Simulator simulator(timed({"cluster.hop_latency=150", "cluster.send_bytes_per_cycle=8"}));
   const spec::Gpu& gpu = simulator.gpu();
   const Chain loads{aim, "ld.shared::cluster.u32 %r1, [%r1];", "done:" + cluster_sync, pair_of(1)};
-  const double ports = 2 * 32 / 8;
+  const double ports = 2 * 32 / 8.0;
   CHECK(loads.cycles_per_step(simulator) ==
         within_3_percent(300 + ports + gpu.shared.latency + gpu.cluster.window_latency));
   const Chain stores{aim, "st.shared::cluster.v4.u32 [%r1], {%t, %t, %t, %t};",
                      "done:" + cluster_sync, pair_of(128)};
-  CHECK(stores.cycles_per_step(simulator) == within_3_percent(128 * 16 / 8));
+  CHECK(stores.cycles_per_step(simulator) == within_3_percent(128 * 16 / 8.0));
 }
 
 TEST_CASE("a phase of the cluster's barrier takes a hop, and a release the trip to L2 too") {

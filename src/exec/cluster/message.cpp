@@ -1,5 +1,6 @@
 #include "exec/cluster/message.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
