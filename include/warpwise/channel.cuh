@@ -45,7 +45,7 @@ class Channels {
   __device__ void receive(Handle&& handle) const {
     const auto handle_lane = [&](bool has_message, const T& message) {
       if (has_message) handle(message);
-      return false;
+      return detail::Fate::kHandled;
     };
     detail::run_receiver<T, kTransport>(layout_, false, handle_lane, [] {});
   }

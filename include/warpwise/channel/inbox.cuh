@@ -7,6 +7,9 @@
 
 namespace warpwise::detail {
 
+/// What became of a lane's message.
+enum class Fate { kKept, kHandled, kPassedOn };
+
 template <class T, Transport kTransport>
 class Inbox {
  public:
@@ -28,7 +31,8 @@ class Inbox {
       arrived = ring_.end_of_run(arrived);
       if (__any_sync(kAllLanes, settled)) return stop();
       __syncwarp();
-      if (lane_index() == 0) InBlock::store_release(&state.arrived, arrived);
+      if (lane_index() == 0 && arrived != before)
+        InBlock::add_release(&state.credit, arrived - before);
       const uint32_t claimed = from_first_lane(InBlock::load_acquire(&state.claimed));
       wake((arrived - claimed + kLanes - 1) / kLanes);
       free_entries(claimed, freed);
@@ -36,52 +40,64 @@ class Inbox {
     }
   }
 
-  /// The whole warp calls `handle(has_message, message)`, which returns whether that lane passed
-  /// its message on to another receiver.
+  /// The whole warp calls `handle(has_message, message)`, which returns a Fate. A lane that keeps
+  /// its message tries again, while the others take new ones.
   template <class Handle>
   __device__ void follow(Handle&& handle) const {
-    BlockState& state = block_state();
-    for (;;) {
-      uint32_t position = 0;
-      const uint32_t count = from_first_lane(lane_index() == 0 ? claim(position) : 0);
-      if (count == 0) {
+    Packet<T> packet = {};
+    for (uint32_t holding = 0;;) {
+      if (__popc(holding) <= kLanes / 2) holding |= take(~holding, packet);
+      if (holding == 0) {
         if (!sleep()) return;
         continue;
       }
-      position = from_first_lane(position) + lane_index();
-      __syncwarp();
-      const bool has_message = lane_index() < count;
-      Packet<T> packet = {};
-      if (has_message) {
-#pragma unroll
-        for (uint32_t index = 0; index < Packet<T>::kWords; ++index) {
-          packet.words[index] = ring_.word(position, index);
-        }
+      const bool has_message = (holding >> lane_index() & 1) != 0;
+      const Fate fate = handle(has_message, packet.message());
+      const uint32_t handled = __ballot_sync(kAllLanes, has_message && fate == Fate::kHandled);
+      if (lane_index() == 0 && handled != 0) {
+        InBlock::add_relaxed(&block_state().handled, __popc(handled));
       }
-      __syncwarp();
-      if (lane_index() == 0) InBlock::store_release(&state.reading[warp_index()], 0);
-      const bool passed_on = handle(has_message, packet.message());
-      const uint32_t handled = __popc(__ballot_sync(kAllLanes, has_message && !passed_on));
-      if (lane_index() == 0) InBlock::add_relaxed(&state.handled, handled);
+      holding = __ballot_sync(kAllLanes, has_message && fate == Fate::kKept);
     }
   }
 
  private:
   static constexpr uint32_t kPairThreads = 2 * kLanes;
 
-  __device__ uint32_t claim(uint32_t& position) const {
-    BlockState& state = block_state();
-    uint32_t* reading = &state.reading[warp_index()];
-    for (position = InBlock::load_relaxed(&state.claimed);;) {
-      const auto left = static_cast<int32_t>(InBlock::load_acquire(&state.arrived) - position);
-      // This comes before the claim, so a leader that sees the claim leaves its entries alone.
-      InBlock::store_release(reading, left > 0 ? 2 * position + 1 : 0);
-      if (left <= 0) return 0;
-      const uint32_t count = min(static_cast<uint32_t>(left), kLanes);
-      const uint32_t found = InBlock::swap_if_release(&state.claimed, position, position + count);
-      if (found == position) return count;
-      position = found;
+  /// Gives some of `lanes` a message each, and returns those.
+  __device__ uint32_t take(uint32_t lanes, Packet<T>& packet) const {
+    uint32_t position = 0;
+    const uint32_t count = from_first_lane(lane_index() == 0 ? claim(__popc(lanes), position) : 0);
+    if (count == 0) return 0;
+    const uint32_t rank = __popc(lanes & lanes_below());
+    position = from_first_lane(position) + rank;
+    __syncwarp();
+    const bool takes = (lanes >> lane_index() & 1) != 0 && rank < count;
+    if (takes) {
+#pragma unroll
+      for (uint32_t index = 0; index < Packet<T>::kWords; ++index) {
+        packet.words[index] = ring_.word(position, index);
+      }
     }
+    __syncwarp();
+    if (lane_index() == 0) InBlock::store_release(&block_state().reading[warp_index()], 0);
+    return __ballot_sync(kAllLanes, takes);
+  }
+
+  /// Takes credit and then positions, so that followers never have to retry.
+  __device__ uint32_t claim(uint32_t most, uint32_t& position) const {
+    BlockState& state = block_state();
+    const uint32_t earliest = InBlock::load_relaxed(&state.claimed);
+    if (static_cast<int32_t>(InBlock::load_relaxed(&state.credit)) <= 0) return 0;
+    const auto credit = static_cast<int32_t>(InBlock::fetch_add_acquire(&state.credit, 0 - most));
+    const uint32_t count = min(static_cast<uint32_t>(max(credit, 0)), most);
+    if (count < most) InBlock::add_relaxed(&state.credit, most - count);
+    if (count == 0) return 0;
+    // This comes first, so a leader that sees the claim leaves its entries alone.
+    InBlock::store_relaxed(&state.reading[warp_index()], 2 * earliest + 1);
+    // The positions may be those that another follower's credit stood for.
+    position = InBlock::fetch_add_acq_rel(&state.claimed, count);
+    return count;
   }
 
   /// Returns false if it was woken to stop. A wake-up that it just misses comes in the next round.

@@ -122,6 +122,7 @@ class Launcher {
                          kMostCapacity, ", not ", capacity));
     }
     layout.receivers = receivers;
+    layout.couriers = std::min(receivers, kMostCouriers);
     layout.capacity = capacity != 0 ? capacity : usual_capacity();
     layout.head_words = Head::kValid + align_to(layout.capacity / kLanes, kLanes);
     const size_t ring = clustered_ ? layout.head_words * sizeof(uint32_t) + ring_bytes() : 0;

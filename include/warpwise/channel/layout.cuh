@@ -17,6 +17,7 @@ constexpr uint32_t kMaxReceivers = 128;
 namespace detail {
 
 constexpr uint32_t kBlockWarps = kChannelThreads / kLanes;
+constexpr uint32_t kMostCouriers = kMaxReceivers / kLanes;
 
 /// A message as it travels.
 template <class T>
@@ -42,13 +43,14 @@ struct Packet {
 
 /// The start of each block's dynamic shared memory.
 struct alignas(16) BlockState {
-  uint32_t arrived;               // The ring's position up to which messages are whole.
-  uint32_t claimed;               // And that up to which followers have taken them.
-  uint32_t handled;               // Messages that went no further.
-  uint32_t asleep;                // A bit for each follower's warp.
-  uint32_t stopped;               // All messages everywhere have been handled.
+  uint32_t claimed;  // The ring's position up to which followers have taken messages.
+  uint32_t credit;   // How many more are whole. Below 0 while a follower has asked for too many.
+  uint32_t handled;  // Messages that went no further.
+  uint32_t asleep;   // A bit for each follower's warp.
+  uint32_t stopped;  // All messages everywhere have been handled.
   uint32_t finished_warps;        // Of a sender.
-  uint32_t reading[kBlockWarps];  // Twice the position that a follower reads from, plus 1; or 0.
+  uint32_t reading[kBlockWarps];  // Twice a position at or before those that a follower reads, plus
+                                  // 1; or 0.
 };
 
 /// The words of a ring's head. Those with different writers have different lines.
@@ -64,6 +66,7 @@ struct Layout {
   uint32_t senders = 0;    // The rest.
   uint32_t capacity = 0;   // Of each ring. A power of two, like the next.
   uint32_t batch = 0;      // What a block can stage for each receiver.
+  uint32_t couriers = 0;   // Warps of each block that sends. They share out the receivers.
   uint32_t head_words = 0;
 
   // In global memory. The heads and `tally` are zero at the start.
@@ -87,7 +90,7 @@ __device__ T* in_shared_memory(uint32_t offset) {
 
 __device__ inline BlockState& block_state() { return *in_shared_memory<BlockState>(0); }
 
-/// Termination. A sender that has sent all it will adds kClosed and its number of messages, and
+/// Termination. A courier that has sent all it will adds kClosed and its number of messages, and
 /// receivers subtract those that they have handled. So one value means that all is done.
 struct Tally {
   static constexpr uint64_t kClosed = uint64_t{1} << 48;
@@ -99,7 +102,7 @@ struct Tally {
     InDevice::add_relaxed(layout.tally, uint64_t{0} - handled);
   }
   __device__ static bool is_settled(const Layout& layout) {
-    return InDevice::load_relaxed(layout.tally) == layout.senders * kClosed;
+    return InDevice::load_relaxed(layout.tally) == kClosed * layout.senders * layout.couriers;
   }
 };
 

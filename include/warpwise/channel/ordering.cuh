@@ -20,6 +20,7 @@ constexpr uint32_t kLanes = 32;
 constexpr uint32_t kAllLanes = ~0U;
 
 __device__ inline uint32_t lane_index() { return threadIdx.x % kLanes; }
+__device__ inline uint32_t lanes_below() { return (1U << lane_index()) - 1; }
 __device__ inline uint32_t warp_index() { return threadIdx.x / kLanes; }
 __device__ inline uint32_t from_first_lane(uint32_t value) {
   return __shfl_sync(kAllLanes, value, 0);
@@ -70,8 +71,9 @@ struct InBlock {
   WARPWISE_WRITE(xor_relaxed, uint32_t, "red.relaxed.cta.shared.xor.b32", "r", WARPWISE_SHARED)
   WARPWISE_WRITE(xor_release, uint32_t, "red.release.cta.shared.xor.b32", "r", WARPWISE_SHARED)
   WARPWISE_ADD(fetch_add_relaxed, "atom.relaxed.cta.shared.add.u32", WARPWISE_SHARED)
+  WARPWISE_ADD(fetch_add_acquire, "atom.acquire.cta.shared.add.u32", WARPWISE_SHARED)
+  WARPWISE_ADD(fetch_add_acq_rel, "atom.acq_rel.cta.shared.add.u32", WARPWISE_SHARED)
   WARPWISE_SWAP(swap_if_acquire, "atom.acquire.cta.shared.cas.b32", WARPWISE_SHARED)
-  WARPWISE_SWAP(swap_if_release, "atom.release.cta.shared.cas.b32", WARPWISE_SHARED)
 };
 
 /// Words that other blocks use too.

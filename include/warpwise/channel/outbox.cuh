@@ -1,5 +1,5 @@
-// The sending side. Threads stage messages in shared memory, and one warp, the courier, moves them
-// to the rings in batches. The busier it is, the larger its batches grow.
+// The sending side. Threads stage messages in shared memory, and a few warps, the couriers, move
+// them to the rings in batches. The busier those are, the larger their batches grow.
 
 #pragma once
 
@@ -57,18 +57,14 @@ class Outbox {
     }
   }
 
-  /// The courier's loop. It ends once `closed()` has held and nothing is left. Returns how many
+  /// A courier's loop. It ends once `closed()` has held and nothing is left. Returns how many
   /// messages it moved.
   template <class Closed>
-  __device__ uint64_t carry(Closed closed) const {
+  __device__ uint64_t carry(uint32_t courier, Closed closed) const {
     uint64_t moved = 0;
     for (;;) {
       const bool last = __all_sync(kAllLanes, closed());
-      bool busy = false;
-      for (uint32_t first = 0; first < layout_.receivers; first += kLanes) {
-        busy |= carry_group(first, moved);
-      }
-      if (busy) continue;
+      if (carry_round(courier, moved)) continue;
       if (last) return moved;
       pause(32);
     }
@@ -113,10 +109,10 @@ class Outbox {
     return end - own.freed <= layout_.capacity;
   }
 
-  /// A lane looks after each of 32 receivers, so they share their round trips and one fence. A full
+  /// A lane looks after each receiver, so they share their round trips and one fence. A full
   /// ring holds up no other. Returns whether there were any messages.
-  __device__ bool carry_group(uint32_t first, uint64_t& moved) const {
-    const uint32_t receiver = first + lane_index();
+  __device__ bool carry_round(uint32_t courier, uint64_t& moved) const {
+    const uint32_t receiver = courier + lane_index() * layout_.couriers;
     const bool exists = receiver < layout_.receivers;
     const uint32_t drained = exists ? InBlock::load_relaxed(&route(receiver).drained) : 0;
     const bool goes = exists && prepare(receiver, drained);
@@ -127,7 +123,7 @@ class Outbox {
     for (uint32_t left = __ballot_sync(kAllLanes, goes); left != 0; left &= left - 1) {
       const uint32_t lane = __ffs(left) - 1;
       const uint32_t messages = __shfl_sync(kAllLanes, count, lane);
-      copy(first + lane, __shfl_sync(kAllLanes, drained, lane),
+      copy(__shfl_sync(kAllLanes, receiver, lane), __shfl_sync(kAllLanes, drained, lane),
            __shfl_sync(kAllLanes, position, lane), messages);
       moved += messages;
     }

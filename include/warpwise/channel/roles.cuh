@@ -6,6 +6,14 @@
 #include "outbox.cuh"
 
 namespace warpwise {
+namespace detail {
+
+/// The block's other warps are its couriers.
+__device__ inline uint32_t sending_warps(const Layout& layout) {
+  return kBlockWarps - layout.couriers;
+}
+
+}  // namespace detail
 
 /// A thread of a sending block.
 template <class T, Transport kTransport>
@@ -19,7 +27,9 @@ class Sender {
     const uint32_t warp = detail::warp_index() * layout_.senders + blockIdx.x - layout_.receivers;
     return warp * detail::kLanes + detail::lane_index();
   }
-  __device__ uint32_t count() const { return layout_.senders * kThreads; }
+  __device__ uint32_t count() const {
+    return layout_.senders * detail::sending_warps(layout_) * detail::kLanes;
+  }
   __device__ uint32_t receivers() const { return layout_.receivers; }
 
   /// The receiver sees all that this thread wrote before. Messages may overtake each other.
@@ -27,9 +37,6 @@ class Sender {
     if (receiver >= layout_.receivers) __trap();
     detail::Outbox<T, kTransport>(layout_).send(receiver, message);
   }
-
-  /// The last warp of the block is the courier.
-  static constexpr uint32_t kThreads = kChannelThreads - detail::kLanes;
 
  private:
   const detail::Layout& layout_;
@@ -39,7 +46,7 @@ namespace detail {
 
 template <class T, Transport kTransport>
 __device__ void open_block(const Layout& layout, bool sends) {
-  if (threadIdx.x == 0) block_state() = {layout.origin(), layout.origin()};
+  if (threadIdx.x == 0) block_state() = {layout.origin()};
   if (sends) Outbox<T, kTransport>(layout).reset();
   if constexpr (kTransport == Transport::kCluster) {
     for (uint32_t word = threadIdx.x; word < layout.head_words; word += kChannelThreads) {
@@ -59,17 +66,17 @@ __device__ void close_block() {
 
 template <class T, Transport kTransport, class Body>
 __device__ void run_sender(const Layout& layout, Body&& body) {
-  constexpr uint32_t kThreads = Sender<T, kTransport>::kThreads;
+  const uint32_t warps = sending_warps(layout);
   open_block<T, kTransport>(layout, true);
   uint32_t* finished = &block_state().finished_warps;
-  if (threadIdx.x < kThreads) {
+  if (warp_index() < warps) {
     Sender<T, kTransport> sender(layout);
     body(sender);
     __syncwarp();
     if (lane_index() == 0) InBlock::add_release(finished, 1);
   } else {
     const uint64_t sent = Outbox<T, kTransport>(layout).carry(
-        [&] { return InBlock::load_acquire(finished) == kThreads / kLanes; });
+        warp_index() - warps, [&] { return InBlock::load_acquire(finished) == warps; });
     if (lane_index() == 0) Tally::close(layout, sent);
   }
   close_block<kTransport>();
@@ -77,22 +84,22 @@ __device__ void run_sender(const Layout& layout, Body&& body) {
 
 __device__ inline bool has_stopped() { return InBlock::load_relaxed(&block_state().stopped) != 0; }
 
-/// `handle` is that of Inbox::follow. If it may pass messages on, the block has a courier, and a
+/// `handle` is that of Inbox::follow. If it may pass messages on, the block has couriers, and a
 /// warp that runs `listen`.
 template <class T, Transport kTransport, class Handle, class Listen>
 __device__ void run_receiver(const Layout& layout, bool passes_on, Handle&& handle,
                              Listen&& listen) {
   open_block<T, kTransport>(layout, passes_on);
-  const uint32_t first_follower = passes_on ? 3 : 1;
+  const uint32_t first_follower = passes_on ? 2 + layout.couriers : 1;
   const Inbox<T, kTransport> inbox(layout, first_follower);
   if (warp_index() >= first_follower) {
     inbox.follow(handle);
   } else if (warp_index() == 0) {
     inbox.lead();
   } else if (warp_index() == 1) {
-    Outbox<T, kTransport>(layout).carry([] { return has_stopped(); });
-  } else {
     listen();
+  } else {
+    Outbox<T, kTransport>(layout).carry(warp_index() - 2, [] { return has_stopped(); });
   }
   close_block<kTransport>();
 }

@@ -65,6 +65,11 @@ constexpr bool kHasGuarded = false;
 template <class Section>
 constexpr bool kHasGuarded<Section, std::void_t<typename decltype(Section::guarded)::Value>> = true;
 
+template <class Section, class = void>
+constexpr bool kCanBeMoot = false;
+template <class Section>
+constexpr bool kCanBeMoot<Section, std::void_t<decltype(&Section::is_moot)>> = true;
+
 /// What a client sends. One that waits for the reply gives its rank.
 template <class Request, class Reply>
 struct Envelope {

@@ -128,26 +128,37 @@ class Server {
     }
   }
 
+  __device__ bool is_moot([[maybe_unused]] const Message& message) const {
+    if constexpr (kCanBeMoot<Section>) {
+      static_assert(std::is_void_v<typename Plan::Reply>, "a section that replies is never moot");
+      return section_.is_moot(message.request);
+    } else {
+      return false;
+    }
+  }
+
   /// Lanes with the same lock take it once, and hand it from one to the next.
-  __device__ bool serve_one_key(bool waiting, const Message& message) const {
+  __device__ Fate serve_one_key(bool has_message, const Message& message) const {
+    const bool wants = has_message && !is_moot(message);
     const uint32_t lock =
-        waiting ? plan_.owners.lock_of(section_.keys(message.request).key[0]) % kLocks : 0;
-    const uint32_t group = lanes_sharing(lock) & __ballot_sync(kAllLanes, waiting);
-    const uint32_t first = __ffs(group) - 1;
+        wants ? plan_.owners.lock_of(section_.keys(message.request).key[0]) % kLocks : 0;
+    const bool may_take = wants && is_free(lock);
+    const uint32_t candidates = __ballot_sync(kAllLanes, may_take);
+    if (candidates == 0) return wants ? Fate::kKept : Fate::kHandled;
+    const uint32_t group = lanes_sharing(lock) & candidates;
+    const uint32_t ahead = __popc(group & lanes_below());
+    const bool takes = may_take && ahead == 0 && try_lock(lock);
+    const bool holds = (__ballot_sync(kAllLanes, takes) & group) != 0 && may_take;
     const bool is_last = group >> lane_index() == 1;
-    uint32_t ahead = __popc(group & ((1U << lane_index()) - 1));
-    for (bool held = false; __any_sync(kAllLanes, waiting);) {
-      const bool takes = waiting && lane_index() == first && is_free(lock) && try_lock(lock);
-      held |= (__ballot_sync(kAllLanes, takes) & group) != 0;
-      if (waiting && held && ahead-- == 0) {
+    for (uint32_t turn = 0; __any_sync(kAllLanes, holds && ahead >= turn); ++turn) {
+      if (holds && ahead == turn) {
         execute(message, [&] {
           if (is_last) unlock(lock);
         });
-        waiting = false;
       }
       __syncwarp();
     }
-    return false;
+    return wants && !holds ? Fate::kKept : Fate::kHandled;
   }
 
   /// All of this server's, or none. Whoever holds the highest lock that is in dispute succeeds.
@@ -181,22 +192,23 @@ class Server {
     });
   }
 
-  __device__ bool serve_many_keys(bool waiting, const Message& message) const {
-    const Locks locks(waiting ? section_.keys(message.request) : typename Plan::KeySet{{}, 0},
+  __device__ Fate serve_many_keys(bool has_message, const Message& message) const {
+    const Locks locks(has_message ? section_.keys(message.request) : typename Plan::KeySet{{}, 0},
                       plan_.owners);
     uint32_t next = Locks::kNone;
     locks.for_each([&](uint32_t server, uint32_t /*lock*/) {
       if (server > blockIdx.x) next = min(next, server);
     });
-    const bool passes_on = next != Locks::kNone;
-    while (__any_sync(kAllLanes, waiting)) {
-      const bool holds = waiting && try_lock_all(locks);
-      if (holds && !passes_on) execute(message, [&] { unlock_all(locks); });
-      __syncwarp();
-      if (holds && passes_on) Outbox<Message, kTransport>(plan_.layout).send(next, message);
-      waiting &= !holds;
-    }
-    return passes_on;
+    // One that comes from another server holds locks there.
+    const bool wants = has_message && !(locks.first_server() == blockIdx.x && is_moot(message));
+    const bool holds = wants && try_lock_all(locks);
+    const bool passes_on = holds && next != Locks::kNone;
+    __syncwarp();
+    if (holds && !passes_on) execute(message, [&] { unlock_all(locks); });
+    __syncwarp();
+    if (passes_on) Outbox<Message, kTransport>(plan_.layout).send(next, message);
+    if (wants && !holds) return Fate::kKept;
+    return passes_on ? Fate::kPassedOn : Fate::kHandled;
   }
 
   /// A lock's bit flips when the request that holds it has run on another server.
