@@ -43,7 +43,7 @@ class Channels {
   /// begins and ends with a barrier for the block.
   template <class Handle>
   __device__ void receive(Handle&& handle) const {
-    const auto handle_lane = [&](bool has_message, const T& message) {
+    const auto handle_lane = [&](bool has_message, bool /*is_new*/, const T& message) {
       if (has_message) handle(message);
       return detail::Fate::kHandled;
     };

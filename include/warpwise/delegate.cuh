@@ -153,19 +153,19 @@ class Delegator {
   }
 
  private:
-  static constexpr size_t kLockBytes = detail::kLocks * sizeof(uint32_t);
-  /// With no more keys than this, requests that hop would queue for each other's locks for longer
-  /// than one server takes to run them all.
-  static constexpr uint64_t kKeysOfOneServer = 4096;
+  static constexpr size_t kLockBytes = detail::kLockWords * sizeof(uint32_t);
+  /// Two requests of N keys out of K collide with a chance of about N^2 / K. Unless that is below
+  /// one in so many, requests that hop queue for longer than one server takes to run them all.
+  static constexpr uint64_t kRareCollision = 8192;
 
   template <class Section>
   static uint32_t usual_servers(uint64_t keys, const Section& section, uint32_t most) {
     if constexpr (detail::kHasGuarded<Section>) {
       if (keys == 0) keys = section.guarded.count;
     }
-    if (keys == 0) return most;
-    if (detail::Service<Section>::kKeys > 1 && keys <= kKeysOfOneServer) return 1;
-    return std::min(most, detail::floor_to_power_of_two(keys));
+    constexpr uint64_t kKeys = detail::Service<Section>::kKeys;
+    if (kKeys > 1 && keys <= kKeys * kKeys * kRareCollision) return 1;
+    return keys == 0 ? most : std::min(most, detail::floor_to_power_of_two(keys));
   }
 
   template <class Section>
@@ -178,14 +178,19 @@ class Delegator {
       return launcher.refuse("the servers must be a power of two, not " + std::to_string(servers));
     }
     while (1U << plan.owners.shift < servers) ++plan.owners.shift;
-    if (!launcher.lay_out(servers, options.capacity, plan.hops(), kLockBytes)) return false;
+    if (plan.hops()) plan.owners.locks = detail::kSignalledLocks;
+    // A request that hops holds its locks while it queues, so few may be on their way at once.
+    const bool limits_rings = options.capacity == 0 && plan.hops() && !launcher.is_clustered();
+    const uint32_t capacity = limits_rings ? 1024 : options.capacity;
+    const uint32_t most_clients = plan.hops() ? servers - servers / 4 : UINT32_MAX;
+    if (!launcher.lay_out(servers, capacity, plan.hops(), kLockBytes)) return false;
     if constexpr (detail::kHasGuarded<Section>) {
       using Value = typename decltype(Section::guarded)::Value;
       const size_t values = (size_t{plan.section.guarded.count} + servers - 1) / servers;
       plan.keeps_values = !plan.hops() && values > 0 && alignof(Value) <= 16 &&
                           launcher.try_to_extend(kLockBytes, values * sizeof(Value));
     }
-    if (!launcher.choose_senders(options.client_blocks)) return false;
+    if (!launcher.choose_senders(options.client_blocks, most_clients)) return false;
 
     constexpr bool kReplies = !std::is_void_v<typename detail::Service<Section>::Reply>;
     const size_t callers = kReplies ? size_t{launcher.layout.senders} * kDelegationThreads : 0;

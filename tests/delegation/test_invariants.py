@@ -55,7 +55,7 @@ def test_under_many_seeds(passes, case, transport):
     [
         "messages count=40000",
         "messages count=9000 receivers=70 senders=2",
-        "sections count=9000 many=1 keys=9000 calls=1",
+        "sections count=9000 many=1 keys=9000 servers=16 calls=1",
     ],
 )
 def test_on_a_whole_gpu(passes, case):

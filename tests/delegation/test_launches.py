@@ -26,7 +26,8 @@ def sections(warpwise, program):
         ("keys=1000", 16, True),
         ("keys=1000 stride=1000", 16, False),
         ("many=1 keys=1000", 1, True),
-        ("many=1 keys=100000", 16, False),
+        ("many=1 keys=100000", 1, False),
+        ("many=1 keys=300000", 16, False),
     ],
 )
 def test_the_split_follows_the_keys(sections, settings, servers, in_shared_memory):

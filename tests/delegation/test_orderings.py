@@ -12,10 +12,14 @@ CALLS = "sections count=1001 keys=300 servers=4 clients=2 calls=1"
 SLOW = pytest.mark.slow
 
 WEAKENINGS = [
-    pytest.param("channel/ring.cuh", "Order::fence_release();", MESSAGES, id="publish"),
+    pytest.param("channel/ring.cuh", "Order::fence();", MESSAGES, id="publish"),
     pytest.param("channel/ring.cuh", "load_acquire(valid_word", MESSAGES, id="receive"),
-    pytest.param("delegate/server.cuh", "Order::fence_release();", HOPS, id="signal", marks=SLOW),
-    pytest.param("delegate/server.cuh", "load_acquire(own", HOPS, id="obey", marks=SLOW),
+    pytest.param(
+        "delegate/server.cuh", "Order::fence();  // Releases", HOPS, id="signal", marks=SLOW
+    ),
+    pytest.param(
+        "delegate/server.cuh", "Order::fence();  // Acquires", HOPS, id="obey", marks=SLOW
+    ),
     pytest.param("delegate/server.cuh", "store_release(&mailbox", CALLS, id="reply", marks=SLOW),
     pytest.param("delegate.cuh", "load_acquire(&mailbox", CALLS, id="await", marks=SLOW),
 ]
@@ -28,7 +32,7 @@ def test_a_missing_ordering_fails(warpwise, program, tmp_path, header, ordering,
     text = path.read_text()
     assert text.count(ordering) == 1
     relaxed = ordering.replace("acquire", "relaxed").replace("release", "relaxed")
-    path.write_text(text.replace(ordering, "" if "fence" in ordering else relaxed))
+    path.write_text(text.replace(ordering, "//" if "fence" in ordering else relaxed))
 
     name, *settings = case.split()
     result = warpwise(

@@ -40,19 +40,20 @@ class Inbox {
     }
   }
 
-  /// The whole warp calls `handle(has_message, message)`, which returns a Fate. A lane that keeps
-  /// its message tries again, while the others take new ones.
+  /// The whole warp calls `handle(has_message, is_new, message)`, which returns a Fate. A lane that
+  /// keeps its message tries again, while the others take new ones.
   template <class Handle>
   __device__ void follow(Handle&& handle) const {
     Packet<T> packet = {};
     for (uint32_t holding = 0;;) {
-      if (__popc(holding) <= kLanes / 2) holding |= take(~holding, packet);
+      const uint32_t fresh = __popc(holding) <= kLanes / 2 ? take(~holding, packet) : 0;
+      holding |= fresh;
       if (holding == 0) {
         if (!sleep()) return;
         continue;
       }
       const bool has_message = (holding >> lane_index() & 1) != 0;
-      const Fate fate = handle(has_message, packet.message());
+      const Fate fate = handle(has_message, (fresh >> lane_index() & 1) != 0, packet.message());
       const uint32_t handled = __ballot_sync(kAllLanes, has_message && fate == Fate::kHandled);
       if (lane_index() == 0 && handled != 0) {
         InBlock::add_relaxed(&block_state().handled, __popc(handled));

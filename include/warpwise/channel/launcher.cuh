@@ -74,6 +74,8 @@ class Launcher {
 
   Layout layout;
 
+  bool is_clustered() const { return clustered_; }
+
   bool refuse(const std::string& why, cudaError_t error = cudaErrorInvalidValue) {
     outcome_ = {error, names_.library + (": " + why)};
     return false;
@@ -147,11 +149,16 @@ class Launcher {
     return end <= room_;
   }
 
-  /// 0 is automatic.
-  bool choose_senders(uint32_t senders) {
+  /// 0 is automatic, and then gives at most `most`. Senders that wait slow a receiver on their SM,
+  /// so they get the other SMs, unless those are fewer than the receivers.
+  bool choose_senders(uint32_t senders, uint32_t most = UINT32_MAX) {
     if (!count_resident(shared_bytes_)) return false;
-    const uint32_t usual = std::min(resident_, std::max(2U * sms_, layout.receivers + 1));
-    layout.senders = senders != 0 ? senders : usual - std::min(usual - 1, layout.receivers);
+    const uint32_t receivers = layout.receivers;
+    const auto sms = static_cast<uint32_t>(sms_);
+    const uint32_t blocks = std::min(resident_, sms >= 2 * receivers ? sms : 2 * sms);
+    const uint32_t usual = blocks > receivers ? blocks - receivers : 1;
+    layout.senders =
+        senders != 0 ? senders : std::min({usual, most, kSendersOfAReceiver * receivers});
     if (uint64_t{layout.receivers} + layout.senders <= resident_) return true;
     return refuse(text(layout.receivers, " ", names_.receivers, " and ", layout.senders, " ",
                        names_.senders, " must all be resident at once, and ",
@@ -193,6 +200,7 @@ class Launcher {
  private:
   static constexpr uint32_t kLeastCapacity = 2 * kLanes;
   static constexpr uint32_t kMostCapacity = 1 << 20;
+  static constexpr uint32_t kSendersOfAReceiver = 48;  // More would only wait for it.
   static constexpr uint32_t kMostClusterBlocks = 16;
   static constexpr size_t kLineBytes = 128;
 

@@ -57,8 +57,8 @@ struct alignas(16) BlockState {
 struct Head {
   static constexpr uint32_t kReserved = 0;
   static constexpr uint32_t kFreed = 32;
-  static constexpr uint32_t kSignals = 64;  // 64 bits for each lane, for a protocol on top.
-  static constexpr uint32_t kValid = 128;   // A bit for each entry.
+  static constexpr uint32_t kSignals = 64;  // 8,192 bits for a protocol on top.
+  static constexpr uint32_t kValid = 320;   // A bit for each entry.
 };
 
 struct Layout {

@@ -45,18 +45,10 @@ __device__ inline void pause([[maybe_unused]] uint32_t nanoseconds) {
   __device__ static void name(Word* at, Word value) {                         \
     asm volatile(instruction " [%0], %1;" ::address, type(value) : "memory"); \
   }
-#define WARPWISE_ADD(name, instruction, address)                                   \
+#define WARPWISE_FETCH(name, instruction, address)                                 \
   __device__ static uint32_t name(uint32_t* at, uint32_t value) {                  \
     asm volatile(instruction " %0, [%1], %0;" : "+r"(value) : address : "memory"); \
     return value;                                                                  \
-  }
-#define WARPWISE_SWAP(name, instruction, address)                                    \
-  __device__ static uint32_t name(uint32_t* at, uint32_t expected, uint32_t value) { \
-    asm volatile(instruction " %0, [%1], %2, %0;"                                    \
-                 : "+r"(value)                                                       \
-                 : address, "r"(expected)                                            \
-                 : "memory");                                                        \
-    return value;                                                                    \
   }
 #define WARPWISE_SHARED "r"(static_cast<uint32_t>(__cvta_generic_to_shared(at)))
 
@@ -70,10 +62,12 @@ struct InBlock {
   WARPWISE_WRITE(add_release, uint32_t, "red.release.cta.shared.add.u32", "r", WARPWISE_SHARED)
   WARPWISE_WRITE(xor_relaxed, uint32_t, "red.relaxed.cta.shared.xor.b32", "r", WARPWISE_SHARED)
   WARPWISE_WRITE(xor_release, uint32_t, "red.release.cta.shared.xor.b32", "r", WARPWISE_SHARED)
-  WARPWISE_ADD(fetch_add_relaxed, "atom.relaxed.cta.shared.add.u32", WARPWISE_SHARED)
-  WARPWISE_ADD(fetch_add_acquire, "atom.acquire.cta.shared.add.u32", WARPWISE_SHARED)
-  WARPWISE_ADD(fetch_add_acq_rel, "atom.acq_rel.cta.shared.add.u32", WARPWISE_SHARED)
-  WARPWISE_SWAP(swap_if_acquire, "atom.acquire.cta.shared.cas.b32", WARPWISE_SHARED)
+  WARPWISE_FETCH(fetch_add_relaxed, "atom.relaxed.cta.shared.add.u32", WARPWISE_SHARED)
+  WARPWISE_FETCH(fetch_add_acquire, "atom.acquire.cta.shared.add.u32", WARPWISE_SHARED)
+  WARPWISE_FETCH(fetch_add_acq_rel, "atom.acq_rel.cta.shared.add.u32", WARPWISE_SHARED)
+  WARPWISE_FETCH(fetch_or_relaxed, "atom.relaxed.cta.shared.or.b32", WARPWISE_SHARED)
+  /// Makes acquires of the relaxed reads before it, and releases of the relaxed writes after it.
+  __device__ static void fence() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
 };
 
 /// Words that other blocks use too.
@@ -86,17 +80,13 @@ struct Across;
     WARPWISE_LOAD(load_relaxed, uint32_t, "ld.relaxed" scope space ".u32", "r", "l"(at))      \
     WARPWISE_LOAD(load_acquire, uint32_t, "ld.acquire" scope space ".u32", "r", "l"(at))      \
     WARPWISE_LOAD(load_relaxed, uint64_t, "ld.relaxed" scope space ".u64", "l", "l"(at))      \
-    WARPWISE_LOAD(load_acquire, uint64_t, "ld.acquire" scope space ".u64", "l", "l"(at))      \
     WARPWISE_WRITE(store_relaxed, uint32_t, "st.relaxed" scope space ".u32", "r", "l"(at))    \
     WARPWISE_WRITE(store_release, uint32_t, "st.release" scope space ".u32", "r", "l"(at))    \
     WARPWISE_WRITE(xor_relaxed, uint32_t, "red.relaxed" scope space ".xor.b32", "r", "l"(at)) \
     WARPWISE_WRITE(xor_relaxed, uint64_t, "red.relaxed" scope space ".xor.b64", "l", "l"(at)) \
     WARPWISE_WRITE(add_relaxed, uint64_t, "red.relaxed" scope space ".add.u64", "l", "l"(at)) \
-    WARPWISE_ADD(fetch_add_relaxed, "atom.relaxed" scope space ".add.u32", "l"(at))           \
-    /* Makes releases of the relaxed writes that follow it. */                                \
-    __device__ static void fence_release() {                                                  \
-      asm volatile("fence.acq_rel" scope ";" ::: "memory");                                   \
-    }                                                                                         \
+    WARPWISE_FETCH(fetch_add_relaxed, "atom.relaxed" scope space ".add.u32", "l"(at))         \
+    __device__ static void fence() { asm volatile("fence.acq_rel" scope ";" ::: "memory"); }  \
   };
 
 WARPWISE_ACROSS(Transport::kGlobal, ".gpu", ".global")
@@ -111,8 +101,7 @@ using InDevice = Across<Transport::kGlobal>;
 
 #undef WARPWISE_ACROSS
 #undef WARPWISE_SHARED
-#undef WARPWISE_SWAP
-#undef WARPWISE_ADD
+#undef WARPWISE_FETCH
 #undef WARPWISE_WRITE
 #undef WARPWISE_LOAD
 

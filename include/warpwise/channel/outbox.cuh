@@ -36,7 +36,7 @@ class Outbox {
 
   /// Waits while the receiver's places are full.
   __device__ void send(uint32_t receiver, const T& message) const {
-    constexpr uint32_t kLongestPause = 1024;
+    constexpr uint32_t kLongestPause = 2048;
     Route& own = route(receiver);
     const Packet<T> packet = Packet<T>::of(message);
     const uint32_t ticket = InBlock::fetch_add_relaxed(&own.tickets, 1);
@@ -62,11 +62,12 @@ class Outbox {
   template <class Closed>
   __device__ uint64_t carry(uint32_t courier, Closed closed) const {
     uint64_t moved = 0;
-    for (;;) {
+    for (uint32_t idle_rounds = 0;;) {
       const bool last = __all_sync(kAllLanes, closed());
-      if (carry_round(courier, moved)) continue;
+      idle_rounds = carry_round(courier, moved) ? 0 : min(idle_rounds + 1, 16U);
+      if (idle_rounds == 0) continue;
       if (last) return moved;
-      pause(32);
+      pause(16 * idle_rounds);
     }
   }
 

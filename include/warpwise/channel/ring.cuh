@@ -45,7 +45,7 @@ class Ring {
   /// From 1 to 32 entries, whose writes are ordered before this thread's call.
   __device__ void publish(uint32_t position, uint32_t count) const {
     const uint64_t bits = ((uint64_t{1} << count) - 1) << position % kLanes;
-    Order::fence_release();
+    Order::fence();
     Order::xor_relaxed(valid_word(position), static_cast<uint32_t>(bits));
     if (bits >> kLanes != 0) {
       Order::xor_relaxed(valid_word(position + kLanes), static_cast<uint32_t>(bits >> kLanes));

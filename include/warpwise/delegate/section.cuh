@@ -36,14 +36,17 @@ struct Guarded {
 
 namespace detail {
 
-/// For each server. Keys that share one only wait for each other more.
-constexpr uint32_t kLockBits = 11;
-constexpr uint32_t kLocks = 1 << kLockBits;
+/// A lock is a bit. Keys that share one only wait for each other more.
+constexpr uint32_t kLockBits = 16;
+constexpr uint32_t kLocks = 1 << kLockBits;  // For each server.
+constexpr uint32_t kLockWords = kLocks / 32;
+constexpr uint32_t kSignalledLocks = (Head::kValid - Head::kSignals) * 32;  // If requests hop.
 
 /// Deals keys to 2^shift servers. Each run of that many keys goes to all of them, in an order that
 /// is hashed, so no stride crowds one. A server's own keys are then numbered key >> shift.
 struct Owners {
   uint32_t shift = 0;
+  uint32_t locks = kLocks;  // That each uses.
 
   __device__ uint32_t server_of(uint32_t key) const { return (key ^ order(key >> shift)) & mask(); }
   __device__ uint32_t key_of(uint32_t server, uint32_t number) const {
@@ -52,7 +55,7 @@ struct Owners {
   /// The server, and below that its lock. Locks are always taken in the order of these numbers.
   __device__ uint32_t lock_of(uint32_t key) const {
     const uint32_t number = key >> shift;
-    return server_of(key) << kLockBits | (number ^ order(number >> kLockBits)) % kLocks;
+    return server_of(key) << kLockBits | ((number ^ order(number / kSignalledLocks)) & (locks - 1));
   }
 
  private:

@@ -17,6 +17,11 @@ template <uint32_t kKeys>
 struct LockSet {
   static constexpr uint32_t kNone = ~0U;
 
+  __device__ LockSet() {
+#pragma unroll
+    for (uint32_t& lock : locks) lock = kNone;
+  }
+
   __device__ LockSet(const Keys<kKeys>& keys, const Owners& owners) {
 #pragma unroll
     for (uint32_t index = 0; index < kKeys; ++index) {
@@ -72,13 +77,16 @@ class Server {
   __device__ explicit Server(const Plan& plan) : plan_(plan), section_(plan.section) {}
 
   __device__ void run() {
-    for (uint32_t lock = threadIdx.x; lock < kLocks; lock += kChannelThreads) *word_of(lock) = 0;
+    for (uint32_t word = threadIdx.x; word < kLockWords; word += kChannelThreads)
+      *word_of(word) = 0;
     move_values([](auto& kept, const auto& home) { kept = home; });
-    const auto handle = [&](bool has_message, const Message& message) {
+    Locks locks;
+    const auto handle = [&](bool has_message, bool is_new, const Message& message) {
+      if (is_new) locks = Locks(section_.keys(message.request), plan_.owners);
       if constexpr (Plan::kKeys == 1) {
-        return serve_one_key(has_message, message);
+        return serve_one_key(has_message, message, locks.locks[0] % kLocks);
       } else {
-        return serve_many_keys(has_message, message);
+        return serve_many_keys(has_message, message, locks);
       }
     };
     run_receiver<Message, kTransport>(plan_.layout, plan_.hops(), handle, [&] { obey_signals(); });
@@ -86,14 +94,19 @@ class Server {
   }
 
  private:
+  /// Neighbouring locks are in different banks.
   __device__ uint32_t* word_of(uint32_t lock) const {
-    return in_shared_memory(plan_.layout.spare_offset) + lock;
+    return in_shared_memory(plan_.layout.spare_offset) + lock % kLockWords;
   }
-  __device__ bool is_free(uint32_t lock) const { return InBlock::load_relaxed(word_of(lock)) == 0; }
+  __device__ static uint32_t bit_of(uint32_t lock) { return 1U << lock / kLockWords; }
+  __device__ bool is_free(uint32_t lock) const {
+    return (InBlock::load_relaxed(word_of(lock)) & bit_of(lock)) == 0;
+  }
+  // A fence must come after the one, and before the other.
   __device__ bool try_lock(uint32_t lock) const {
-    return InBlock::swap_if_acquire(word_of(lock), 0, 1) == 0;
+    return (InBlock::fetch_or_relaxed(word_of(lock), bit_of(lock)) & bit_of(lock)) == 0;
   }
-  __device__ void unlock(uint32_t lock) const { InBlock::store_release(word_of(lock), 0); }
+  __device__ void unlock(uint32_t lock) const { InBlock::xor_relaxed(word_of(lock), bit_of(lock)); }
 
   /// Calls `move(kept, home)` for each value of this server's keys.
   template <class Move>
@@ -102,7 +115,7 @@ class Server {
       if (!plan_.keeps_values) return;
       const auto& home = plan_.section.guarded;
       auto& kept = section_.guarded;
-      kept.data = reinterpret_cast<decltype(kept.data)>(word_of(kLocks));
+      kept.data = reinterpret_cast<decltype(kept.data)>(word_of(0) + kLockWords);
       kept.shift = plan_.owners.shift;
       for (uint32_t number = threadIdx.x; number << kept.shift < home.count;
            number += kChannelThreads) {
@@ -138,22 +151,24 @@ class Server {
   }
 
   /// Lanes with the same lock take it once, and hand it from one to the next.
-  __device__ Fate serve_one_key(bool has_message, const Message& message) const {
+  __device__ Fate serve_one_key(bool has_message, const Message& message, uint32_t lock) const {
     const bool wants = has_message && !is_moot(message);
-    const uint32_t lock =
-        wants ? plan_.owners.lock_of(section_.keys(message.request).key[0]) % kLocks : 0;
     const bool may_take = wants && is_free(lock);
     const uint32_t candidates = __ballot_sync(kAllLanes, may_take);
     if (candidates == 0) return wants ? Fate::kKept : Fate::kHandled;
     const uint32_t group = lanes_sharing(lock) & candidates;
     const uint32_t ahead = __popc(group & lanes_below());
     const bool takes = may_take && ahead == 0 && try_lock(lock);
+    InBlock::fence();
     const bool holds = (__ballot_sync(kAllLanes, takes) & group) != 0 && may_take;
     const bool is_last = group >> lane_index() == 1;
+    __syncwarp();
     for (uint32_t turn = 0; __any_sync(kAllLanes, holds && ahead >= turn); ++turn) {
       if (holds && ahead == turn) {
         execute(message, [&] {
-          if (is_last) unlock(lock);
+          if (!is_last) return;
+          InBlock::fence();
+          unlock(lock);
         });
       }
       __syncwarp();
@@ -172,6 +187,7 @@ class Server {
     locks.for_each([&](uint32_t server, uint32_t lock) {
       if (server == blockIdx.x && refused == kLocks && !try_lock(lock)) refused = lock;
     });
+    InBlock::fence();
     if (refused == kLocks) return true;
     locks.for_each([&](uint32_t server, uint32_t lock) {
       if (server == blockIdx.x && lock < refused) unlock(lock);
@@ -180,11 +196,12 @@ class Server {
   }
 
   __device__ void unlock_all(const Locks& locks) const {
+    InBlock::fence();
     locks.for_each([&](uint32_t server, uint32_t lock) {
       if (server == blockIdx.x) unlock(lock);
     });
     if (locks.first_server() == blockIdx.x) return;
-    Order::fence_release();
+    Order::fence();  // Releases what the section wrote.
     locks.for_each([&](uint32_t server, uint32_t lock) {
       if (server == blockIdx.x) return;
       uint64_t* signals = Ring<Message, kTransport>(plan_.layout, server).signals();
@@ -192,9 +209,8 @@ class Server {
     });
   }
 
-  __device__ Fate serve_many_keys(bool has_message, const Message& message) const {
-    const Locks locks(has_message ? section_.keys(message.request) : typename Plan::KeySet{{}, 0},
-                      plan_.owners);
+  __device__ Fate serve_many_keys(bool has_message, const Message& message,
+                                  const Locks& locks) const {
     uint32_t next = Locks::kNone;
     locks.for_each([&](uint32_t server, uint32_t /*lock*/) {
       if (server > blockIdx.x) next = min(next, server);
@@ -213,17 +229,35 @@ class Server {
 
   /// A lock's bit flips when the request that holds it has run on another server.
   __device__ void obey_signals() const {
-    const uint64_t* own = Ring<Message, kTransport>(plan_.layout, blockIdx.x).signals();
-    for (uint64_t seen = 0; !__any_sync(kAllLanes, has_stopped());) {
-      uint64_t flipped = seen ^ Order::load_acquire(own + lane_index());
-      for (seen ^= flipped; flipped != 0; flipped &= flipped - 1) {
-        unlock(lane_index() * kSignalBits + __ffsll(static_cast<long long>(flipped)) - 1);
+    constexpr uint32_t kWords = kSignalledLocks / kSignalBits / kLanes;  // For each lane.
+    const uint64_t* signals = Ring<Message, kTransport>(plan_.layout, blockIdx.x).signals();
+    uint64_t seen[kWords] = {};
+    while (!__any_sync(kAllLanes, has_stopped())) {
+      uint64_t flipped[kWords];
+      uint64_t any = 0;
+#pragma unroll
+      for (uint32_t word = 0; word < kWords; ++word) {
+        flipped[word] = Order::load_relaxed(signals + word * kLanes + lane_index());
+      }
+#pragma unroll
+      for (uint32_t word = 0; word < kWords; ++word) {
+        flipped[word] ^= seen[word];
+        seen[word] ^= flipped[word];
+        any |= flipped[word];
+      }
+      if (!__any_sync(kAllLanes, any != 0)) continue;
+      Order::fence();  // Acquires what the sections wrote.
+#pragma unroll
+      for (uint32_t word = 0; word < kWords; ++word) {
+        for (uint64_t left = flipped[word]; left != 0; left &= left - 1) {
+          const uint32_t bit = __ffsll(static_cast<long long>(left)) - 1;
+          unlock((word * kLanes + lane_index()) * kSignalBits + bit);
+        }
       }
     }
   }
 
-  static constexpr uint32_t kSignalBits = kLocks / kLanes;
-  static_assert(kSignalBits == 64);
+  static constexpr uint32_t kSignalBits = 64;
 
   const Plan& plan_;
   Section section_;
