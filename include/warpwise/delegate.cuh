@@ -141,7 +141,7 @@ class Delegator {
     detail::Launcher launcher(reinterpret_cast<const void*>(kernel), kTransport,
                               detail::Packet<typename Plan::Message>::kWords,
                               {"delegation", "servers", "client blocks"}, result);
-    Plan plan{section};
+    Plan plan{section, {}, {}};
     if (!launcher.survey() || !arrange(options, launcher, plan)) return result;
     result.servers = plan.layout.receivers;
     result.client_blocks = plan.layout.senders;

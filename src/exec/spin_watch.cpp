@@ -114,18 +114,25 @@ void SpinWatch::review(std::span<Block* const> blocks, std::span<Context* const>
 bool SpinWatch::seems_to_wait(const std::vector<uint64_t>& counts, bool memory_changed) const {
   uint64_t all = 0;
   uint64_t polls = 0;
+  uint64_t plain_accesses = 0;  // In the code, however often they ran.
   bool spins = false;
   for (size_t index = 0; index < counts.size(); ++index) {
     const Op& op = grid_.program.ops[index];
     const uint64_t runs = counts[index] - baseline_[index];
     all += runs;
+    const bool moves_data = op.kind == OpKind::kLoad || op.kind == OpKind::kStore;
+    const bool is_global = op.access.space == ptx::Space::kGlobal;
+    if (runs > 0 && moves_data && is_global && !op.access.strong) ++plain_accesses;
     // A healthy pipeline may do little but wait at its mbarriers.
     const bool pipelined = memory_changed && op.kind == OpKind::kMbarrier;
     polls += op.access.strong && op.polls() && !pipelined ? runs : 0;
     spins |=
         runs > 0 && op.kind == OpKind::kLoopBack && op.mode_as<lower::Loop>() == lower::Loop::kSpin;
   }
-  return polls > 0 && (!memory_changed || (spins && polls * kLongestPollingLoop >= all));
+  // A wait may count its tries in memory. With more accesses than that, some warps are working.
+  constexpr uint64_t kAccessesOfACounter = 2;
+  const bool only_waits = spins && plain_accesses <= kAccessesOfACounter;
+  return polls > 0 && (!memory_changed || (only_waits && polls * kLongestPollingLoop >= all));
 }
 
 bool SpinWatch::begin_proof(std::span<Block* const> blocks, const std::vector<uint64_t>& counts) {

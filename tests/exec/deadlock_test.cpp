@@ -73,7 +73,7 @@ TEST_CASE("a wait that keeps writing gets a warning with its line, and real work
     return simulator
         .run(text("wait: red.add.u32 [%a0+4], 1; {} {} @%p1 bra wait; st.u32 [%a0], %r2;", work,
                   kUnset),
-             {.block = {1}, .max_cycles = 30'000'000}, {simulator.buffer(2).address()})
+             {.block = {1}, .max_cycles = 30'000'000}, {simulator.buffer(6).address()})
         .warnings;
   };
   const std::vector<std::string> idle = warnings("");
@@ -82,6 +82,10 @@ TEST_CASE("a wait that keeps writing gets a warning with its line, and real work
   check_contains(idle[0], "1 warp running at PTX line");
   CHECK(warnings("mov.u32 %r3, 20; work: mad.lo.u32 %r2, %r2, %r2, %r3; sub.u32 %r3, %r3, 1;"
                  "setp.ne.u32 %p2, %r3, 0; @%p2 bra work;")
+            .empty());
+  // A server polls as often as a waiter does, but moves data too.
+  CHECK(warnings("ld.global.u32 %r3, [%a0+8]; st.global.u32 [%a0+12], %r3;"
+                 "st.global.u32 [%a0+20], %r3;")
             .empty());
 }
 

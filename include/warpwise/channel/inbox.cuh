@@ -25,18 +25,21 @@ class Inbox {
     uint32_t arrived = layout_.origin();
     uint32_t freed = arrived;
     uint32_t reported = 0;
-    for (;;) {
+    for (bool flowing = true, backlog = false;;) {
       const bool settled = lane_index() == 0 && Tally::is_settled(layout_);
       const uint32_t before = arrived;
-      arrived = ring_.end_of_run(arrived);
+      if (!backlog && (flowing || __any_sync(kAllLanes, ring_.has(arrived)))) {
+        arrived = ring_.end_of_run(arrived);
+      }
+      flowing = arrived != before;
       if (__any_sync(kAllLanes, settled)) return stop();
       __syncwarp();
-      if (lane_index() == 0 && arrived != before)
-        InBlock::add_release(&state.credit, arrived - before);
+      if (lane_index() == 0 && flowing) InBlock::add_release(&state.credit, arrived - before);
       const uint32_t claimed = from_first_lane(InBlock::load_acquire(&state.claimed));
+      backlog = arrived - claimed > 2 * kChannelThreads;
       wake((arrived - claimed + kLanes - 1) / kLanes);
       free_entries(claimed, freed);
-      if (lane_index() == 0 && arrived == before) report_handled(reported);
+      if (lane_index() == 0 && !flowing) report_handled(reported);
     }
   }
 

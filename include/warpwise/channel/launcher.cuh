@@ -234,7 +234,8 @@ class Launcher {
     int blocks = 0;
     cudaError_t error = cudaSuccess;
     if (clustered_) {
-      const cudaLaunchConfig_t config = {kMostClusterBlocks, kChannelThreads, shared_bytes};
+      const cudaLaunchConfig_t config = {
+          kMostClusterBlocks, kChannelThreads, shared_bytes, nullptr, nullptr, 0};
       error = cudaFuncSetAttribute(kernel_, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
       if (error == cudaSuccess) {
         error = cudaOccupancyMaxPotentialClusterSize(&blocks, kernel_, &config);

@@ -54,6 +54,12 @@ class Ring {
 
   // For the receiver.
 
+  /// Whether a message has come. Unlike an acquire, this leaves what the handlers have in L1.
+  __device__ bool has(uint32_t position) const {
+    const uint32_t bit = Order::load_relaxed(valid_word(position)) >> position % kLanes & 1;
+    return (bit != 0) == ((position & capacity_) == 0);
+  }
+
   /// A whole warp finds where the unbroken run of messages that starts at `position` ends.
   __device__ uint32_t end_of_run(uint32_t position) const {
     const uint32_t first = position - position % kLanes;
