@@ -68,7 +68,7 @@ struct ChannelLaunch : LaunchOutcome {
   uint32_t sender_blocks = 0;
 };
 
-/// Owns the channels' device memory. Its launches must not overlap.
+/// Owns the channels' device memory. So each of its launches waits for the one before.
 class Exchange {
  public:
   /// Launches `kernel(channels, arguments...)`.
@@ -92,8 +92,9 @@ class Exchange {
     result.sender_blocks = launcher.layout.senders;
     Channels<T, kTransport> channels;
     channels.layout_ = launcher.layout;
+    channels.layout_.ends_in_order = true;
     void* parameters[] = {&channels, &arguments...};
-    launcher.launch(parameters, options.stream);
+    launcher.launch(workspace_, parameters, options.stream);
     return result;
   }
 

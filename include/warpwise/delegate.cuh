@@ -73,11 +73,15 @@ class Client {
  private:
   __device__ void send(const Message& message) const {
     const typename Plan::KeySet keys = plan_.section.keys(message.request);
-    if (keys.count == 0 || keys.count > Plan::kKeys) __trap();
+    WARPWISE_REQUIRE(keys.count >= 1 && keys.count <= Plan::kKeys, "Keys<N> counts from 1 to N");
     uint32_t first = kMaxReceivers;
 #pragma unroll
     for (uint32_t index = 0; index < Plan::kKeys; ++index) {
-      if (index < keys.count) first = min(first, plan_.owners.server_of(keys.key[index]));
+      if (index >= keys.count) continue;
+      first = min(first, plan_.owners.server_of(keys.key[index]));
+      if constexpr (detail::kHasGuarded<Section>) {
+        WARPWISE_REQUIRE(keys.key[index] < plan_.section.guarded.count, "a key is beyond guarded");
+      }
     }
     sender_.send(first, message);
   }
@@ -127,7 +131,7 @@ struct DelegatedLaunch : LaunchOutcome {
   bool values_in_shared_memory = false;
 };
 
-/// Owns the channels' device memory. Its launches must not overlap.
+/// Owns the channels' device memory. So each of its launches waits for the one before.
 class Delegator {
  public:
   /// Launches `kernel(delegation, arguments...)`.
@@ -148,7 +152,7 @@ class Delegator {
     result.values_in_shared_memory = plan.keeps_values;
     Delegation<Section, kTransport> delegation(plan);
     void* parameters[] = {&delegation, &arguments...};
-    launcher.launch(parameters, options.stream);
+    launcher.launch(workspace_, parameters, options.stream);
     return result;
   }
 

@@ -128,6 +128,16 @@ void note_strong_access(const Op& op, Paths& paths) {
   if (op.kind != OpKind::kLoad) paths.note_signal();
 }
 
+/// Cooperative groups trap when a grid has no barrier.
+const char* describe_trap(const Grid& grid) {
+  const auto is_workspace = [](const lower::PlacedConstant& placed) {
+    return placed.constant.source == lower::Constant::Source::kWorkspace;
+  };
+  return grid.launch.workspace == 0 && std::ranges::any_of(grid.program.constants, is_workspace)
+             ? "traps. If that is in grid.sync(), launch it with cudaLaunchCooperativeKernel"
+             : "traps";
+}
+
 /// The operations after which the lanes may be anywhere.
 void transfer_control(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
   Paths& paths = warp.paths;
@@ -144,7 +154,8 @@ void transfer_control(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid
     case OpKind::kWait: return wait_to_reconverge(op, warp, grid);
     case OpKind::kCancel: return paths.cancel(op.target);
     case OpKind::kSetRegisters: return set_registers(op, lanes, warp, grid);
-    case OpKind::kTrap: stop_thread(Outcome::kTrap, grid, warp, lowest_bit(lanes), "traps");
+    case OpKind::kTrap:
+      stop_thread(Outcome::kTrap, grid, warp, lowest_bit(lanes), describe_trap(grid));
     default:
       stop_thread(Outcome::kUnsupported, grid, warp, lowest_bit(lanes),
                   text("reaches an unsupported {}", grid.program.messages[op.target]));

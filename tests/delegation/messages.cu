@@ -13,6 +13,7 @@ struct Post {
   uint32_t round;
   bool hot;
   uint32_t* enclosures;
+  uint32_t* receipts;  // Every receiver must see them all in the end.
   uint32_t* deliveries;
   uint32_t* totals;
 
@@ -54,8 +55,12 @@ __global__ void __launch_bounds__(warpwise::kChannelThreads)
     for (int index = 0; index < 5; ++index) right &= letter.seal[index] == expected.seal[index];
     atomicAdd(&post.deliveries[number], right ? 1 : 1000);
     atomicAdd(&total, 1);
+    post.receipts[number] = post.round;
   });
   if (threadIdx.x == 0) post.totals[blockIdx.x] = total;
+  for (uint32_t number = threadIdx.x; number < post.count; number += blockDim.x) {
+    if (post.receipts[number] != post.round) atomicAdd(&post.deliveries[number], 1000);
+  }
 }
 
 int main(int argc, char** argv) {
@@ -64,6 +69,7 @@ int main(int argc, char** argv) {
   Post post = {count,
                0,
                setting("hot") != 0,
+               zeroed<uint32_t>(count),
                zeroed<uint32_t>(count),
                zeroed<uint32_t>(count),
                zeroed<uint32_t>(warpwise::kMaxReceivers)};

@@ -89,6 +89,19 @@ void replay(const Draw<kKeys>& section) {
   }
 }
 
+/// Launches of one Delegator share its channels, whatever their streams.
+void test_two_streams(const Draw<1>& section) {
+  warpwise::Delegator delegator;
+  for (int turn = 0; turn < 2; ++turn) {
+    warpwise::DelegationOptions options = {0, 2, 1};
+    cudaStreamCreateWithFlags(&options.stream, cudaStreamNonBlocking);
+    require(delegator.launch(options, draw<1>, section, section.job).error == cudaSuccess,
+            "a launch");
+  }
+  await({});
+  require(section.guarded.data[0] == 2 * section.job.count, "the total of two launches");
+}
+
 template <uint32_t kKeys>
 void test(const Settings& setting) {
   const uint32_t count = setting("count");
@@ -99,7 +112,10 @@ void test(const Settings& setting) {
                    zeroed<uint32_t>(count * kMostKeys),
                    zeroed<uint32_t>(count)};
   const uint32_t values = job.keys * job.stride;
-  const Draw<kKeys> section = {{zeroed<uint32_t>(values), values}, job};
+  const Draw<kKeys> section = {{zeroed<uint32_t>(values), values - setting("short")}, job};
+  if constexpr (kKeys == 1) {
+    if (setting("streams") != 0) return test_two_streams(section);
+  }
   warpwise::Delegator delegator;
   const warpwise::DelegatedLaunch launched = delegator.launch(
       {0, setting("servers"), setting("clients"), setting("capacity")}, draw<kKeys>, section, job);

@@ -54,6 +54,7 @@ def test_under_many_seeds(passes, case, transport):
     "case",
     [
         "messages count=40000",
+        "sections count=500 streams=1",
         "messages count=9000 receivers=70 senders=2",
         "sections count=9000 many=1 keys=9000 servers=16 calls=1",
     ],

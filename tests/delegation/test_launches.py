@@ -59,6 +59,10 @@ def test_a_bad_option_is_named(sections, settings, message):
     assert message in sections(settings).stdout
 
 
+def test_a_key_without_a_guarded_value_is_named(sections):
+    assert "a key is beyond guarded" in sections("count=100 keys=4 short=1").stderr
+
+
 def test_older_code_is_refused_a_cluster(warpwise, compile_cuda):
     built = compile_cuda(HERE / "messages.cu", "-arch=sm_75", "-DTRANSPORT=kCluster")
     assert "needs a GPU and code of sm_90" in warpwise.run("--quiet", built).stdout

@@ -14,6 +14,7 @@ SLOW = pytest.mark.slow
 WEAKENINGS = [
     pytest.param("channel/ring.cuh", "Order::fence();", MESSAGES, id="publish"),
     pytest.param("channel/ring.cuh", "load_acquire(valid_word", MESSAGES, id="receive"),
+    pytest.param("channel/layout.cuh", "InDevice::fence();", MESSAGES, id="end", marks=SLOW),
     pytest.param(
         "delegate/server.cuh", "Order::fence();  // Releases", HOPS, id="signal", marks=SLOW
     ),
@@ -32,7 +33,7 @@ def test_a_missing_ordering_fails(warpwise, program, tmp_path, header, ordering,
     text = path.read_text()
     assert text.count(ordering) == 1
     relaxed = ordering.replace("acquire", "relaxed").replace("release", "relaxed")
-    path.write_text(text.replace(ordering, "//" if "fence" in ordering else relaxed))
+    path.write_text(text.replace(ordering, "; //" if "fence" in ordering else relaxed))
 
     name, *settings = case.split()
     result = warpwise(

@@ -21,3 +21,8 @@ def test_one_block_more_than_fits_is_refused(run, program):
     result = run(*SMALL, program("grids"), "too-large")
     assert result.stdout == "too-large: cudaErrorCooperativeLaunchTooLarge\n"
     assert "has 85 blocks in a cooperative launch, and the h100 holds 84 at once" in result.stderr
+
+
+def test_a_grid_barrier_in_a_plain_launch_gets_a_hint(run, program):
+    result = run(*SMALL, program("grids"), "plain-launch")
+    assert "in grid.sync(), launch it with cudaLaunchCooperativeKernel" in result.stderr

@@ -39,7 +39,7 @@ class Inbox {
       backlog = arrived - claimed > 2 * kChannelThreads;
       wake((arrived - claimed + kLanes - 1) / kLanes);
       free_entries(claimed, freed);
-      if (lane_index() == 0 && !flowing) report_handled(reported);
+      if (lane_index() == 0) report_handled(reported, !flowing && claimed == arrived);
     }
   }
 
@@ -58,7 +58,9 @@ class Inbox {
       const bool has_message = (holding >> lane_index() & 1) != 0;
       const Fate fate = handle(has_message, (fresh >> lane_index() & 1) != 0, packet.message());
       const uint32_t handled = __ballot_sync(kAllLanes, has_message && fate == Fate::kHandled);
+      __syncwarp();
       if (lane_index() == 0 && handled != 0) {
+        if (layout_.ends_in_order) InBlock::fence();
         InBlock::add_relaxed(&block_state().handled, __popc(handled));
       }
       holding = __ballot_sync(kAllLanes, has_message && fate == Fate::kKept);
@@ -126,6 +128,7 @@ class Inbox {
   }
 
   __device__ void stop() const {
+    Tally::order(layout_);
     while (sleepers() != followers_) {
     }
     if (lane_index() == 0) InBlock::store_relaxed(&block_state().stopped, 1);
@@ -149,10 +152,13 @@ class Inbox {
     if (lane_index() == 0) ring_.free_up_to(freed);
   }
 
-  __device__ void report_handled(uint32_t& reported) const {
-    const uint32_t handled = InBlock::load_relaxed(&block_state().handled);
-    if (handled != reported) Tally::subtract(layout_, handled - reported);
-    reported = handled;
+  /// In a lull, or before the count could wrap round.
+  __device__ void report_handled(uint32_t& reported, bool lull) const {
+    const uint32_t more = InBlock::load_relaxed(&block_state().handled) - reported;
+    if (more < (lull ? 1U : 1U << 30)) return;
+    InBlock::fence();
+    Tally::subtract(layout_, more);
+    reported += more;
   }
 
   const Layout& layout_;

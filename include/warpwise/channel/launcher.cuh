@@ -35,6 +35,7 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() {
     if (memory_ != nullptr) cudaFree(memory_);
+    if (released_ != nullptr) cudaEventDestroy(released_);
   }
 
   char* memory() const { return memory_; }
@@ -49,7 +50,15 @@ class Workspace {
     return error;
   }
 
+  // A stream takes the memory before a launch, and releases it after.
+  cudaError_t take(cudaStream_t stream) {
+    if (released_ != nullptr) return cudaStreamWaitEvent(stream, released_);
+    return cudaEventCreateWithFlags(&released_, cudaEventDisableTiming);
+  }
+  cudaError_t release(cudaStream_t stream) { return cudaEventRecord(released_, stream); }
+
  private:
+  cudaEvent_t released_ = nullptr;
   char* memory_ = nullptr;
   size_t bytes_ = 0;
 };
@@ -137,7 +146,8 @@ class Launcher {
       if (layout.batch > 1) continue;
       return refuse(
           text("a block needs ", shared_bytes_, " bytes of shared memory, and has ", room_,
-               " beside the kernel's own; use smaller messages, or fewer ", names_.receivers),
+               " beside the kernel's own; use ", clustered_ ? "a smaller capacity, " : "",
+               "smaller messages, or fewer ", names_.receivers),
           cudaErrorLaunchOutOfResources);
     }
   }
@@ -180,7 +190,7 @@ class Launcher {
     return true;
   }
 
-  bool launch(void** parameters, cudaStream_t stream) {
+  bool launch(Workspace& workspace, void** parameters, cudaStream_t stream) {
     const uint32_t blocks = layout.receivers + layout.senders;
     cudaLaunchAttribute attribute = {};
     if (clustered_) {
@@ -192,9 +202,11 @@ class Launcher {
     }
     const cudaLaunchConfig_t config = {blocks, kChannelThreads, shared_bytes_,
                                        stream, &attribute,      1};
-    return succeeds("clearing the channels",
+    return succeeds("waiting for the last launch", workspace.take(stream)) &&
+           succeeds("clearing the channels",
                     cudaMemsetAsync(layout.tally, 0, cleared_bytes_, stream)) &&
-           succeeds("the launch", cudaLaunchKernelExC(&config, kernel_, parameters));
+           succeeds("the launch", cudaLaunchKernelExC(&config, kernel_, parameters)) &&
+           succeeds("marking its end", workspace.release(stream));
   }
 
  private:

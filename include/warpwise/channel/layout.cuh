@@ -68,6 +68,7 @@ struct Layout {
   uint32_t batch = 0;      // What a block can stage for each receiver.
   uint32_t couriers = 0;   // Warps of each block that sends. They share out the receivers.
   uint32_t head_words = 0;
+  bool ends_in_order = false;  // Receivers end by acquiring all that senders and handlers wrote.
 
   // In global memory. The heads and `tally` are zero at the start.
   uint64_t* tally = nullptr;
@@ -95,10 +96,15 @@ __device__ inline BlockState& block_state() { return *in_shared_memory<BlockStat
 struct Tally {
   static constexpr uint64_t kClosed = uint64_t{1} << 48;
 
+  __device__ static void order(const Layout& layout) {
+    if (layout.ends_in_order) InDevice::fence();
+  }
   __device__ static void close(const Layout& layout, uint64_t sent) {
+    order(layout);
     InDevice::add_relaxed(layout.tally, kClosed + sent);
   }
   __device__ static void subtract(const Layout& layout, uint32_t handled) {
+    order(layout);
     InDevice::add_relaxed(layout.tally, uint64_t{0} - handled);
   }
   __device__ static bool is_settled(const Layout& layout) {

@@ -4,7 +4,17 @@
 
 #include <cuda_runtime.h>
 
+#include <cassert>
 #include <cstdint>
+
+/// Stops the kernel, with the reason unless NDEBUG is defined.
+#define WARPWISE_REQUIRE(holds, reason) \
+  do {                                  \
+    if (!(holds)) {                     \
+      assert(!reason);                  \
+      __trap();                         \
+    }                                   \
+  } while (false)
 
 namespace warpwise {
 

@@ -34,7 +34,7 @@ class Sender {
 
   /// The receiver sees all that this thread wrote before. Messages may overtake each other.
   __device__ void send(uint32_t receiver, const T& message) const {
-    if (receiver >= layout_.receivers) __trap();
+    WARPWISE_REQUIRE(receiver < layout_.receivers, "there is no such receiver");
     detail::Outbox<T, kTransport>(layout_).send(receiver, message);
   }
 
