@@ -102,7 +102,7 @@ class Server {
   __device__ bool is_free(uint32_t lock) const {
     return (InBlock::load_relaxed(word_of(lock)) & bit_of(lock)) == 0;
   }
-  // A fence must come after the one, and before the other.
+  // Callers put a fence after try_lock and before unlock, so that several locks can share one.
   __device__ bool try_lock(uint32_t lock) const {
     return (InBlock::fetch_or_relaxed(word_of(lock), bit_of(lock)) & bit_of(lock)) == 0;
   }
