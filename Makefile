@@ -7,6 +7,8 @@ JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
 
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 PYTEST := .deps/venv/bin/python -m pytest tests
+# A file's tests share compiled programs, so they stay in one process.
+IN_PARALLEL := --numprocesses $(JOBS) --dist loadfile
 NO_TESTS_COLLECTED := 5
 RESULTS := results-reconvergence results-quco results-porple results-wps results-delegation
 SEARCHES := search-quco search-porple search-delegation
@@ -24,11 +26,11 @@ all: configure ## Build warpwise, without its tests
 demo: all ## Run an example on the simulated H100 and print its report
 	$(BUILD)/bin/warpwise run examples/transpose.cu
 
-# Each of the two keeps about one core busy, so they run side by side.
+# The two run side by side, so that neither leaves a core idle at its end.
 test: build-tests ## Run the unit tests and the end-to-end tests
 	@$(PYTHON) scripts/setup.py --test
 	ctest --preset $(PRESET) >$(BUILD)/unit-tests.log 2>&1 & unit=$$!; \
-	  $(PYTEST) -m "not slow"; status=$$?; \
+	  $(PYTEST) $(IN_PARALLEL) -m "not slow"; status=$$?; \
 	  wait $$unit || status=1; cat $(BUILD)/unit-tests.log; exit $$status
 
 test-unit: build-tests ## Run the unit tests alone
@@ -37,7 +39,7 @@ test-unit: build-tests ## Run the unit tests alone
 test-slow: build-tests ## Run the slow tests alone
 	@$(PYTHON) scripts/setup.py --test
 	$(PYTEST) -m slow --collect-only >/dev/null; \
-	  test $$? = $(NO_TESTS_COLLECTED) || $(PYTEST) -m slow
+	  test $$? = $(NO_TESTS_COLLECTED) || $(PYTEST) $(IN_PARALLEL) -m slow
 
 test-full: test test-slow ## Run every test
 

@@ -14,6 +14,8 @@ CUDA = (
 )
 PYTEST = (
     "pytest==8.4.2",
+    "pytest-xdist==3.9.0",
+    "execnet==2.1.2",
     "iniconfig==2.3.1",
     "packaging==26.4",
     "pluggy==1.7.0",

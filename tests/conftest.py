@@ -90,7 +90,9 @@ def compile_cuda():
         if isinstance(source, str):
             path = folder / hashlib.sha256(source.encode()).hexdigest()[:16] / "program.cu"
             path.parent.mkdir(exist_ok=True)
-            path.write_text(source, encoding="utf-8")
+            partial = path.with_suffix(f".{os.getpid()}")
+            partial.write_text(source, encoding="utf-8")
+            partial.rename(path)
             source = path
         flags = [str(flag) for flag in flags]
         if not any(flag.startswith(("-arch", "-gencode")) for flag in flags):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import sys
 import tempfile
@@ -115,7 +116,9 @@ class Lab:
         if not (program.exists() and stamp.exists() and stamp.read_bytes() == inputs.encode()):
             stamp.unlink(missing_ok=True)
             command = [self._warpwise, "nvcc", *build.flags, *COMMON_FLAGS, build.source]
-            harness.run([*command, "-o", program], must_pass=False)
+            partial = program.with_suffix(f".{os.getpid()}")
+            harness.run([*command, "-o", partial], must_pass=False)
+            partial.replace(program)
             write_text(stamp, inputs)
         return program
 

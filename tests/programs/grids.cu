@@ -87,15 +87,12 @@ void beside_others() {
 
 void too_large() { start(nullptr, most_blocks(96) + 1, 96); }
 
-void plain_launch() { rotate<<<2, 96>>>(managed<uint32_t>(2 * 96)); }
-
 }  // namespace
 
 int main(int argc, char** argv) {
   const Case cases[] = {{"full-grid", full_grid},
                         {"by-attribute", by_attribute},
                         {"beside-others", beside_others},
-                        {"too-large", too_large},
-                        {"plain-launch", plain_launch}};
+                        {"too-large", too_large}};
   return run_cases(argc, argv, cases);
 }

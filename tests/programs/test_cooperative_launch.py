@@ -23,6 +23,9 @@ def test_one_block_more_than_fits_is_refused(run, program):
     assert "has 85 blocks in a cooperative launch, and the h100 holds 84 at once" in result.stderr
 
 
-def test_a_grid_barrier_in_a_plain_launch_gets_a_hint(run, program):
-    result = run(*SMALL, program("grids"), "plain-launch")
+def test_a_grid_barrier_in_a_plain_launch_gets_a_hint(run, compile_cuda):
+    source = """#include <cooperative_groups.h>
+        __global__ void meet() { cooperative_groups::this_grid().sync(); }
+        int main() { meet<<<2, 32>>>(); return cudaDeviceSynchronize(); }"""
+    result = run(*SMALL, compile_cuda(source))
     assert "in grid.sync(), launch it with cudaLaunchCooperativeKernel" in result.stderr
