@@ -70,7 +70,8 @@ __global__ void flag(State* global, unsigned* sink) {
   if (threadIdx.x % 32 == 0) atomicAdd(const_cast<unsigned*>(&global->count), 1);
 }
 
-/// Each lane polls a line of its own, so the memory system is always full. The producer needs it too.
+/// Each lane polls a line of its own, so the memory system is always full. The producer needs it
+/// too.
 template <unsigned kProducer>
 __global__ void crowded_flags(State* global, unsigned* sink) {
   volatile unsigned* flag = sink + (1 + threadIdx.x % 32) * 32;

@@ -34,8 +34,8 @@ void GuardedScheduler::refuse_pick(unsigned slot, SlotMask eligible) const {
       slot == kIdle ? text("returned kIdle {} times in a row", kMaxIdlePicks)
                     : text("picked slot {}, {}", slot,
                            holds_warp ? "whose warp is not ready" : "which holds no warp");
-  fail("{} {}, {}. pick() must return a slot of `eligible`, which had the slots {{{}}}", chosen_.title, deed,
-       where(), slots);
+  fail("{} {}, {}. pick() must return a slot of `eligible`, which had the slots {{{}}}",
+       chosen_.title, deed, where(), slots);
 }
 
 void GuardedScheduler::arrive(unsigned slot) {
