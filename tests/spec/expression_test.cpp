@@ -161,7 +161,7 @@ Rule random_rule(std::mt19937& random, int depth) {
   const auto x = a.value;
   const auto y = b.value;
   const std::string operand = a.within(kPrefixPrecedence);
-  const auto tight = [](std::string source, auto value) {
+  const auto tight = [](std::string source, const auto& value) {
     return Rule{std::move(source), kPrefixPrecedence, value};
   };
   switch (random() % 24) {
