@@ -36,7 +36,7 @@ class Channels {
   /// Runs `body(sender)` on each thread that is not the library's, and then closes the block's end.
   template <class Body>
   __device__ void send(Body&& body) const {
-    detail::run_sender<T, kTransport>(layout_, body);
+    messaging::run_sender<T, kTransport>(layout_, body);
   }
 
   /// Runs `handle(message)` once for each message to this block, on many threads at once. It
@@ -45,14 +45,14 @@ class Channels {
   __device__ void receive(Handle&& handle) const {
     const auto handle_lane = [&](bool has_message, bool /*is_new*/, const T& message) {
       if (has_message) handle(message);
-      return detail::Fate::kHandled;
+      return messaging::Fate::kHandled;
     };
-    detail::run_receiver<T, kTransport>(layout_, false, handle_lane, [] {});
+    messaging::run_receiver<T, kTransport>(layout_, false, handle_lane, [] {});
   }
 
  private:
   friend class Exchange;
-  detail::Layout layout_;
+  messaging::Layout layout_;
 };
 
 /// 0 is automatic.
@@ -75,11 +75,11 @@ class Exchange {
   template <class T, Transport kTransport, class... Parameters>
   ChannelLaunch launch(const ChannelOptions& options,
                        void (*kernel)(Channels<T, kTransport>, Parameters...),
-                       detail::Exactly<Parameters>... arguments) {
+                       messaging::Exactly<Parameters>... arguments) {
     ChannelLaunch result;
-    detail::Launcher launcher(reinterpret_cast<const void*>(kernel), kTransport,
-                              detail::Packet<T>::kWords, {"channels", "receivers", "sender blocks"},
-                              result);
+    messaging::Launcher launcher(reinterpret_cast<const void*>(kernel), kTransport,
+                                 messaging::Packet<T>::kWords,
+                                 {"channels", "receivers", "sender blocks"}, result);
     char* unused = nullptr;
     if (!launcher.survey() ||
         !launcher.lay_out(options.receivers != 0 ? options.receivers : launcher.usual_receivers(),
@@ -99,7 +99,7 @@ class Exchange {
   }
 
  private:
-  detail::Workspace workspace_;
+  messaging::Workspace workspace_;
 };
 
 }  // namespace warpwise

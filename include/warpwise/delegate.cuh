@@ -38,7 +38,7 @@ constexpr uint32_t kDelegationThreads = kChannelThreads;
 /// A thread of a client block.
 template <class Section, Transport kTransport>
 class Client {
-  using Plan = detail::Service<Section>;
+  using Plan = messaging::Service<Section>;
   using Message = typename Plan::Message;
 
  public:
@@ -64,9 +64,9 @@ class Client {
   __device__ Reply call(const Request& request) const {
     static_assert(!std::is_void_v<Reply>, "call() needs a section that returns a value");
     auto& mailbox = plan_.mailboxes[rank()];
-    detail::InDevice::store_relaxed(&mailbox.full, 0);
+    messaging::InDevice::store_relaxed(&mailbox.full, 0);
     send({request, rank()});
-    while (detail::InDevice::load_acquire(&mailbox.full) == 0) detail::pause(128);
+    while (messaging::InDevice::load_acquire(&mailbox.full) == 0) messaging::pause(128);
     return mailbox.reply;
   }
 
@@ -79,7 +79,7 @@ class Client {
     for (uint32_t index = 0; index < Plan::kKeys; ++index) {
       if (index >= keys.count) continue;
       first = min(first, plan_.owners.server_of(keys.key[index]));
-      if constexpr (detail::kHasGuarded<Section>) {
+      if constexpr (messaging::kHasGuarded<Section>) {
         WARPWISE_REQUIRE(keys.key[index] < plan_.section.guarded.count, "a key is beyond guarded");
       }
     }
@@ -98,17 +98,17 @@ class Delegation {
   template <class Body>
   __device__ void run(Body&& body) const {
     if (blockIdx.x < plan_.layout.receivers) {
-      detail::Server<Section, kTransport>(plan_).run();
+      messaging::Server<Section, kTransport>(plan_).run();
       return;
     }
-    detail::run_sender<typename Plan::Message, kTransport>(plan_.layout, [&](auto& /*sender*/) {
+    messaging::run_sender<typename Plan::Message, kTransport>(plan_.layout, [&](auto& /*sender*/) {
       Client<Section, kTransport> client(plan_);
       body(client);
     });
   }
 
  private:
-  using Plan = detail::Service<Section>;
+  using Plan = messaging::Service<Section>;
   friend class Delegator;
 
   explicit Delegation(const Plan& plan) : plan_(plan) {}
@@ -138,13 +138,13 @@ class Delegator {
   template <class Section, Transport kTransport, class... Parameters>
   DelegatedLaunch launch(const DelegationOptions& options,
                          void (*kernel)(Delegation<Section, kTransport>, Parameters...),
-                         const detail::Exactly<Section>& section,
-                         detail::Exactly<Parameters>... arguments) {
-    using Plan = detail::Service<Section>;
+                         const messaging::Exactly<Section>& section,
+                         messaging::Exactly<Parameters>... arguments) {
+    using Plan = messaging::Service<Section>;
     DelegatedLaunch result;
-    detail::Launcher launcher(reinterpret_cast<const void*>(kernel), kTransport,
-                              detail::Packet<typename Plan::Message>::kWords,
-                              {"delegation", "servers", "client blocks"}, result);
+    messaging::Launcher launcher(reinterpret_cast<const void*>(kernel), kTransport,
+                                 messaging::Packet<typename Plan::Message>::kWords,
+                                 {"delegation", "servers", "client blocks"}, result);
     Plan plan{section, {}, {}};
     if (!launcher.survey() || !arrange(options, launcher, plan)) return result;
     result.servers = plan.layout.receivers;
@@ -157,38 +157,38 @@ class Delegator {
   }
 
  private:
-  static constexpr size_t kLockBytes = detail::kLockWords * sizeof(uint32_t);
+  static constexpr size_t kLockBytes = messaging::kLockWords * sizeof(uint32_t);
   /// Two requests of N keys out of K collide with a chance of about N^2 / K. Unless that is below
   /// one in so many, requests that hop queue for longer than one server takes to run them all.
   static constexpr uint64_t kRareCollision = 8192;
 
   template <class Section>
   static uint32_t usual_servers(uint64_t keys, const Section& section, uint32_t most) {
-    if constexpr (detail::kHasGuarded<Section>) {
+    if constexpr (messaging::kHasGuarded<Section>) {
       if (keys == 0) keys = section.guarded.count;
     }
-    constexpr uint64_t kKeys = detail::Service<Section>::kKeys;
+    constexpr uint64_t kKeys = messaging::Service<Section>::kKeys;
     if (kKeys > 1 && keys <= kKeys * kKeys * kRareCollision) return 1;
-    return keys == 0 ? most : std::min(most, detail::floor_to_power_of_two(keys));
+    return keys == 0 ? most : std::min(most, messaging::floor_to_power_of_two(keys));
   }
 
   template <class Section>
-  bool arrange(const DelegationOptions& options, detail::Launcher& launcher,
-               detail::Service<Section>& plan) {
+  bool arrange(const DelegationOptions& options, messaging::Launcher& launcher,
+               messaging::Service<Section>& plan) {
     const uint32_t servers = options.servers != 0 ? options.servers
                                                   : usual_servers(options.keys, plan.section,
                                                                   launcher.usual_receivers());
-    if (detail::floor_to_power_of_two(servers) != servers) {
+    if (messaging::floor_to_power_of_two(servers) != servers) {
       return launcher.refuse("the servers must be a power of two, not " + std::to_string(servers));
     }
     while (1U << plan.owners.shift < servers) ++plan.owners.shift;
-    if (plan.hops()) plan.owners.locks = detail::kSignalledLocks;
+    if (plan.hops()) plan.owners.locks = messaging::kSignalledLocks;
     // A request that hops holds its locks while it queues, so few may be on their way at once.
     const bool limits_rings = options.capacity == 0 && plan.hops() && !launcher.is_clustered();
     const uint32_t capacity = limits_rings ? 1024 : options.capacity;
     const uint32_t most_clients = plan.hops() ? servers - servers / 4 : UINT32_MAX;
     if (!launcher.lay_out(servers, capacity, plan.hops(), kLockBytes)) return false;
-    if constexpr (detail::kHasGuarded<Section>) {
+    if constexpr (messaging::kHasGuarded<Section>) {
       using Value = typename decltype(Section::guarded)::Value;
       const size_t values = (size_t{plan.section.guarded.count} + servers - 1) / servers;
       plan.keeps_values = !plan.hops() && values > 0 && alignof(Value) <= 16 &&
@@ -196,7 +196,7 @@ class Delegator {
     }
     if (!launcher.choose_senders(options.client_blocks, most_clients)) return false;
 
-    constexpr bool kReplies = !std::is_void_v<typename detail::Service<Section>::Reply>;
+    constexpr bool kReplies = !std::is_void_v<typename messaging::Service<Section>::Reply>;
     const size_t callers = kReplies ? size_t{launcher.layout.senders} * kDelegationThreads : 0;
     char* mailboxes = nullptr;
     if (!launcher.allocate(workspace_, callers * sizeof(*plan.mailboxes), mailboxes)) return false;
@@ -205,7 +205,7 @@ class Delegator {
     return true;
   }
 
-  detail::Workspace workspace_;
+  messaging::Workspace workspace_;
 };
 
 }  // namespace warpwise

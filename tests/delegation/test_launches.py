@@ -82,3 +82,10 @@ def test_plain_nvcc_builds_it_without_a_warning(build_folder, tmp_path, target):
         check=False,
     )
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_one_source_can_use_every_header(warpwise, tmp_path):
+    headers = sorted((HERE.parents[1] / "include/warpwise").glob("*.cuh"))
+    (tmp_path / "all.cu").write_text("".join(f"#include <warpwise/{h.name}>\n" for h in headers))
+    result = warpwise("nvcc", "-arch=sm_90", "-ptx", "all.cu")
+    assert (result.status, result.stderr) == (0, "")

@@ -5,7 +5,7 @@
 
 #include "ring.cuh"
 
-namespace warpwise::detail {
+namespace warpwise::messaging {
 
 /// What became of a lane's message.
 enum class Fate { kKept, kHandled, kPassedOn };
@@ -166,4 +166,4 @@ class Inbox {
   uint32_t followers_;
 };
 
-}  // namespace warpwise::detail
+}  // namespace warpwise::messaging

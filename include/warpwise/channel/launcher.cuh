@@ -17,7 +17,7 @@ struct LaunchOutcome {
   explicit operator bool() const { return error == cudaSuccess; }
 };
 
-namespace detail {
+namespace messaging {
 
 constexpr uint32_t floor_to_power_of_two(uint64_t value) {
   uint32_t power = 1;
@@ -277,5 +277,5 @@ class Launcher {
 template <class T>
 using Exactly = std::enable_if_t<true, T>;
 
-}  // namespace detail
+}  // namespace messaging
 }  // namespace warpwise

@@ -14,7 +14,7 @@ constexpr uint32_t kChannelThreads = 512;
 constexpr uint32_t kMaxMessageBytes = 256;
 constexpr uint32_t kMaxReceivers = 128;
 
-namespace detail {
+namespace messaging {
 
 constexpr uint32_t kBlockWarps = kChannelThreads / kLanes;
 constexpr uint32_t kMostCouriers = kMaxReceivers / kLanes;
@@ -112,5 +112,5 @@ struct Tally {
   }
 };
 
-}  // namespace detail
+}  // namespace messaging
 }  // namespace warpwise

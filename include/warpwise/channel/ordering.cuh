@@ -24,7 +24,8 @@ enum class Transport {
   kCluster,  // In the receiver's shared memory. The grid is one cluster, so it needs sm_90.
 };
 
-namespace detail {
+// Not for users. It is apart from `detail`, where the tile queues have their own Ring and Layout.
+namespace messaging {
 
 constexpr uint32_t kLanes = 32;
 constexpr uint32_t kAllLanes = ~0U;
@@ -130,5 +131,5 @@ __device__ inline void sync_cluster() {
 #endif
 }
 
-}  // namespace detail
+}  // namespace messaging
 }  // namespace warpwise

@@ -5,7 +5,7 @@
 
 #include "ring.cuh"
 
-namespace warpwise::detail {
+namespace warpwise::messaging {
 
 /// What a block knows of the messages that it has for one receiver.
 struct Route {
@@ -155,4 +155,4 @@ class Outbox {
   const Layout& layout_;
 };
 
-}  // namespace warpwise::detail
+}  // namespace warpwise::messaging

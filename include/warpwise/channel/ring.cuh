@@ -4,7 +4,7 @@
 
 #include "layout.cuh"
 
-namespace warpwise::detail {
+namespace warpwise::messaging {
 
 /// It has an array for each word of a message, so a warp's transfers coalesce. An entry's valid bit
 /// flips each time that it is written, so the receiver never has to clear it.
@@ -91,4 +91,4 @@ class Ring {
   uint32_t* entries_;
 };
 
-}  // namespace warpwise::detail
+}  // namespace warpwise::messaging

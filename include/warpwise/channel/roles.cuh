@@ -6,43 +6,44 @@
 #include "outbox.cuh"
 
 namespace warpwise {
-namespace detail {
+namespace messaging {
 
 /// The block's other warps are its couriers.
 __device__ inline uint32_t sending_warps(const Layout& layout) {
   return kBlockWarps - layout.couriers;
 }
 
-}  // namespace detail
+}  // namespace messaging
 
 /// A thread of a sending block.
 template <class T, Transport kTransport>
 class Sender {
  public:
-  __device__ explicit Sender(const detail::Layout& layout) : layout_(layout) {}
+  __device__ explicit Sender(const messaging::Layout& layout) : layout_(layout) {}
 
   /// From 0 to count() - 1. A warp's are consecutive, and neighbouring warps are in different
   /// blocks, so that a little work is spread too.
   __device__ uint32_t rank() const {
-    const uint32_t warp = detail::warp_index() * layout_.senders + blockIdx.x - layout_.receivers;
-    return warp * detail::kLanes + detail::lane_index();
+    const uint32_t warp =
+        messaging::warp_index() * layout_.senders + blockIdx.x - layout_.receivers;
+    return warp * messaging::kLanes + messaging::lane_index();
   }
   __device__ uint32_t count() const {
-    return layout_.senders * detail::sending_warps(layout_) * detail::kLanes;
+    return layout_.senders * messaging::sending_warps(layout_) * messaging::kLanes;
   }
   __device__ uint32_t receivers() const { return layout_.receivers; }
 
   /// The receiver sees all that this thread wrote before. Messages may overtake each other.
   __device__ void send(uint32_t receiver, const T& message) const {
     WARPWISE_REQUIRE(receiver < layout_.receivers, "there is no such receiver");
-    detail::Outbox<T, kTransport>(layout_).send(receiver, message);
+    messaging::Outbox<T, kTransport>(layout_).send(receiver, message);
   }
 
  private:
-  const detail::Layout& layout_;
+  const messaging::Layout& layout_;
 };
 
-namespace detail {
+namespace messaging {
 
 template <class T, Transport kTransport>
 __device__ void open_block(const Layout& layout, bool sends) {
@@ -104,5 +105,5 @@ __device__ void run_receiver(const Layout& layout, bool passes_on, Handle&& hand
   close_block<kTransport>();
 }
 
-}  // namespace detail
+}  // namespace messaging
 }  // namespace warpwise

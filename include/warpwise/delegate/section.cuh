@@ -34,7 +34,7 @@ struct Guarded {
   uint32_t shift = 0;  // The library's.
 };
 
-namespace detail {
+namespace messaging {
 
 /// A lock is a bit. Keys that share one only wait for each other more.
 constexpr uint32_t kLockBits = 16;
@@ -114,5 +114,5 @@ struct Service {
   bool keeps_values = false;            // In shared memory, after the locks.
 };
 
-}  // namespace detail
+}  // namespace messaging
 }  // namespace warpwise

@@ -10,7 +10,7 @@
 #include "../channel/roles.cuh"
 #include "section.cuh"
 
-namespace warpwise::detail {
+namespace warpwise::messaging {
 
 /// A request's locks, in rising order and each once. Other entries are kNone.
 template <uint32_t kKeys>
@@ -263,4 +263,4 @@ class Server {
   Section section_;
 };
 
-}  // namespace warpwise::detail
+}  // namespace warpwise::messaging
