@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "device/grid_workspace.h"
+#include "device/internal_buffer.h"
 #include "device/l2_trail.h"
 #include "device/launch.h"
 #include "device/observer.h"
@@ -29,7 +29,7 @@ class KernelRunner {
     std::unique_ptr<exec::Services> services;
     std::optional<TuningRecord> tuning;
     std::optional<placer::Record> placement;
-    std::unique_ptr<GridWorkspace> workspace;
+    std::unique_ptr<InternalBuffer> workspace;
   };
 
   struct Ended {

@@ -1,6 +1,7 @@
 #include "device/probe_run.h"
 
 #include "base/error.h"
+#include "device/internal_buffer.h"
 #include "exec/functional.h"
 #include "timing/engine.h"
 
@@ -19,33 +20,12 @@ class NoServices final : public exec::Services {
   bool host_can_write() override { return false; }
 };
 
-class ProbeLog {
- public:
-  ProbeLog(uint64_t bytes, Memory& memory) : memory_(memory) {
-    const auto allocation = memory.allocate(bytes, MemoryKind::kDevice, Owner::kInternal);
-    if (!allocation) fail("there is no room for the {} bytes of a probe's log", bytes);
-    allocation_ = *allocation;
-    memory.clear(allocation_);
-  }
-  ~ProbeLog() { memory_.free(allocation_); }
-  ProbeLog(const ProbeLog&) = delete;
-  ProbeLog& operator=(const ProbeLog&) = delete;
-
-  uint64_t address() const { return allocation_.address; }
-  std::vector<std::byte> contents() const {
-    return {exec::host_pointer(address()), exec::host_pointer(allocation_.end())};
-  }
-
- private:
-  Memory& memory_;
-  Allocation allocation_;
-};
-
 }  // namespace
 
 placer::ProbeResult run_probe(ProbeRequest request, const Launch& launch, const spec::Gpu& gpu,
                               Memory& memory) {
-  const ProbeLog log(request.log_bytes, memory);
+  const InternalBuffer log(request.log_bytes, memory,
+                           text("the {} bytes of a probe's log", request.log_bytes));
   request.binding.words.at(0) = log.address();
   const exec::Launch grid =
       request.code.in_place_of(launch, {request.blocks, 1, 1}, request.binding.words).grid;

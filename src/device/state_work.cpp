@@ -108,7 +108,11 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
   const alu::FloatModeGuard float_mode;
   KernelRunner::Job job{launch, ticket, start_ns, std::make_unique<KernelServices>(*this, launch)};
   if (launch.grid.cooperative) {
-    job.workspace = std::make_unique<GridWorkspace>(memory);
+    // The driver gives it two words: their own size, and the grid's barrier.
+    constexpr uint32_t kBytes = 8;
+    job.workspace =
+        std::make_unique<InternalBuffer>(kBytes, memory, "the barrier of a cooperative launch");
+    *reinterpret_cast<uint32_t*>(exec::host_pointer(job.workspace->address())) = kBytes;
     job.launch.grid.workspace = job.workspace->address();
   }
   if (options.placement && launch.selected) place(job);
