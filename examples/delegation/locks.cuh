@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
+#include <warpwise/delegate.cuh>
 
 #include "../support.cuh"
 
@@ -170,13 +171,6 @@ class LockSet {
   uint32_t needed_ = 0, held_ = 0;  // A bit for each of the keys.
 };
 
-// A section of one key may have `bool is_moot(request)`, which needs no lock and says that the
-// request would change nothing. A lane that is waiting then gives up.
-template <typename Section, typename = void>
-constexpr bool kCanBeMoot = false;
-template <typename Section>
-constexpr bool kCanBeMoot<Section, std::void_t<decltype(&Section::is_moot)>> = true;
-
 // It is both the kernel's argument and its client, with the members that the library's have.
 template <typename Section>
 struct Locking {
@@ -228,7 +222,7 @@ struct Locking {
     const Lock lock = table[key];
     until_all_done(lanes, [&](bool is_waiting, bool is_retry) {
       const bool looks_free = is_waiting && (!is_retry || !table.tuning.test || lock.looks_free());
-      if constexpr (kCanBeMoot<Section>) {
+      if constexpr (warpwise::messaging::kCanBeMoot<Section>) {
         is_waiting = is_waiting && !(is_retry && section.is_moot(request));
         peers &= __ballot_sync(lanes, is_waiting);
       }
