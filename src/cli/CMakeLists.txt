@@ -23,7 +23,11 @@ add_dependencies(warpwise warpwise-nvcc warpwise_loader_hook warpwise_placement)
 foreach(name libcudart.so libcudart_static.a)
   file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/${name}
     CONTENT "INPUT(-lwarpwise_placement -l:libcudart.so.13)\n")
+  file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/12/${name}
+    CONTENT "INPUT(-l:libcudart.so.12)\n")
 endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/cmake/toolchain.cmake
+  ${PROJECT_BINARY_DIR}/share/warpwise/toolchain.cmake COPYONLY)
 
 # The headers for users' programs, beside bin and lib.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}

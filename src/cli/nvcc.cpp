@@ -30,20 +30,25 @@ Words words_after(std::string_view prefix, std::string_view lines) {
 }
 
 /// NVIDIA's wheels keep the runtime in a folder that their own nvcc does not search.
-std::optional<std::string> find_runtime_folder(const std::string& toolkit) {
+std::optional<std::string> find_runtime_folder(const std::string& toolkit,
+                                               std::string_view runtime) {
   for (const char* folder : {"lib64", "lib"}) {
     const std::string path = text("{}/{}", toolkit, folder);
-    if (is_regular_file(text("{}/{}", path, link::kRuntimeLibrary))) return real_path(path);
+    if (is_regular_file(text("{}/{}", path, runtime))) return real_path(path);
   }
   return std::nullopt;
 }
 
-Words shared_runtime_options(const std::string& toolkit, const Words& arguments) {
+Words shared_runtime_options(const NvccPlan& plan, const Words& arguments) {
   // Linker scripts there lead both -lcudart and -lcudart_static to the shared library. That also
   // serves CMake, which links with the host compiler but copies nvcc's -L options.
-  Words options = {"-L" + folder_of(installed_file("lib/link/libcudart.so"))};
+  const bool twelve = plan.cuda_major == "12";
+  Words options;
+  if (twelve) options.push_back("-L" + folder_of(installed_file("lib/link/12/libcudart.so")));
+  options.push_back("-L" + folder_of(installed_file("lib/link/libcudart.so")));
   if (!has_option(arguments, {"-cudart", "--cudart"})) options.emplace_back("--cudart=shared");
-  if (const std::optional<std::string> folder = find_runtime_folder(toolkit)) {
+  const std::string_view runtime = twelve ? link::kRuntime12Library : link::kRuntimeLibrary;
+  if (const std::optional<std::string> folder = find_runtime_folder(plan.toolkit, runtime)) {
     append(options, {"-L" + *folder, "-Xlinker", text("-rpath,\"{}\"", *folder)});
   }
   return options;
@@ -146,12 +151,14 @@ NvccPlan ask_nvcc(const std::string& nvcc, const Words& arguments) {
 Command simulable_nvcc(const std::string& nvcc, const Words& arguments, const NvccPlan& plan) {
   // nvcc's own words are best for --version, --help and mistakes.
   if (plan.toolkit.empty()) return plain_nvcc(nvcc, arguments);
-  if (!plan.cuda_major.empty() && plan.cuda_major != link::kCudaMajor) {
-    fail("{} belongs to CUDA {}, but warpwise stands in for CUDA {}. Set WARPWISE_NVCC to its nvcc",
-         nvcc, plan.cuda_major, link::kCudaMajor);
+  if (!plan.cuda_major.empty() && !is_one_of(plan.cuda_major, {"12", link::kCudaMajor})) {
+    fail(
+        "{} belongs to CUDA {}, but warpwise stands in for CUDA 12 and {}. Set WARPWISE_NVCC to "
+        "the nvcc of one of those",
+        nvcc, plan.cuda_major, link::kCudaMajor);
   }
 
-  Words all = shared_runtime_options(plan.toolkit, arguments);
+  Words all = shared_runtime_options(plan, arguments);
   append(all, header_options());
   for (const std::string& architecture : plan.missing_ptx) {
     all.push_back(text("--generate-code=arch=compute_{0},code=compute_{0}", architecture));

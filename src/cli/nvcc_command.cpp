@@ -101,6 +101,9 @@ Command nvcc_for(const NvccRequest& request, const std::string& nvcc, const Nvcc
   Words arguments = request.arguments;
   if (request.placement && !steps.toolkit.empty()) {
     check_made_from_ptx(steps, "--apply");
+    if (steps.cuda_major == "12") {
+      fail("--apply placement needs CUDA 13, but {} belongs to CUDA 12. Set WARPWISE_NVCC", nvcc);
+    }
     append(arguments, {"-Xcompiler=--include=warpwise/placement_calls.h", "--no-compress",
                        "-lwarpwise_placement"});
   }

@@ -14,7 +14,8 @@ namespace warpwise::cli {
 namespace {
 
 constexpr std::string_view kHowToRebuild =
-    "with `warpwise nvcc` in place of nvcc (for CMake, -DCMAKE_CUDA_COMPILER=warpwise-nvcc)";
+    "with `warpwise nvcc` in place of nvcc (for CMake, -DCMAKE_CUDA_COMPILER=warpwise-nvcc, or "
+    "warpwise's toolchain.cmake if it links CUDA::cudart_static)";
 
 /// NAME=value:whatever it held before.
 std::string prepend_to_variable(const char* name, std::string_view value) {
@@ -48,8 +49,8 @@ std::string find_program(const std::string& name) {
 std::optional<std::string> library_problem(std::string_view program, std::string_view library) {
   switch (link::classify_library(library)) {
     case link::Library::kOtherRuntime:
-      return text("{} needs {}, but warpwise stands in for {}. Rebuild it {}", program, library,
-                  link::kRuntimeLibrary, kHowToRebuild);
+      return text("{} needs {}, but warpwise stands in for {} and {}. Rebuild it {}", program,
+                  library, link::kRuntime12Library, link::kRuntimeLibrary, kHowToRebuild);
     case link::Library::kDriver:
       return text(
           "{} needs the private interface of NVIDIA's {}, as the static CUDA runtime does. Rebuild "
@@ -73,7 +74,7 @@ std::optional<std::string> linking_problem(const std::string& path, std::string_
     const link::Library kind = link::classify_library(library);
     if (kind == link::Library::kDriver) continue;  // Its public interface is provided.
     if (auto problem = library_problem(shown_as, library)) return problem;
-    shared_runtime |= kind == link::Library::kRuntime;
+    shared_runtime |= kind == link::Library::kRuntime || kind == link::Library::kRuntime12;
   }
   if (shared_runtime || !program->has_device_code) return std::nullopt;
   return text(
@@ -92,6 +93,8 @@ Words simulation_environment(std::string_view link_address) {
   return {
       text("{}={}", link::kAddressVariable, link_address),
       text("{}={}", link::kRuntimeVariable, installed_file(text("lib/{}", link::kRuntimeLibrary))),
+      text("{}={}", link::kRuntime12Variable,
+           installed_file(text("lib/{}", link::kRuntime12Library))),
       text("{}={}", link::kDriverVariable, installed_file(text("lib/{}", link::kDriverLibrary))),
       prepend_to_variable("LD_AUDIT", hook),
       // Under a hook, glibc fixes the size of static thread-local storage before it has seen the

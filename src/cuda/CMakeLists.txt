@@ -51,3 +51,9 @@ set_target_properties(cuda_stub PROPERTIES OUTPUT_NAME cuda CXX_VISIBILITY_PRESE
 file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/libcuda_if_needed.so
   CONTENT "INPUT(AS_NEEDED(-lcuda))\n")
 add_dependencies(cudart cuda cuda_stub)
+
+# For programs built with CUDA 12. It passes each call on to the current runtime.
+warpwise_shared_library(cudart12 runtime12)
+set_target_properties(cudart12 PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME libcudart.so.12
+  CXX_VISIBILITY_PRESET default)
+target_link_libraries(cudart12 PRIVATE cudart warpwise_front)

@@ -17,6 +17,7 @@ namespace {
 
 // Copies, since a program may change its environment before it calls dlopen.
 std::array<char, PATH_MAX> runtime_path;
+std::array<char, PATH_MAX> runtime12_path;
 std::array<char, PATH_MAX> driver_path;
 std::array<char, PATH_MAX> command_address;
 
@@ -32,6 +33,7 @@ const char* substitute(const char* name) {
   switch (classify_library(name)) {
     case Library::kUnrelated: return name;
     case Library::kRuntime: return runtime_path.data();
+    case Library::kRuntime12: return runtime12_path.data();
     case Library::kDriver: return driver_path.data();
     default:  // It would lead to a real GPU.
       report_refusal(command_address.data(), name);
@@ -48,6 +50,7 @@ extern "C" {
 [[gnu::visibility("default")]] unsigned la_version(unsigned version) {
   using namespace warpwise::link;
   const bool under_command = copy_variable(kRuntimeVariable, runtime_path) &&
+                             copy_variable(kRuntime12Variable, runtime12_path) &&
                              copy_variable(kDriverVariable, driver_path) &&
                              copy_variable(kAddressVariable, command_address);
   if (!under_command) return 0;

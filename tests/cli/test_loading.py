@@ -78,7 +78,7 @@ def test_a_library_with_static_thread_storage_still_loads(warpwise, compile_c):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("libcudart.so.12", "stands in for libcudart.so.13"),
+        ("libcudart.so.11.0", "stands in for libcudart.so.12 and libcudart.so.13"),
         ("libcublas.so.13", "closed NVIDIA library"),
     ],
 )

@@ -77,8 +77,8 @@ def test_an_nvcc_that_leads_back_to_us_is_passed_over(warpwise, script, kind):
 
 
 def test_a_bad_choice_of_nvcc_is_explained(warpwise, script):
-    old = script("#!/bin/sh\necho '#$ TOP=/opt/cuda'; echo '#$ gcc -D__CUDACC_VER_MAJOR__=12 '\n")
-    for nvcc, message in [("/no/nvcc", "not an executable file"), (old, "belongs to CUDA 12")]:
+    old = script("#!/bin/sh\necho '#$ TOP=/opt/cuda'; echo '#$ gcc -D__CUDACC_VER_MAJOR__=11 '\n")
+    for nvcc, message in [("/no/nvcc", "not an executable file"), (old, "belongs to CUDA 11")]:
         result = warpwise("nvcc", "k.cu", env={"WARPWISE_NVCC": nvcc})
         assert result.status == 125
         assert message in result.stderr

@@ -129,7 +129,8 @@ TEST_CASE("libraries are told apart by name") {
   CHECK(classify_library("libcudart.so.13") == Library::kRuntime);
   CHECK(classify_library("/opt/cuda/lib/libcudart.so.13.0.96") == Library::kRuntime);
   CHECK(classify_library("libcudart.so") == Library::kRuntime);
-  CHECK(classify_library("libcudart.so.12") == Library::kOtherRuntime);
+  CHECK(classify_library("libcudart.so.12") == Library::kRuntime12);
+  CHECK(classify_library("libcudart.so.11.0") == Library::kOtherRuntime);
   CHECK(classify_library("libcuda.so.1") == Library::kDriver);
   CHECK(classify_library("libcublasLt.so.13") == Library::kClosed);
   CHECK(classify_library("/home/libcublas/libcurl.so.4") == Library::kUnrelated);
