@@ -37,7 +37,7 @@ test-unit: build-tests ## Run the unit tests alone
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
 test-slow: build-tests ## Run the slow tests alone
-	@$(PYTHON) scripts/setup.py --test
+	@$(PYTHON) scripts/setup.py --test --slow
 	$(PYTEST) -m slow --collect-only >/dev/null; \
 	  test $$? = $(NO_TESTS_COLLECTED) || $(PYTEST) $(IN_PARALLEL) -m slow
 

@@ -59,3 +59,28 @@ LIBRARIES = (
     "tomlplusplus==3.3.0",
     "zstd==1.5.7",
 )
+# CUDA 12's nvcc and clang, whose programs the slow tests run. For x86-64.
+OTHER_COMPILERS = (
+    "cuda-cccl_linux-64==12.9.27",
+    "cuda-crt-dev_linux-64==12.9.86",
+    "cuda-crt-tools==12.9.86",
+    "cuda-cudart-dev_linux-64==12.9.79",
+    "cuda-cudart-static_linux-64==12.9.79",
+    "cuda-cudart_linux-64==12.9.79",
+    "cuda-nvcc-dev_linux-64==12.9.86",
+    "cuda-nvcc-impl==12.9.86",
+    "cuda-nvcc-tools==12.9.86",
+    "cuda-nvvm-impl==12.9.86",
+    "cuda-nvvm-tools==12.9.86",
+    "clang-20==20.1.8",
+    "icu==78.3",
+    "libclang-cpp20.1==20.1.8",
+    "libgcc==16.2.0",
+    "libiconv==1.18",
+    "libllvm20==20.1.8",
+    "liblzma==5.8.3",
+    "libstdcxx==16.2.0",
+    "libxml2-16==2.15.4",
+    "libzlib==1.3.2",
+    "zstd==1.5.7",
+)

@@ -9,6 +9,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
 import argparse
 import fcntl
 import os
+import platform
 import re
 import shutil
 import zipfile
@@ -65,11 +66,12 @@ class Bundle:
 
 
 def install_libraries(pip: Pip, folder: Path, packages: Sequence[str]) -> None:
-    client = pip.scratch / "conda-client"
+    # Bundles are installed side by side, so each has its own.
+    client = pip.scratch / f"conda-client-{folder.name}"
     pip.install_in_folder(client, pins.CONDA_CLIENT)
     script = Path(__file__).with_name("conda_install.py")
     host.run(
-        [sys.executable, script, folder, pip.scratch / "conda-cache", *packages],
+        [sys.executable, script, folder, client / "cache", *packages],
         {**pip.env, "PYTHONPATH": str(client)},
     )
     # Packages keep the dates they were built on, which would hide a new version from Ninja.
@@ -109,7 +111,7 @@ def declare_rsqrt_noexcept(header: Path) -> None:
     header.write_bytes(re.sub(declaration, rb"\1 noexcept(true)", header.read_bytes()))
 
 
-def needed_bundles(test: bool, lint: bool, plots: bool) -> list[Bundle]:
+def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool) -> list[Bundle]:
     def venv(name: str, packages: Sequence[str]) -> Bundle:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor} in {sys.base_prefix}"
         return Bundle(name, packages, Pip.install_in_new_venv, f"{DEPS}, {python}")
@@ -126,6 +128,8 @@ def needed_bundles(test: bool, lint: bool, plots: bool) -> list[Bundle]:
         bundles.append(venv("tools", pins.BUILD_TOOLS))
     if test:
         bundles.append(venv("venv", pins.PYTEST))
+    if slow and platform.machine() == "x86_64":
+        bundles.append(Bundle("compilers", pins.OTHER_COMPILERS, install_libraries, str(DEPS)))
     if lint:
         bundles.append(venv("lint", pins.LINTERS))
     if plots:
@@ -171,10 +175,11 @@ def main() -> int:
     parser.add_argument("--test", action="store_true", help="also install pytest")
     parser.add_argument("--lint", action="store_true", help="also install the linters")
     parser.add_argument("--plots", action="store_true", help="also install matplotlib")
+    parser.add_argument("--slow", action="store_true", help="also install what slow tests run")
     options = parser.parse_args()
     try:
         host.check_compiler()
-        install_missing(needed_bundles(options.test, options.lint, options.plots))
+        install_missing(needed_bundles(options.test, options.lint, options.plots, options.slow))
     except (SetupError, OSError) as error:
         print(f"set-up: error: {error}", file=sys.stderr)
         return 1
