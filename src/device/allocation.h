@@ -11,6 +11,8 @@ enum class MemoryKind : uint8_t { kDevice, kConstant, kManaged, kPinned, kRegist
 enum class Owner : uint8_t {
   kProgram,
   kModule,  // A variable.
+  kPool,    // The program's, from a memory pool.
+  kGraph,   // The program's, from a graph's allocation node.
   kHeap,    // What malloc in a kernel draws on.
   /// A probe's log, a variable of placed code, or a grid's barrier. The program cannot tell that it
   /// is there.

@@ -69,6 +69,7 @@ Status Device::fault() const { return state_->fault; }
 void Device::warn(std::string_view message) { state_->observer.warning(message); }
 
 void Device::reset() {
+  state_->end_capture(*this, CaptureHook::AllWork{});
   auto lock = state_->queue.enter();
   state_->queue.drain(lock);
   state_->memory.free_all(Owner::kProgram);
@@ -248,15 +249,21 @@ Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* cons
   return launch;
 }
 
+void Device::State::admit(Launch& launch, const StreamEntry& entry,
+                          std::optional<uint64_t> number) {
+  launch.stream = entry.serial;
+  launch.number = number ? *number : launches++;
+  launch.selected = selector.selects_next(launch.kernel->name);
+  launch.timed = launch.selected && options.mode == Mode::kTiming;
+  launch.sampled = launch.timed && exceeds_waves(launch, options);
+  launch.grid.priority = launch.priority.value_or(entry.options.priority);
+}
+
 void Device::submit(Launch launch, StreamId stream) {
+  if (state_->captured(*this, stream, launch)) return;
   auto lock = state_->enter();
   const State::StreamEntry& entry = state_->stream(stream);
-  launch.stream = entry.serial;
-  launch.number = state_->launches++;
-  launch.selected = state_->selector.selects_next(launch.kernel->name);
-  launch.timed = launch.selected && state_->options.mode == Mode::kTiming;
-  launch.sampled = launch.timed && exceeds_waves(launch, state_->options);
-  launch.grid.priority = launch.priority.value_or(entry.options.priority);
+  state_->admit(launch, entry);
   state_->queue.submit(lock, std::move(launch), entry.stream);
 }
 

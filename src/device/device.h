@@ -13,6 +13,7 @@
 #include "device/kernel.h"
 #include "device/observer.h"
 #include "device/options.h"
+#include "device/pool_attributes.h"
 #include "device/status.h"
 #include "device/texture_source.h"
 #include "device/transfer.h"
@@ -23,6 +24,11 @@ struct Module;
 
 namespace warpwise::device {
 
+class CaptureHook;
+struct Condition;
+struct GraphBuffer;
+struct GraphLaunch;
+struct HostCall;
 struct Launch;
 class Snapshot;
 
@@ -159,11 +165,13 @@ class __attribute__((visibility("default"))) Device {
   uint64_t stream_serial(StreamId stream);
   /// `function` hears of the fault, if there is one by then. It must not call the device.
   void call_on_host(std::function<void(Status fault)> function, StreamId stream);
+  void call_on_host(HostCall call, StreamId stream);
 
   EventId create_event(bool timed = true);
   void destroy_event(EventId event);
-  void record(EventId event, StreamId stream = StreamId::kLegacy);
-  void wait_for(EventId event, StreamId stream);
+  /// `external` matters only to a stream that is being captured.
+  void record(EventId event, StreamId stream = StreamId::kLegacy, bool external = false);
+  void wait_for(EventId event, StreamId stream, bool external = false);
   /// Simulated time. Waits for both events.
   double elapsed_ns(EventId start, EventId end);
 
@@ -173,6 +181,34 @@ class __attribute__((visibility("default"))) Device {
   /// Whether it is done. Each call lets some simulated time pass, so a loop of them ends.
   bool query(StreamId stream);
   bool query(EventId event);
+
+  // Memory pools. They and their allocations outlive a reset.
+
+  /// `max_bytes` is 0 for no limit.
+  PoolId create_pool(MemoryKind kind, uint64_t max_bytes = 0);
+  /// Its allocations stay until they are freed.
+  void destroy_pool(PoolId pool);
+  void trim_pool(PoolId pool, uint64_t keep);
+  /// `use` may change the settings and the high marks. It must not call the device.
+  void with_pool(PoolId pool, const std::function<void(PoolAttributes&)>& use);
+  uint64_t allocate_async(uint64_t bytes, PoolId pool, StreamId stream);
+
+  // Graphs: see plan.h.
+
+  /// The hook must outlive the device.
+  void set_capture_hook(CaptureHook* hook);
+  /// They take graphs' buffers as allocated. A copy comes back with its real direction.
+  Copy check_for_graph(const Copy& copy);
+  void check_for_graph(const Fill& fill);
+  void check_for_graph(EventId event);
+  std::shared_ptr<const GraphBuffer> create_graph_buffer(uint64_t bytes);
+  /// Null unless one starts there.
+  std::shared_ptr<const GraphBuffer> graph_buffer_at(uint64_t address);
+  std::shared_ptr<const Condition> create_condition();
+  void with_graph_memory(const std::function<void(PoolAttributes&)>& use);
+  void trim_graph_memory();
+  void upload_graph(const GraphLaunch& graph, StreamId stream);
+  void launch_graph(const GraphLaunch& graph, StreamId stream);
 
  private:
   class State;

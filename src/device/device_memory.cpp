@@ -21,7 +21,7 @@ Allocation find_to_free(const Memory& memory, uint64_t address, bool pinned) {
     wrong(text("is {} bytes past the start of its allocation", address - found->address));
   }
   if (found->kind == MemoryKind::kRegistered) wrong("is registered memory: use cudaHostUnregister");
-  if (found->on_host() != pinned) {
+  if (found->on_host() != pinned && (pinned || found->owner != Owner::kPool)) {
     wrong(pinned ? "is device memory: use cudaFree" : "is pinned host memory: use cudaFreeHost");
   }
   return *found;
@@ -30,6 +30,7 @@ Allocation find_to_free(const Memory& memory, uint64_t address, bool pinned) {
 }  // namespace
 
 uint64_t Device::allocate(uint64_t bytes, MemoryKind kind, uint32_t flags) {
+  state_->check_capture(*this, CaptureHook::Unordered{});
   auto lock = state_->enter();
   if (bytes == 0) return 0;
   Memory& memory = state_->memory;
@@ -37,6 +38,7 @@ uint64_t Device::allocate(uint64_t bytes, MemoryKind kind, uint32_t flags) {
   if (!allocation) {
     // Some of the queued work may be frees.
     state_->queue.drain(lock);
+    state_->trim_pools(true);
     allocation = memory.allocate(bytes, kind, Owner::kProgram, flags);
   }
   if (allocation) return allocation->address;
@@ -48,33 +50,37 @@ uint64_t Device::allocate(uint64_t bytes, MemoryKind kind, uint32_t flags) {
 }
 
 void Device::free(uint64_t address) {
-  if (address != 0) synchronize();
-  const auto lock = state_->enter();
-  if (address != 0) state_->memory.free(find_to_free(state_->memory, address, false));
+  state_->check_capture(*this, CaptureHook::Unordered{});
+  auto lock = state_->enter();
+  if (address == 0) return;
+  state_->finish_all(lock);
+  state_->free_now(find_to_free(state_->memory, address, false));
 }
 
 void Device::free_async(uint64_t address, StreamId stream) {
   auto lock = state_->enter();
-  const std::shared_ptr<Stream> target = state_->stream(stream).stream;
-  if (address == 0) return;
-  const Allocation allocation = find_to_free(state_->memory, address, false);
-  state_->memory.retire(allocation);
-  state_->queue.submit(lock, Release{allocation}, target);
+  state_->stream(stream);
+  if (address != 0)
+    state_->free_in_order(lock, find_to_free(state_->memory, address, false), stream);
 }
 
 void Device::free_pinned(uint64_t address) {
-  if (address != 0) synchronize();
-  const auto lock = state_->enter();
-  if (address != 0) state_->memory.free(find_to_free(state_->memory, address, true));
+  state_->check_capture(*this, CaptureHook::Unordered{});
+  auto lock = state_->enter();
+  if (address == 0) return;
+  state_->finish_all(lock);
+  state_->free_now(find_to_free(state_->memory, address, true));
 }
 
 void Device::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
+  state_->check_capture(*this, CaptureHook::Unordered{});
   auto lock = state_->enter();
   state_->queue.pause(lock);
   state_->memory.register_host(address, bytes, flags);
 }
 
 void Device::unregister_host(uint64_t address) {
+  state_->check_capture(*this, CaptureHook::Unordered{});
   auto lock = state_->enter();
   state_->queue.drain(lock);
   const Allocation* found = state_->memory.find(address);
@@ -97,6 +103,7 @@ uint64_t Device::free_bytes() {
 }
 
 void Device::copy(const Copy& copy, StreamId stream) {
+  if (state_->captured(*this, stream, copy)) return;
   auto lock = state_->enter();
   const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   if (copy.extent.empty()) return;
@@ -107,6 +114,7 @@ void Device::copy(const Copy& copy, StreamId stream) {
 }
 
 void Device::fill(const Fill& fill, StreamId stream) {
+  if (state_->captured(*this, stream, fill)) return;
   auto lock = state_->enter();
   const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   if (fill.extent.empty()) return;

@@ -15,6 +15,7 @@ StreamId Device::create_stream(StreamOptions options) {
 }
 
 void Device::destroy_stream(StreamId stream) {
+  state_->end_capture(*this, stream);
   const auto lock = state_->enter();
   if (stream == StreamId::kLegacy || stream == StreamId::kPerThread) {
     refuse(Status::kInvalidHandle, "a default stream cannot be destroyed");
@@ -34,8 +35,13 @@ uint64_t Device::stream_serial(StreamId stream) {
 }
 
 void Device::call_on_host(std::function<void(Status)> function, StreamId stream) {
+  call_on_host(HostCall{std::move(function)}, stream);
+}
+
+void Device::call_on_host(HostCall call, StreamId stream) {
+  if (state_->captured(*this, stream, call)) return;
   auto lock = state_->enter();
-  state_->queue.submit(lock, HostCall{std::move(function)}, state_->stream(stream).stream);
+  state_->queue.submit(lock, std::move(call), state_->stream(stream).stream);
 }
 
 EventId Device::create_event(bool timed) {
@@ -46,12 +52,14 @@ EventId Device::create_event(bool timed) {
 }
 
 void Device::destroy_event(EventId event) {
+  state_->end_capture(*this, event);
   const auto lock = state_->enter();
   state_->event(event);
   state_->events.erase(event);
 }
 
-void Device::record(EventId event, StreamId stream) {
+void Device::record(EventId event, StreamId stream, bool external) {
+  if (state_->captured(*this, stream, RecordEvent{event, external})) return;
   auto lock = state_->enter();
   const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   state_->event(event);
@@ -60,7 +68,8 @@ void Device::record(EventId event, StreamId stream) {
   state_->event(event).mark = std::move(mark);
 }
 
-void Device::wait_for(EventId event, StreamId stream) {
+void Device::wait_for(EventId event, StreamId stream, bool external) {
+  if (state_->captured(*this, stream, AwaitEvent{event, external})) return;
   auto lock = state_->enter();
   const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   if (const auto mark = state_->event(event).mark)
@@ -68,6 +77,8 @@ void Device::wait_for(EventId event, StreamId stream) {
 }
 
 double Device::elapsed_ns(EventId start, EventId end) {
+  state_->check_capture(*this, start);
+  state_->check_capture(*this, end);
   auto lock = state_->enter();
   const State::Event first = state_->event(start);
   const State::Event second = state_->event(end);
@@ -85,23 +96,27 @@ double Device::elapsed_ns(EventId start, EventId end) {
 }
 
 void Device::synchronize() {
+  state_->check_capture(*this, CaptureHook::AllWork{});
   auto lock = state_->enter();
-  state_->queue.finish(lock, state_->queue.timeline().end_of_all());
-  state_->throw_if_faulted();
+  state_->finish_all(lock);
 }
 
 void Device::synchronize(StreamId stream) {
+  state_->check_capture(*this, stream);
   auto lock = state_->enter();
   state_->finish(lock, stream);
 }
 
 void Device::synchronize(EventId event) {
+  state_->check_capture(*this, event);
   auto lock = state_->enter();
   state_->queue.finish(lock, Frontier(state_->event(event).mark));
+  state_->trim_pools();
   state_->throw_if_faulted();
 }
 
 bool Device::query(StreamId stream) {
+  state_->check_capture(*this, stream);
   auto lock = state_->enter();
   const Frontier goal = state_->queue.timeline().end_of(*state_->stream(stream).stream);
   const bool done = state_->queue.poll(lock, goal);
@@ -110,6 +125,7 @@ bool Device::query(StreamId stream) {
 }
 
 bool Device::query(EventId event) {
+  state_->check_capture(*this, event);
   auto lock = state_->enter();
   const bool done = state_->queue.poll(lock, Frontier(state_->event(event).mark));
   state_->throw_if_faulted();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "device/clusters.h"
 #include "device/kernel.h"
@@ -20,6 +21,10 @@ struct Launch {
   exec::Launch grid;
   std::optional<int> priority;               // In place of its stream's.
   std::shared_ptr<const quco::Record> quco;  // If the unit configured it.
+
+  // As the program gave them, for a graph's node to give back. They change nothing here.
+  uint64_t function = 0;
+  std::vector<std::byte> attributes;
 
   // Set as it is submitted.
   uint64_t number = 0;    // From 0, in the order of the calls.

@@ -10,6 +10,11 @@ void LaunchOrder::add(uint64_t number, std::optional<LaunchRecord> record) {
   release();
 }
 
+void LaunchOrder::close(uint64_t number) {
+  open_.erase(number);
+  add(number, std::nullopt);
+}
+
 void LaunchOrder::flush() {
   if (!held_.empty()) next_ = held_.rbegin()->first;
   release();
@@ -18,7 +23,7 @@ void LaunchOrder::flush() {
 void LaunchOrder::release() {
   while (!held_.empty() && held_.begin()->first <= next_) {
     const auto first = held_.extract(held_.begin());
-    next_ = std::max(next_, first.key() + 1);
+    next_ = std::max(next_, first.key() + (open_.contains(first.key()) ? 0 : 1));
     if (const std::optional<LaunchRecord>& record = first.mapped()) observer_.launch_ended(*record);
   }
 }

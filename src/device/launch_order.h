@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "device/observer.h"
 
@@ -15,6 +16,9 @@ class LaunchOrder {
 
   /// Launches are numbered from 0. One that was dropped has no record.
   void add(uint64_t number, std::optional<LaunchRecord> record);
+  /// Between the two, any number of launches have this number: those of a graph's conditional node.
+  void open(uint64_t number) { open_.insert(number); }
+  void close(uint64_t number);
   /// Waits no longer for earlier launches, which may now never run.
   void flush();
 
@@ -22,7 +26,8 @@ class LaunchOrder {
   void release();
 
   Observer& observer_;
-  std::map<uint64_t, std::optional<LaunchRecord>> held_;
+  std::multimap<uint64_t, std::optional<LaunchRecord>> held_;
+  std::set<uint64_t> open_;
   uint64_t next_ = 0;
 };
 

@@ -95,10 +95,7 @@ void Memory::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
 void Memory::retire(const Allocation& allocation) { allocations_.erase(allocation.address); }
 
 void Memory::release(const Allocation& allocation) {
-  if (allocation.owner != Owner::kInternal) {
-    held_.erase(allocation.address);
-    if (allocation.host_can_access()) --host_accessible_count_;
-  }
+  if (allocation.owner != Owner::kInternal) let_go(allocation);
   if (allocation.kind == MemoryKind::kRegistered) {
     global_.unregister_host(allocation.address);
     return;
@@ -131,7 +128,8 @@ void Memory::free_all(Owner owner) {
 
 void Memory::clear(const Allocation& allocation) {
   if (allocation.owner != Owner::kInternal) note_write(allocation.address);
-  if (is_small(allocation.bytes) || allocation.kind == MemoryKind::kRegistered) {
+  if (is_small(allocation.bytes) || allocation.kind == MemoryKind::kRegistered ||
+      allocation.owner == Owner::kPool) {
     std::memset(exec::host_pointer(allocation.address), 0, allocation.bytes);
     return;
   }
@@ -199,9 +197,23 @@ Memory::Pools& Memory::placer_pools(MemoryKind kind) {
 }
 
 void Memory::add(const Allocation& allocation) {
-  allocations_.emplace(allocation.address, allocation);
-  held_.emplace(allocation.address, Held{allocation, ++last_version_});
-  if (allocation.host_can_access()) ++host_accessible_count_;
+  list(allocation);
+  hold(allocation);
+}
+
+uint64_t Memory::spaced(uint64_t bytes) const {
+  return round_up(bytes + (keeps_apart_ ? 1 : 0), kAllocationAlignment);
+}
+
+void Memory::hold(const Allocation& allocation) {
+  const bool is_new =
+      held_.insert_or_assign(allocation.address, Held{allocation, ++last_version_}).second;
+  if (is_new && allocation.host_can_access()) ++host_accessible_count_;
+}
+
+void Memory::let_go(const Allocation& allocation) {
+  const bool was_held = held_.erase(allocation.address) != 0;
+  if (was_held && allocation.host_can_access()) --host_accessible_count_;
 }
 
 }  // namespace warpwise::device

@@ -42,6 +42,28 @@ class Memory {
   void free(Allocation allocation);
   void free_all(Owner owner);
 
+  // For pools and graphs, which lay out allocations of their own.
+
+  /// The room for one, with a gap if they are kept apart.
+  uint64_t spaced(uint64_t bytes) const;
+  /// Whole pages, mapped.
+  std::optional<uint64_t> lend(uint64_t bytes, MemoryKind kind, uint64_t alignment) {
+    return take_pages(bytes, kind, Owner::kProgram, alignment);
+  }
+  void take_back(uint64_t address, uint64_t bytes, MemoryKind kind) {
+    give_pages(address, bytes, kind, Owner::kProgram);
+  }
+  /// Whole pages' addresses alone. Their owner maps them, and says how much capacity it uses.
+  std::optional<uint64_t> reserve(uint64_t bytes) {
+    return pages_.take(bytes, exec::GlobalMemory::kPageBytes);
+  }
+  void unreserve(uint64_t address, uint64_t bytes) { pages_.give(address, bytes); }
+  void recharge(uint64_t before, uint64_t after) { device_bytes_ += after - before; }
+  /// `list` shows an allocation to the host's calls until `retire`, and `hold` to kernels.
+  void list(const Allocation& allocation) { allocations_[allocation.address] = allocation; }
+  void hold(const Allocation& allocation);
+  void let_go(const Allocation& allocation);
+
   /// Sets every byte to zero, without touching the pages of a large allocation.
   void clear(const Allocation& allocation);
 

@@ -4,6 +4,7 @@
 
 #include "alu/float_mode.h"
 #include "device/cpu_timer.h"
+#include "device/device_library.h"
 
 namespace warpwise::device {
 
@@ -44,6 +45,13 @@ void Device::State::throw_if_faulted() const {
 
 void Device::State::finish(Lock& lock, StreamId id) {
   queue.finish(lock, queue.timeline().end_of(*stream(id).stream));
+  trim_pools();
+  throw_if_faulted();
+}
+
+void Device::State::finish_all(Lock& lock) {
+  queue.finish(lock, queue.timeline().end_of_all());
+  trim_pools();
   throw_if_faulted();
 }
 
@@ -84,8 +92,10 @@ Module& Device::State::module(ModuleId id) {
   if (!entry.loaded) {
     const alu::FloatModeGuard float_mode;
     const CpuTimer timer;
-    entry.loaded = std::make_unique<Module>(load_code(entry.source, options.gpu),
-                                            static_cast<uint64_t>(id), options.gpu, memory);
+    ModuleCode code = load_code(entry.source, options.gpu);
+    define_driver_functions(code.ptx);
+    entry.loaded =
+        std::make_unique<Module>(std::move(code), static_cast<uint64_t>(id), options.gpu, memory);
     loading_seconds += timer.seconds();
   }
   return *entry.loaded;

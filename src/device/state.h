@@ -7,7 +7,9 @@
 #include <optional>
 #include <thread>
 
+#include "device/capture_hook.h"
 #include "device/device.h"
+#include "device/graph_memory.h"
 #include "device/heap.h"
 #include "device/kernel_runner.h"
 #include "device/launch_order.h"
@@ -15,6 +17,7 @@
 #include "device/memory.h"
 #include "device/module.h"
 #include "device/placed_textures.h"
+#include "device/pool.h"
 #include "device/quco_port.h"
 #include "device/serial_observer.h"
 #include "device/textures.h"
@@ -46,17 +49,46 @@ class Device::State final : public WorkQueue::Client {
     std::shared_ptr<const Mark> mark;  // Of its latest record.
   };
 
+  class Unroller;
+
   State(Options device_options, Observer& device_observer, Host device_host);
 
   /// Begins a call that a fault makes fail.
   Lock enter();
   void throw_if_faulted() const;
   void finish(Lock& lock, StreamId id);
+  void finish_all(Lock& lock);
   ModuleId add_module(ModuleSource source);
+
+  /// Numbers a launch that is about to be queued, and decides how it is simulated.
+  void admit(Launch& launch, const StreamEntry& entry, std::optional<uint64_t> number = {});
+
+  // Without the lock, and first in every call that gives work to a stream or waits for some.
+  template <typename SomeAction>
+  bool captured(Device& device, StreamId id, const SomeAction& action) {
+    CaptureHook* hook = capture_hook;
+    return hook != nullptr && hook->take(device, id, action);
+  }
+  void check_capture(Device& device, CaptureHook::Subject subject) const {
+    if (CaptureHook* hook = capture_hook) hook->check(device, subject);
+  }
+  void end_capture(Device& device, CaptureHook::Subject subject) const {
+    if (CaptureHook* hook = capture_hook) hook->forget(device, subject);
+  }
+
+  /// Any of the program's allocations: once all work has ended, or in a stream's order.
+  void free_now(const Allocation& allocation);
+  void free_in_order(Lock& lock, const Allocation& allocation, StreamId id);
+  /// To their release thresholds, or as far as can be.
+  void trim_pools(bool entirely = false);
+  Copy check_for_graph(const Copy& copy);
+  void check_for_graph(const Fill& fill);
+  void check_for_graph(const Plan& plan);
 
   // These throw a Refusal for a handle or name that is unknown.
   const StreamEntry& stream(StreamId id);
   Event& event(EventId id);
+  Pool& pool(PoolId id);
   Module& module(ModuleId id);
   Kernel& kernel(const Symbol& symbol);
 
@@ -71,6 +103,10 @@ class Device::State final : public WorkQueue::Client {
   std::array<uint64_t, 7> limits{};
   Memory memory;
   Heap heap;
+  std::map<PoolId, Pool> pools;
+  uint64_t pools_made = 0;
+  GraphMemory graph_memory{memory};
+  std::atomic<CaptureHook*> capture_hook = nullptr;
   Textures textures{memory, options.gpu};
   PlacedTextures placed_textures{textures, memory};
   uint64_t next_handle = 0x100;
@@ -99,6 +135,7 @@ class Device::State final : public WorkQueue::Client {
   bool shares_memory_with_host() const override { return memory.shared_with_host(); }
   void lost_determinism(std::string_view reason) override { observer.lost_determinism(reason); }
 
+  void note_free(const Allocation& allocation, const Pool::Pending& pending);
   void note_write(const Place& place);
   std::optional<double> begin_launch(const Launch& launch, uint64_t ticket, double start_ns);
   /// Gives the launch the code that the placer chooses, and starts it after that code's copies.

@@ -76,6 +76,10 @@ std::optional<double> Device::State::begin(const Work& work, uint64_t ticket, do
     const Lock lock = queue.lock();
     memory.release(release->allocation);
   }
+  if (const auto* errand = std::get_if<Errand>(&work)) {
+    const Lock lock = queue.lock();
+    return errand->run(ticket, start_ns) ? std::optional(start_ns) : std::nullopt;
+  }
   if (fault != Status::kSuccess) return start_ns;
 
   const alu::FloatModeGuard float_mode;

@@ -1,6 +1,7 @@
 #include "device/timeline.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "device/architecture.h"
@@ -46,35 +47,86 @@ uint64_t Frontier::last_ticket() const {
 std::shared_ptr<const Mark> Timeline::submit(Work work, const std::shared_ptr<Stream>& stream,
                                              std::shared_ptr<const Mark> event) {
   if (const auto* launch = std::get_if<Launch>(&work)) {
-    host_ns_ += gpu_.host.launch_ns;
+    host_launches();
     // The host waits for the unit's answer, while earlier work goes on.
     if (launch->quco)
       host_ns_ += static_cast<double>(launch->quco->cycles) * 1e3 / gpu_.quco.clock_mhz;
   }
   poll_ns_ = kFirstPollNs;
 
-  Frontier after = end_of(*stream);
+  Frontier after = start_in(*stream);
   after.add(std::move(event));
-  if (stream->kind == Stream::Kind::kBlocking) after.add(legacy_tail_);
+  std::shared_ptr<const Mark> mark = add(std::move(work), stream, std::move(after));
+  stream->pieces.back().submitted_ns = host_ns_;
+  return mark;
+}
+
+std::shared_ptr<const Mark> Timeline::add(Work work, const std::shared_ptr<Stream>& stream,
+                                          Frontier after, std::optional<uint64_t> place) {
   const auto mark = std::make_shared<Mark>(Mark{++last_ticket_});
 
   if (stream->pieces.empty()) busy_.push_back(stream);
-  stream->pieces.push_back({std::move(work), std::move(after), host_ns_, mark});
+  stream->pieces.push_back(
+      {std::move(work), std::move(after), 0, mark, place.value_or(mark->ticket)});
   ++length_;
   stream->tail = mark;
   if (stream->kind == Stream::Kind::kLegacy) legacy_tail_ = mark;
   return mark;
 }
 
+void Timeline::postpone(uint64_t ticket, Frontier after) {
+  Piece& piece = (*std::ranges::find(busy_, ticket, first_ticket))->pieces.front();
+  piece.after = std::move(after);
+  piece.begun = false;
+}
+
+std::set<uint64_t> Timeline::awaited_by(const Stream& stream) const {
+  std::map<uint64_t, const Frontier*> unseen;
+  for (const auto& other : busy_) {
+    for (const Piece& piece : other->pieces) unseen[piece.mark->ticket] = &piece.after;
+  }
+  std::set<uint64_t> awaited;
+  const Frontier start = start_in(stream);
+  for (std::vector<const Frontier*> open{&start}; !open.empty();) {
+    const Frontier& frontier = *open.back();
+    open.pop_back();
+    for (const auto& mark : frontier.marks()) {
+      const auto piece = unseen.find(mark->ticket);
+      if (piece == unseen.end()) continue;
+      awaited.insert(piece->first);
+      open.push_back(piece->second);
+      unseen.erase(piece);
+    }
+  }
+  return awaited;
+}
+
+Frontier Timeline::start_in(const Stream& stream) const {
+  Frontier start = end_of(stream);
+  if (stream.kind == Stream::Kind::kBlocking) start.add(legacy_tail_);
+  return start;
+}
+
+/// Work can wait for newer work, such as the body that a graph's branch has chosen.
+const Piece* Timeline::oldest_ready() const {
+  const auto age = [](const Piece& piece) { return std::pair(piece.place, piece.mark->ticket); };
+  const Piece* oldest = nullptr;
+  for (const auto& stream : busy_) {
+    const Piece& piece = stream->pieces.front();
+    if ((oldest == nullptr || age(piece) < age(*oldest)) && piece.after.end_ns()) oldest = &piece;
+  }
+  return oldest;
+}
+
 std::optional<Timeline::Turn> Timeline::next(uint64_t awaited_ticket) const {
-  const uint64_t oldest = oldest_ticket();
+  const Piece* oldest = oldest_ready();
   const bool sms_taken = std::ranges::any_of(busy_, runs_sampled_launch);
   std::optional<Turn> first;
   for (const auto& stream : busy_) {
     Piece& piece = stream->pieces.front();
     const uint64_t ticket = piece.mark->ticket;
     const auto* launch = std::get_if<Launch>(&piece.work);
-    if (piece.begun || (launch != nullptr && (sms_taken || (!launch->timed && ticket != oldest))) ||
+    if (piece.begun || (launch != nullptr && (sms_taken || (!launch->timed && &piece != oldest))) ||
         (std::holds_alternative<HostCall>(piece.work) && ticket > awaited_ticket)) {
       continue;
     }

@@ -7,6 +7,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "device/work.h"
@@ -33,6 +34,7 @@ class Frontier {
   /// Known once all of it has run.
   std::optional<double> end_ns() const;
   uint64_t last_ticket() const;
+  const std::vector<std::shared_ptr<const Mark>>& marks() const { return marks_; }
 
  private:
   std::vector<std::shared_ptr<const Mark>> marks_;
@@ -44,6 +46,7 @@ struct Piece {
   Frontier after;
   double submitted_ns = 0;
   std::shared_ptr<Mark> mark;
+  uint64_t place = 0;  // Among all work: its ticket, or that of the graph's branch that added it.
   bool begun = false;
 };
 
@@ -53,6 +56,11 @@ struct Stream {
     kBlocking,
     kNonBlocking,
   };
+
+  /// One for the device's own use.
+  static std::shared_ptr<Stream> lane() {
+    return std::make_shared<Stream>(Stream{Kind::kNonBlocking});
+  }
 
   Kind kind = Kind::kBlocking;
   std::deque<Piece> pieces;  // That have not ended. Only the first can have begun.
@@ -73,6 +81,14 @@ class Timeline {
   /// The work also waits for `event`, unless that is null.
   std::shared_ptr<const Mark> submit(Work work, const std::shared_ptr<Stream>& stream,
                                      std::shared_ptr<const Mark> event);
+  /// For work that no call of the host's stands for, such as a step of a graph.
+  std::shared_ptr<const Mark> add(Work work, const std::shared_ptr<Stream>& stream, Frontier after,
+                                  std::optional<uint64_t> place = std::nullopt);
+  /// A piece that has begun goes back to waiting, now for `after`.
+  void postpone(uint64_t ticket, Frontier after);
+  /// The tickets of the unfinished work that is sure to end before the stream's next piece starts.
+  std::set<uint64_t> awaited_by(const Stream& stream) const;
+  void host_launches() { host_ns_ += gpu_.host.launch_ns; }
 
   /// Of the pieces that wait for nothing unfinished, the one that starts first.
   ///
@@ -106,6 +122,8 @@ class Timeline {
   static constexpr double kFirstPollNs = 10'000;
   static constexpr double kLongPollNs = 1'000'000;
 
+  Frontier start_in(const Stream& stream) const;
+  const Piece* oldest_ready() const;
   Unit unit_of(const Work& work) const;
   double start_of(const Piece& piece, double ready_ns) const;
 

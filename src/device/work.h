@@ -20,9 +20,27 @@ struct Release {
 
 struct HostCall {
   std::function<void(Status fault)> function;
+  // As the program gave them, for a graph's node to give back. Without them it cannot be captured.
+  void (*given_function)(void*) = nullptr;
+  void* given_data = nullptr;
+};
+
+/// The device's own bookkeeping, in a stream's order. It runs with the lock, and takes no time.
+struct Errand {
+  /// False if it has postponed itself, and so will run again.
+  std::function<bool(uint64_t ticket, double start_ns)> run;
+
+  template <typename Function>
+  static Errand of(Function function) {
+    return {[function](uint64_t, double) {
+      function();
+      return true;
+    }};
+  }
 };
 
 /// What a stream holds. It refers to nothing of the caller's but memory.
-using Work = std::variant<EventRecord, EventWait, Launch, CheckedCopy, Fill, Release, HostCall>;
+using Work =
+    std::variant<EventRecord, EventWait, Launch, CheckedCopy, Fill, Release, HostCall, Errand>;
 
 }  // namespace warpwise::device

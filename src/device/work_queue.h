@@ -68,6 +68,19 @@ class WorkQueue {
   /// The work also waits for `event`, unless that is null.
   std::shared_ptr<const Mark> submit(Lock& lock, Work work, const std::shared_ptr<Stream>& stream,
                                      std::shared_ptr<const Mark> event = nullptr);
+  /// For the steps of a graph, between `open_graph` and the `submit` that ends its launch. None of
+  /// these three releases the lock. `open_graph` takes the host as long as one launch.
+  std::shared_ptr<const Mark> add(Work work, const std::shared_ptr<Stream>& lane, Frontier after,
+                                  std::optional<uint64_t> place = std::nullopt) {
+    if (std::holds_alternative<HostCall>(work)) ++host_calls_;
+    return timeline_.add(std::move(work), lane, std::move(after), place);
+  }
+  std::shared_ptr<const Mark> open_graph(Errand first, const std::shared_ptr<Stream>& stream,
+                                         std::shared_ptr<const Mark> previous) {
+    timeline_.host_launches();
+    return timeline_.submit(std::move(first), stream, std::move(previous));
+  }
+  void postpone(uint64_t ticket, Frontier after) { timeline_.postpone(ticket, std::move(after)); }
   /// Runs work up to the goal, and returns that time. The host's clock moves there.
   double finish(Lock& lock, const Frontier& goal);
   /// Runs all work, even what other threads submit meanwhile.
