@@ -70,6 +70,7 @@ OTHER_COMPILERS = (
     "cuda-nvcc-dev_linux-64==12.9.86",
     "cuda-nvcc-impl==12.9.86",
     "cuda-nvcc-tools==12.9.86",
+    "cuda-nvvm-dev_linux-64==12.9.86",
     "cuda-nvvm-impl==12.9.86",
     "cuda-nvvm-tools==12.9.86",
     "clang-20==20.1.8",
