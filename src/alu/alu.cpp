@@ -1,9 +1,11 @@
 #include "alu/alu.h"
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 
 #include "alu/form.h"
+#include "alu/listing.h"
 #include "alu/mnemonic.h"
 #include "alu/vectorised.h"
 
@@ -29,8 +31,8 @@ class InstructionTable final : public FormTable {
   InstructionTable() {
     for (const auto add_family :
          {add_integer_forms, add_carry_forms, add_bit_field_forms, add_packed_integer_forms,
-          add_logic_forms, add_move_forms, add_compare_forms, add_floating_forms,
-          add_approximate_forms, add_half_forms, add_convert_forms}) {
+          add_scalar_video_forms, add_logic_forms, add_move_forms, add_compare_forms,
+          add_floating_forms, add_approximate_forms, add_half_forms, add_convert_forms}) {
       add_family(*this);
     }
   }
@@ -54,6 +56,17 @@ class InstructionTable final : public FormTable {
   const std::vector<Row>* rows_of(std::string_view opcode) const {
     const auto found = rows_.find(opcode);
     return found == rows_.end() ? nullptr : &found->second;
+  }
+
+  std::vector<ListedForm> list() const {
+    std::vector<ListedForm> forms;
+    for (const auto& [opcode, rows] : rows_) {
+      for (const auto& [syntax, form] : rows) {
+        forms.push_back({opcode, syntax.substr(0, syntax.size() - 1), form.cost});
+      }
+    }
+    std::ranges::stable_sort(forms, {}, &ListedForm::opcode);
+    return forms;
   }
 
  private:
@@ -98,13 +111,19 @@ Binding bind_form(const Form& form, const Mnemonic& mnemonic, SimdTarget target)
   return binding;
 }
 
-}  // namespace
-
-std::optional<Binding> bind(std::string_view mnemonic, SimdTarget target, unsigned results) {
+const InstructionTable& the_table() {
   // Never destroyed: a simulated program may launch a kernel while it exits.
   static const InstructionTable& table = *new InstructionTable;
+  return table;
+}
+
+}  // namespace
+
+std::vector<ListedForm> list_forms() { return the_table().list(); }
+
+std::optional<Binding> bind(std::string_view mnemonic, SimdTarget target, unsigned results) {
   const Mnemonic parsed(mnemonic);
-  const auto* rows = table.rows_of(parsed.opcode());
+  const auto* rows = the_table().rows_of(parsed.opcode());
   if (rows == nullptr) return std::nullopt;
   // The types of an unpack already say how many results it has.
   const bool any_count = parsed.opcode() == "unpack";

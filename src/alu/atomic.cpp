@@ -1,11 +1,13 @@
 #include "alu/atomic.h"
 
 #include <array>
+#include <span>
 
 #include "alu/instructions/floating.h"
 #include "alu/instructions/half.h"
 #include "alu/instructions/integer.h"
 #include "alu/instructions/logic.h"
+#include "alu/vector_atomic.h"
 
 namespace warpwise::alu {
 namespace {
@@ -46,6 +48,12 @@ constexpr AtomicRule kOnHalf = update<uint32_t, &half::Rules<Half, Operation>::p
 
 template <typename Half, auto Operation>
 constexpr AtomicRule kOnPair = update<uint32_t, &half::Rules<Half, Operation>::plain_pair>;
+
+/// The same rule on both words of 64 bits.
+template <AtomicRule Rule>
+uint64_t on_both_words(uint64_t old, uint64_t b, uint64_t /*c*/) {
+  return Rule(old, b, 0) | Rule(old >> 32, b >> 32, 0) << 32;
+}
 
 struct Row {
   std::string_view operation;
@@ -97,16 +105,37 @@ constexpr auto kRows = std::to_array<Row>({
     {"max", kBf16x2, kOnPair<Bf16, floating::max<float>>},
 });
 
+constexpr auto kTwoWordRows = std::to_array<Row>({
+    {"add", kF32, on_both_words<update<float, add_flushed>>},
+    {"add", kF16x2, on_both_words<kOnPair<F16, floating::add<float>>>},
+    {"add", kBf16x2, on_both_words<kOnPair<Bf16, floating::add<float>>>},
+    {"min", kF16x2, on_both_words<kOnPair<F16, floating::min<float>>>},
+    {"min", kBf16x2, on_both_words<kOnPair<Bf16, floating::min<float>>>},
+    {"max", kF16x2, on_both_words<kOnPair<F16, floating::max<float>>>},
+    {"max", kBf16x2, on_both_words<kOnPair<Bf16, floating::max<float>>>},
+});
+
+AtomicRule rule_among(std::span<const Row> rows, std::string_view operation, ptx::Type type) {
+  for (const Row& row : rows) {
+    if (row.operation == operation && row.type == type) return row.rule;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 AtomicRule atomic_rule(std::string_view operation, ptx::Type type, ptx::Space space) {
   if (operation == "add" && type == kF32 && space == ptx::Space::kShared) {
     return update<float, kPlain<floating::add<float>>>;
   }
-  for (const Row& row : kRows) {
-    if (row.operation == operation && row.type == type) return row.rule;
-  }
-  return nullptr;
+  return rule_among(kRows, operation, type);
+}
+
+AtomicRule vector_atomic_rule(std::string_view operation, ptx::Type type, unsigned bytes) {
+  if (type == kF16) type = kF16x2;
+  if (type == kBf16) type = kBf16x2;
+  const AtomicRule two_words = rule_among(kTwoWordRows, operation, type);
+  return two_words != nullptr && bytes == 4 ? rule_among(kRows, operation, type) : two_words;
 }
 
 }  // namespace warpwise::alu

@@ -37,6 +37,7 @@ void add_integer_forms(FormTable& table);
 void add_carry_forms(FormTable& table);
 void add_bit_field_forms(FormTable& table);
 void add_packed_integer_forms(FormTable& table);
+void add_scalar_video_forms(FormTable& table);
 void add_logic_forms(FormTable& table);
 void add_move_forms(FormTable& table);
 void add_compare_forms(FormTable& table);

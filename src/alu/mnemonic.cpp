@@ -55,6 +55,8 @@ constexpr auto kModifierBits = std::to_array<ModifierBits>({
     {"ecl", kEcl},
     {"ecr", kEcr},
     {"rc16", kRc16},
+    {"shr7", 7},
+    {"shr15", 15},
     {"and", Mode::kAnd},
     {"or", Mode::kOr},
     {"ftz", Mode::kFtz},

@@ -44,11 +44,21 @@ std::optional<Dim3> required_cluster(const Kernel& kernel) {
   return kernel.cluster.required;
 }
 
+LaunchShape counted_in_blocks(const Kernel& kernel, LaunchShape shape) {
+  if (!kernel.grid_counts_clusters) return shape;
+  const Dim3 size = kernel.compiled_cluster.value_or(Dim3{});
+  // Too many blocks stay too many, and are refused with the rest of the shape.
+  const auto blocks = [](uint64_t clusters, uint64_t each) {
+    return static_cast<uint32_t>(std::min<uint64_t>(clusters * each, UINT32_MAX));
+  };
+  shape.grid = {blocks(shape.grid.x, size.x), blocks(shape.grid.y, size.y),
+                blocks(shape.grid.z, size.z)};
+  if (shape.block == Dim3{}) shape.block = kernel.required_block.value_or(shape.block);
+  return shape;
+}
+
 std::optional<Dim3> cluster_for(const Kernel& kernel, std::optional<Dim3> asked,
                                 const spec::Gpu& gpu) {
-  if (kernel.grid_counts_clusters) {
-    refuse(Status::kNotSupported, "{} has __block_size__ with a cluster", kernel.name);
-  }
   if (asked == Dim3{0, 0, 0}) asked.reset();
   const std::optional<Dim3> required = required_cluster(kernel);
   if (asked && required && *asked != *required) {

@@ -11,6 +11,9 @@ namespace warpwise::device {
 /// What the kernel was compiled for, or else what the program has set for it.
 std::optional<Dim3> required_cluster(const Kernel& kernel);
 
+/// With __block_size__, a launch counts clusters, and gives 1 in place of its block's size.
+LaunchShape counted_in_blocks(const Kernel& kernel, LaunchShape shape);
+
 /// The size that a launch which asks for `asked` gets. Nothing if it has no clusters.
 std::optional<Dim3> cluster_for(const Kernel& kernel, std::optional<Dim3> asked,
                                 const spec::Gpu& gpu);

@@ -64,16 +64,18 @@ class Scratch {
 };
 
 /// With no environment, because the simulated program's may preload libraries.
-void run_silently(std::vector<std::string> words) {
+void run_silently(std::vector<std::string> words, const std::string& log) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
     posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
   }
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
   pid_t child = 0;
   char* no_variables = nullptr;
   if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), &no_variables) == 0) {
@@ -84,13 +86,46 @@ void run_silently(std::vector<std::string> words) {
   posix_spawn_file_actions_destroy(&actions);
 }
 
+/// A newer compiler's PTX seldom uses what is new in its version. If ptxas's `log` refuses that
+/// version, this is the same PTX with the one that ptxas knows.
+std::optional<std::string> with_known_version(std::string_view ptx, std::string_view log) {
+  const auto after = [&](std::string_view words, char end) {
+    const size_t found = log.find(words);
+    const std::string_view rest =
+        found == std::string_view::npos ? "" : log.substr(found + words.size());
+    return rest.substr(0, rest.find(end));
+  };
+  const std::string_view refused = after("Unsupported .version ", ';');
+  const std::string_view known = after("current version is '", '\'');
+  if (refused.empty() || known.empty()) return std::nullopt;
+  // A comment may mention it too, and changing that does no harm.
+  std::string changed(ptx);
+  for (size_t at = 0; (at = changed.find(".version", at)) != std::string::npos; ++at) {
+    const size_t number = changed.find_first_not_of(" \t\r\n", at + std::size(".version") - 1);
+    if (number != std::string::npos && changed.compare(number, refused.size(), refused) == 0) {
+      changed.replace(number, refused.size(), known);
+    }
+  }
+  return changed;
+}
+
 RegisterCounts assemble(const std::string& program, std::string_view ptx,
                         const std::string& target) {
   const char* temporary = std::getenv("TMPDIR");
   const Scratch scratch(temporary != nullptr && *temporary != '\0' ? temporary : "/tmp");
-  if (!scratch.exists() || !write_file(scratch.file("in.ptx"), ptx)) return {};
-  run_silently({program, "-arch", target, scratch.file("in.ptx"), "-o", scratch.file("out.cubin")});
-  const std::optional<std::string> cubin = read_file(scratch.file("out.cubin"));
+  if (!scratch.exists()) return {};
+  const auto cubin_of = [&](std::string_view source) -> std::optional<std::string> {
+    if (!write_file(scratch.file("in.ptx"), source)) return std::nullopt;
+    run_silently(
+        {program, "-arch", target, scratch.file("in.ptx"), "-o", scratch.file("out.cubin")},
+        scratch.file("log"));
+    return read_file(scratch.file("out.cubin"));
+  };
+  std::optional<std::string> cubin = cubin_of(ptx);
+  if (!cubin) {
+    const auto older = with_known_version(ptx, read_file(scratch.file("log")).value_or(""));
+    if (older) cubin = cubin_of(*older);
+  }
   try {
     return cubin ? registers_in_cubin(*cubin) : RegisterCounts();
   } catch (const Error&) {

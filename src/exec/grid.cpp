@@ -100,7 +100,9 @@ uint64_t Grid::value_of(const lower::Constant& constant, uint32_t rank) const {
       return constant.value < 3 ? dimension_of(cluster.at(rank), constant.value) : rank;
     case Source::kHasClusters: return launch.cluster ? kAllLanes : 0;
     case Source::kSharedAddress: return constant.value + shared_base(rank);
-    case Source::kDynamicShared: return constant.value + launch.dynamic_shared_bytes;
+    case Source::kDynamicShared: return launch.dynamic_shared_bytes;
+    case Source::kAllocatedShared: return occupancy.shared_bytes_per_block - constant.value;
+    case Source::kGridId: return launch.id;
     case Source::kSmCount: return gpu.sm.count;
     case Source::kWarpsPerSm: return gpu.sm.max_warps;
     case Source::kWorkspace: return launch.workspace >> constant.value;

@@ -28,6 +28,7 @@ struct Launch {
   bool cooperative = false;                  // All its blocks start together.
   uint64_t workspace = 0;  // The address of a cooperative grid's barrier, in %envreg1 and %envreg2.
   std::optional<Dim3> cluster;  // In blocks. It divides the grid.
+  uint64_t id = 1;              // %gridid: its place among the launches of its device.
 
   uint32_t cluster_blocks() const {
     return static_cast<uint32_t>(cluster.value_or(Dim3{}).count());

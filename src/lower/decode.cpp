@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "lower/decoders.h"
+#include "lower/refusals.h"
 #include "lower/unroll.h"
 
 namespace warpwise::lower {
@@ -38,6 +39,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"getctarank", decode_getctarank},
     {"griddepcontrol", decode_hint},
     {"isspacep", decode_isspacep},
+    {"istypep", decode_istypep},
     {"ld", decode_load},
     {"ldu", decode_load},
     {"mapa", decode_mapa},
@@ -59,6 +61,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"stacksave", decode_stacksave},
     {"suld", decode_surface},
     {"suq", decode_texture_query},
+    {"sured", decode_surface_reduction},
     {"sust", decode_surface},
     {"tensormap", decode_tensormap},
     {"tex", decode_texture},
@@ -71,7 +74,8 @@ static_assert(std::ranges::is_sorted(kDecoders, {}, &Row::opcode));
 
 Decoder decoder_for(std::string_view opcode) {
   const auto* row = std::ranges::lower_bound(kDecoders, opcode, {}, &Row::opcode);
-  return row != kDecoders.end() && row->opcode == opcode ? row->decoder : decode_alu;
+  if (row != kDecoders.end() && row->opcode == opcode) return row->decoder;
+  return opcode.starts_with('v') ? decode_video : decode_alu;
 }
 
 bool takes_address_of(const ptx::Function& function, std::string_view name) {
@@ -234,9 +238,8 @@ class BodyDecoder {
       modifiers.require_none_left();
     } catch (const Unsupported& unsupported) {
       builder_.block().code.resize(size_before);
-      emit_unsupported(builder_, unsupported.what.empty()
-                                     ? text("instruction '{}'", instruction.mnemonic)
-                                     : unsupported.what);
+      emit_unsupported(builder_,
+                       unsupported.what.empty() ? describe_refused(instruction) : unsupported.what);
     }
     builder_.end();
   }
@@ -264,10 +267,9 @@ class BodyDecoder {
     } else if (variable.space == Space::kShared) {
       builder_.scopes.define(variable.name, builder_.context.locate(variable));
     } else {
-      builder_.reject(
-          variable.position,
-          text(".{} variable '{}' is not supported inside a function; declare it outside",
-               ptx::name_of(variable.space), variable.name));
+      builder_.reject(variable.position,
+                      text(".{} variable '{}' cannot be declared inside a function",
+                           ptx::name_of(variable.space), variable.name));
     }
   }
 

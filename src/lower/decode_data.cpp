@@ -1,6 +1,7 @@
 // Instructions that compute a value from registers alone.
 #include "base/error.h"
 #include "lower/decoders.h"
+#include "lower/special_registers.h"
 
 namespace warpwise::lower {
 namespace {
@@ -9,7 +10,6 @@ using Kind = ptx::Operand::Kind;
 using ptx::Space;
 using ptx::Type;
 
-/// 0 for the spaces whose addresses are generic already.
 /// The elements of a list in braces or of a vector register; 0 for a scalar.
 unsigned element_count(Builder& builder, const ptx::Operand& operand) {
   size_t count = operand.elements.size();
@@ -20,10 +20,20 @@ unsigned element_count(Builder& builder, const ptx::Operand& operand) {
   return count > 1 ? static_cast<unsigned>(count) : 0;
 }
 
+/// A list of the elements of %tid and its like. Any other operand stays as it is.
+ptx::Operand spelled_out(const ptx::Operand& operand) {
+  if (operand.kind != Kind::kName || !is_special_vector(operand.name)) return operand;
+  ptx::Operand list{.kind = Kind::kVector};
+  for (const char element : {'x', 'y', 'z', 'w'}) {
+    list.elements.push_back({.kind = Kind::kName, .name = text("{}.{}", operand.name, element)});
+  }
+  return list;
+}
+
 void move_elements(Builder& builder, Type type, unsigned count) {
   if (type == Type::kPred) throw Unsupported{};
   // Through copies, since the two sides may name the same registers in another order.
-  std::vector<Value> from = builder.sources(builder.operand(1), type, count);
+  std::vector<Value> from = builder.sources(spelled_out(builder.operand(1)), type, count);
   for (Value& value : from)
     value = builder.compute(value.is_wide() ? "mov.b64" : "mov.b32", {value});
   const std::vector<Value> to = builder.results(builder.operand(0), type, count);

@@ -1,4 +1,5 @@
 // Loads, stores, atomics and fences.
+#include "alu/vector_atomic.h"
 #include "base/error.h"
 #include "lower/decoders.h"
 
@@ -28,7 +29,7 @@ struct Ordering {
   }
 };
 
-/// What a load or store moves. A .b128 is two 64-bit elements.
+/// What an access moves. A .b128 is two 64-bit elements.
 struct Shape {
   unsigned count;
   Type type;
@@ -138,6 +139,55 @@ bool take_completion(Modifiers& modifiers) {
   return true;
 }
 
+/// Joins neighbours, two into each value of the next size, up to 64 bits.
+std::vector<Value> pack_elements(Builder& builder, std::vector<Value> values, unsigned bytes) {
+  for (; bytes < 8 && values.size() > 1; bytes *= 2) {
+    for (size_t index = 0; index < values.size() / 2; ++index) {
+      values[index] = builder.compute(bytes == 2 ? "pack.b32.b16" : "pack.b64.b32",
+                                      {values[2 * index], values[2 * index + 1]});
+    }
+    values.resize(values.size() / 2);
+  }
+  return values;
+}
+
+std::vector<Value> unpack_elements(Builder& builder, std::vector<Value> values, size_t count) {
+  while (values.size() < count) {
+    std::vector<Value> halves;
+    for (const Value whole : values) {
+      const Value low = builder.routine.new_register(alu::RegisterClass::kWord);
+      const Value high = builder.routine.new_register(alu::RegisterClass::kWord);
+      builder.emit(builder.factory.alu(whole.is_wide() ? "unpack.b64.b32" : "unpack.b32.b16",
+                                       {low, high, whole}));
+      halves.insert(halves.end(), {low, high});
+    }
+    values = std::move(halves);
+  }
+  return values;
+}
+
+/// Sets the rules of an atomic, and says how the hardware performs it. `last` is its last source.
+void choose_rules(Builder& builder, Op& op, std::string_view operation, const Shape& shape,
+                  Value last) {
+  const Type type = shape.type;
+  Access& access = op.access;
+  access.floating = ptx::is_float(type);
+  access.loops_in_shared = loops_in_shared(operation, type);
+  if (shape.count > 1 && access.floating) {
+    op.global_rule = op.shared_rule =
+        alu::vector_atomic_rule(operation, type, access.element_bytes);
+  } else if (shape.count == 1 || operation == "cas" || operation == "exch") {
+    op.global_rule = alu::atomic_rule(operation, type, Space::kGlobal);
+    op.shared_rule = alu::atomic_rule(operation, type, Space::kShared);
+  }
+  if (op.global_rule == nullptr) throw Unsupported{};
+  // An increment that never wraps early is an addition.
+  const bool adds_one = operation == "inc" && builder.factory.literal_of(last) == ~0U;
+  access.combines = adds_one || ptxas_combines(operation, type);
+  access.counts_lanes = operation == "add" && access.space == Space::kShared &&
+                        !access.in_cluster && !access.loops_in_shared;
+}
+
 }  // namespace
 
 void decode_load(Builder& builder, Modifiers& modifiers) {
@@ -198,50 +248,51 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
   const Ordering ordering(modifiers);
   const Space space = modifiers.take_space();
   const std::string_view operation = operations.begin()[modifiers.require_one_of(operations)];
-  const unsigned count = modifiers.take_vector_width();
-  const Type type = modifiers.take_type();
+  const Shape shape(modifiers);
   const bool completes = builder.instruction().opcode() == "red" && take_completion(modifiers);
   modifiers.take("noftz");
   drop_cache_hints(modifiers);
   modifiers.require_none_left();
 
-  const alu::AtomicRule global_rule = alu::atomic_rule(operation, type, Space::kGlobal);
-  if (global_rule == nullptr || type == Type::kB128) throw Unsupported{};
+  const unsigned bytes = shape.count * shape.element_bytes();
+  const bool plain_halves = shape.type == Type::kB64 && builder.instruction().has("b128");
+  if (bytes > kMaxAccessBytes || (shape.count > 1 && !plain_halves && !ptx::is_float(shape.type))) {
+    throw Unsupported{};
+  }
 
   const size_t first = builder.instruction().opcode() == "atom" ? 1 : 0;
   const Address address = resolve(builder, address_operand(builder, first), space);
   require_writable(builder, address);
-  const std::vector<Value> b = builder.sources(builder.operand(first + 1), type, count);
-  const Value c = operation == "cas" ? builder.source(builder.operand(first + 2), type) : b[0];
+  const auto data_at = [&](size_t index) {
+    return pack_elements(builder, builder.sources(builder.operand(index), shape.type, shape.count),
+                         shape.element_bytes());
+  };
+  std::vector<Value> sources = data_at(first + 1);
+  std::vector<Value> old(sources.size());
+  for (Value& value : old) value = builder.routine.new_register(sources[0].register_class);
+  if (operation == "cas") {
+    for (const Value value : data_at(first + 2)) sources.push_back(value);
+  } else if (sources.size() == 1) {
+    sources.push_back(sources[0]);
+  }
+  sources.insert(sources.begin(), address.base);
 
-  // Each element of a vector is atomic on its own. They go to new registers first, since the
-  // results may be the sources of a later element.
-  std::vector<Value> old;
-  for (unsigned index = 0; index < count; ++index) {
-    old.push_back(builder.routine.new_register(class_of(type)));
-    Instr atomic = InstrFactory::make(OpKind::kAtomic, {old.back()}, {address.base, b[index], c});
-    atomic.op.global_rule = global_rule;
-    atomic.op.shared_rule = alu::atomic_rule(operation, type, Space::kShared);
-    atomic.op.access = address.access;
-    atomic.op.access.displacement += static_cast<int32_t>(index * ptx::size_of(type));
-    atomic.op.access.element_bytes = static_cast<uint8_t>(ptx::size_of(type));
-    atomic.op.access.wide_data = old.back().is_wide();
-    atomic.op.access.strong = true;
-    // An increment that never wraps early is an addition.
-    const bool adds_one = operation == "inc" && builder.factory.literal_of(c) == ~0U;
-    atomic.op.access.combines = adds_one || ptxas_combines(operation, type);
-    atomic.op.access.counts_lanes = operation == "add" && space == Space::kShared &&
-                                    !address.access.in_cluster && !loops_in_shared(operation, type);
-    atomic.op.access.floating = ptx::is_float(type);
-    atomic.op.access.loops_in_shared = loops_in_shared(operation, type);
-    emit_access(builder, atomic, ordering);
-  }
-  if (completes) {
-    emit_completion(builder, address_operand(builder, 2), space, count * ptx::size_of(type));
-  }
-  if (first == 0 || builder.operand(0).kind == ptx::Operand::Kind::kSink) return;
-  const std::vector<Value> to = builder.results(builder.operand(0), type, count);
-  for (unsigned index = 0; index < count; ++index) builder.move(to[index], old[index]);
+  // `simplify` drops a single result that nothing reads.
+  const bool returns = first == 1 && builder.operand(0).kind != ptx::Operand::Kind::kSink;
+  Instr atomic = InstrFactory::make(
+      OpKind::kAtomic, returns || old.size() == 1 ? old : std::vector<Value>{}, sources);
+  atomic.op.access = address.access;
+  atomic.op.access.elements = static_cast<uint8_t>(old.size());
+  atomic.op.access.element_bytes = static_cast<uint8_t>(bytes / old.size());
+  atomic.op.access.wide_data = old[0].is_wide();
+  atomic.op.access.strong = true;
+  choose_rules(builder, atomic.op, operation, shape, sources.back());
+  emit_access(builder, atomic, ordering);
+  if (completes) emit_completion(builder, address_operand(builder, 2), space, bytes);
+  if (!returns) return;
+  old = unpack_elements(builder, old, shape.count);
+  const std::vector<Value> to = builder.results(builder.operand(0), shape.type, shape.count);
+  for (unsigned index = 0; index < shape.count; ++index) builder.move(to[index], old[index]);
 }
 
 void decode_fence(Builder& builder, Modifiers& modifiers) {

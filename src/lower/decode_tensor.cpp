@@ -15,9 +15,10 @@ using ptx::Type;
 
 void refuse_other_modes(Builder& builder) {
   for (const std::string_view modifier : builder.instruction().modifiers()) {
-    if (modifier.starts_with("im2col") || modifier.starts_with("tile::")) {
-      throw Unsupported{text("the .{} mode of tensor copies, in '{}'. Only .tile is provided",
-                             modifier, builder.instruction().mnemonic)};
+    if (modifier.starts_with("im2col::") || modifier.starts_with("tile::")) {
+      throw Unsupported{
+          text("the .{} mode of tensor copies, in '{}'. It needs compute capability 10.0", modifier,
+               builder.instruction().mnemonic)};
     }
   }
 }
@@ -49,6 +50,18 @@ std::vector<Value> read_coordinates(Builder& builder, const ptx::Operand& tensor
     return {builder.source(list.elements[0], Type::kS32)};
   }
   return builder.sources(list, Type::kS32, rank);
+}
+
+Value pack_filter_offsets(Builder& builder, const ptx::Operand& list, unsigned rank) {
+  InstrFactory& factory = builder.factory;
+  const unsigned bits = pixel_field_bits(rank);
+  const std::vector<Value> offsets = builder.sources(list, Type::kU16, rank - 2);
+  Value packed = offsets[0];
+  for (unsigned index = 1; index < offsets.size(); ++index) {
+    packed = builder.compute("bfi.b32", {offsets[index], packed,
+                                         factory.word(uint64_t{index} * bits), factory.word(bits)});
+  }
+  return packed;
 }
 
 Instr& emit_tensor_copy(Builder& builder, Bulk action, const std::vector<Value>& sources) {
@@ -159,15 +172,20 @@ void decode_tensor_copy(Builder& builder, Modifiers& modifiers) {
   if (!reduction) throw Unsupported{};
   const unsigned rank = 1 + modifiers.require_one_of({"1d", "2d", "3d", "4d", "5d"});
   modifiers.require_one_of({"global"});
-  modifiers.take("tile");
+  const bool writes = action == Bulk::kStore || action == Bulk::kReduce;
+  const bool im2col =
+      !modifiers.take("tile") && modifiers.take(writes ? "im2col_no_offs" : "im2col");
+  if (im2col && rank < 3) builder.malformed("im2col mode needs at least three dimensions");
   const unsigned policies = modifiers.take("L2::cache_hint") ? 1 : 0;
   const bool loads = action == Bulk::kLoad;
   const bool multicast = loads && modifiers.take("multicast::cluster");
   modifiers.require_none_left();
 
   const bool prefetches = action == Bulk::kPrefetch;
-  builder.expect_operands((loads ? 3 : prefetches ? 1 : 2) + (multicast ? 1 : 0) + policies);
-  const ptx::Operand* const mask = multicast ? &builder.operand(3) : nullptr;
+  size_t next = loads ? 3 : prefetches ? 1 : 2;
+  const ptx::Operand* const offsets = im2col && !writes ? &builder.operand(next++) : nullptr;
+  const ptx::Operand* const mask = multicast ? &builder.operand(next++) : nullptr;
+  builder.expect_operands(next + policies);
   const ptx::Operand& tensor = address_operand(builder, loads ? 1 : 0);
   const Value none = builder.factory.word(0);
   std::vector<Value> sources = {
@@ -178,8 +196,13 @@ void decode_tensor_copy(Builder& builder, Modifiers& modifiers) {
   for (const Value coordinate : read_coordinates(builder, tensor, rank)) {
     sources.push_back(coordinate);
   }
+  if (im2col) {
+    const Value packed = offsets != nullptr ? pack_filter_offsets(builder, *offsets, rank) : none;
+    sources[kFirstCoordinate] =
+        builder.compute("pack.b64.b32", {sources[kFirstCoordinate], packed});
+  }
   Op& op = emit_tensor_copy(builder, action, sources).op;
-  op.target = *reduction;
+  op.target = *reduction | (im2col ? kIm2colCopy : 0);
   op.access.multicast = multicast;
   op.access.in_cluster = builder.instruction().has("shared::cluster");
 }

@@ -178,6 +178,95 @@ void emit_if_inside(Builder& builder, Instr access, Value inside) {
   emitted.op.guard_flip = 0;
 }
 
+Value query_object(Builder& builder, TextureInfo info, bool surface, Value object) {
+  const TextureMode mode{.surface = surface, .info = static_cast<uint8_t>(info)};
+  // An object that a guard keeps from being used may be anything.
+  const Value value = builder.compute("mov.b32", {builder.factory.word(0)});
+  builder.block().code.back().op.cost.operations = 0;
+  builder.emit(
+      on_object(builder, OpKind::kTextureInfo, mode, {value}, object, {builder.factory.word(0)}));
+  return value;
+}
+
+/// What every instruction on a surface's texels says.
+TextureMode take_surface_mode(Modifiers& modifiers) {
+  const bool counts_elements = modifiers.require_one_of({"b", "p"}) == 1;
+  TextureMode mode = take_geometry(modifiers);
+  if (mode.cubemap) throw Unsupported{};
+  mode.surface = mode.integer_coordinates = 1;
+  mode.counts_elements = counts_elements;
+  mode.info = static_cast<uint32_t>(TextureInfo::kSurfaceAddress);
+  mode.boundary = modifiers.require_one_of({"trap", "clamp", "zero"}) & 3U;
+  return mode;
+}
+
+struct SurfacePlace {
+  Value object;
+  Value address;
+  Value proceeds;  // The lanes that pass the guard and are not dropped for being outside.
+};
+
+/// It has `proceeds` only if that is `wanted`, or if lanes can be dropped.
+SurfacePlace locate_in_surface(Builder& builder, TextureMode mode, const ptx::Operand& operand,
+                               uint32_t bytes, bool wanted) {
+  SurfacePlace place{object_in(builder, operand),
+                     builder.routine.new_register(RegisterClass::kWide)};
+  std::vector<Value> found = {place.address};
+  if (wanted || static_cast<Boundary>(mode.boundary) == Boundary::kZero) {
+    place.proceeds =
+        builder.compute("mov.pred", {builder.factory.literal(RegisterClass::kPredicate, 0)});
+    found.push_back(place.proceeds);
+  }
+  Instr locate = on_object(builder, OpKind::kTextureInfo, mode, found, place.object,
+                           position_in(builder, operand, mode));
+  locate.op.target = bytes;
+  builder.emit(within_another(locate));
+  return place;
+}
+
+/// For one of several accesses, among which the surface's format chooses.
+void emit_if_format(Builder& builder, const Instr& access, const SurfacePlace& place,
+                    Value attribute, uint32_t wanted) {
+  const Value chosen =
+      builder.compute("setp.eq.and.u32", {attribute, builder.factory.word(wanted), place.proceeds});
+  builder.block().code.back().op.cost.operations = 0;
+  emit_if_inside(builder, access, chosen);
+}
+
+void emit_formatted_store(Builder& builder, TextureMode mode, unsigned count) {
+  const SurfacePlace place = locate_in_surface(builder, mode, builder.operand(0), 0, true);
+  std::vector<Value> components = builder.sources(builder.operand(1), Type::kB32, count);
+  components.resize(kComponents, builder.factory.word(0));
+  std::vector<Value> words(kComponents);
+  for (Value& word : words) word = builder.routine.new_register(RegisterClass::kWord);
+  mode.info = static_cast<uint32_t>(TextureInfo::kFormatTexel);
+  builder.emit(within_another(
+      on_object(builder, OpKind::kTextureInfo, mode, words, place.object, components)));
+
+  const Value texel_bytes = query_object(builder, TextureInfo::kTexelBytes, true, place.object);
+  for (const unsigned bytes : {1U, 2U, 4U, 8U, 16U}) {
+    std::vector<Value> sources = {place.address};
+    sources.insert(sources.end(), words.begin(), words.begin() + divide_up(bytes, 4U));
+    Instr store = InstrFactory::make(OpKind::kStore, {}, sources);
+    store.op.access = {.space = ptx::Space::kGlobal,
+                       .element_bytes = static_cast<uint8_t>(std::min(bytes, 4U)),
+                       .elements = static_cast<uint8_t>(sources.size() - 1)};
+    emit_if_format(builder, store, place, texel_bytes, bytes);
+  }
+}
+
+Instr surface_reduction(std::string_view operation, Type type, Value address, Value value) {
+  Instr atomic = InstrFactory::make(OpKind::kAtomic, {}, {address, value, value});
+  atomic.op.global_rule = alu::atomic_rule(operation, type, ptx::Space::kGlobal);
+  if (atomic.op.global_rule == nullptr) throw Unsupported{};
+  atomic.op.access = {.space = ptx::Space::kGlobal,
+                      .element_bytes = static_cast<uint8_t>(ptx::size_of(type)),
+                      .wide_data = value.is_wide(),
+                      .strong = true,
+                      .skips_l1 = true};
+  return atomic;
+}
+
 }  // namespace
 
 void decode_texture(Builder& builder, Modifiers& modifiers) {
@@ -205,11 +294,11 @@ void decode_texture(Builder& builder, Modifiers& modifiers) {
 void decode_texture_query(Builder& builder, Modifiers& modifiers) {
   TextureMode mode{.surface = builder.instruction().opcode() == "suq"};
   const bool has_level = modifiers.take("level");
-  mode.info =
-      modifiers.require_one_of({"width", "height", "depth", "array_size", "num_mipmap_levels",
-                                "num_samples", "normalized_coords", "filter_mode", "addr_mode_0",
-                                "addr_mode_1", "addr_mode_2", "memory_layout"}) &
-      15U;
+  mode.info = modifiers.require_one_of({"width", "height", "depth", "array_size",
+                                        "num_mipmap_levels", "num_samples", "normalized_coords",
+                                        "filter_mode", "addr_mode_0", "addr_mode_1", "addr_mode_2",
+                                        "memory_layout", "channel_data_type", "channel_order"}) &
+              15U;
   modifiers.require_one_of({"b32"});
   modifiers.require_none_left();
   const Value object = object_in(builder, builder.operand(1));
@@ -219,27 +308,39 @@ void decode_texture_query(Builder& builder, Modifiers& modifiers) {
                          {builder.result(builder.operand(0), Type::kB32)}, object, {level}));
 }
 
+void decode_istypep(Builder& builder, Modifiers& modifiers) {
+  const unsigned kind = modifiers.require_one_of({"texref", "surfref", "samplerref"});
+  modifiers.require_none_left();
+  builder.expect_operands(2);
+  const Value object = builder.source(builder.operand(1), Type::kB64);
+  const Value zero = builder.factory.word(0);
+  // CUDA has no objects that are only samplers.
+  const Value exists =
+      kind == 2 ? zero : query_object(builder, TextureInfo::kExists, kind == 1, object);
+  builder.emit(builder.factory.alu(
+      "setp.ne.u32", {builder.result(builder.operand(0), Type::kPred), exists, zero}));
+}
+
 void decode_surface(Builder& builder, Modifiers& modifiers) {
   const bool loads = builder.instruction().opcode() == "suld";
-  modifiers.require_one_of({"b"});
-  TextureMode mode = take_geometry(modifiers);
-  mode.surface = mode.integer_coordinates = 1;
-  mode.info = static_cast<uint32_t>(TextureInfo::kSurfaceAddress);
-  mode.boundary = modifiers.require_one_of({"trap", "clamp", "zero"}) & 3U;
+  const TextureMode mode = take_surface_mode(modifiers);
   const bool skips_l1 = modifiers.take_one_of({"cg", "cv"}).has_value();
   modifiers.take_one_of({"ca", "cs", "wb", "wt"});
   const unsigned count = modifiers.take_vector_width();
   const Type type = modifiers.take_type();
   modifiers.require_none_left();
-  if (mode.cubemap || count > kComponents || ptx::size_of(type) > 8 || type == Type::kPred ||
-      count * ptx::size_of(type) > 16) {
+  const unsigned bytes = count * ptx::size_of(type);
+  if (count > kComponents || ptx::size_of(type) > 8 || type == Type::kPred || bytes > 16) {
     throw Unsupported{};
   }
+  if (mode.counts_elements) {
+    if (loads || ptx::size_of(type) != 4) throw Unsupported{};
+    return emit_formatted_store(builder, mode, count);
+  }
 
-  const ptx::Operand& place = builder.operand(loads ? 1 : 0);
-  const Value object = object_in(builder, place);
-  std::vector<Value> found = {builder.routine.new_register(RegisterClass::kWide)};
-  std::vector<Value> sources = found;
+  const SurfacePlace place =
+      locate_in_surface(builder, mode, builder.operand(loads ? 1 : 0), bytes, false);
+  std::vector<Value> sources = {place.address};
   std::vector<Value> results;
   if (loads) {
     results = builder.results(builder.operand(0), type, count);
@@ -254,18 +355,39 @@ void decode_surface(Builder& builder, Modifiers& modifiers) {
                       .elements = static_cast<uint8_t>(count),
                       .wide_data = ptx::size_of(type) == 8,
                       .skips_l1 = skips_l1 && loads};
-
-  const bool zeros = static_cast<Boundary>(mode.boundary) == Boundary::kZero;
-  if (zeros) {
-    found.push_back(
-        builder.compute("mov.pred", {builder.factory.literal(RegisterClass::kPredicate, 0)}));
-  }
-  Instr locate = on_object(builder, OpKind::kTextureInfo, mode, found, object,
-                           position_in(builder, place, mode));
-  locate.op.target = access.op.access.bytes();
-  builder.emit(within_another(locate));
-  if (zeros) return emit_if_inside(builder, access, found[1]);
+  if (place.proceeds) return emit_if_inside(builder, access, place.proceeds);
   builder.emit(access);
+}
+
+void decode_surface_reduction(Builder& builder, Modifiers& modifiers) {
+  const std::initializer_list<std::string_view> operations = {"add", "min", "max", "and", "or"};
+  const TextureMode mode = take_surface_mode(modifiers);
+  const std::string_view operation = operations.begin()[modifiers.require_one_of(operations)];
+  Type type = modifiers.take_type();
+  modifiers.require_none_left();
+  builder.expect_operands(2);
+  if (ptx::is_float(type)) throw Unsupported{};
+
+  const bool untyped = type == Type::kB32 || type == Type::kB64;
+  const bool format_has_sign = untyped && (operation == "min" || operation == "max");
+  const Value value = builder.source(builder.operand(1), type);
+  const SurfacePlace place =
+      locate_in_surface(builder, mode, builder.operand(0), ptx::size_of(type), format_has_sign);
+  if (untyped && operation != "and" && operation != "or") {
+    type = value.is_wide() ? Type::kU64 : Type::kU32;
+  }
+  const Instr atomic = surface_reduction(operation, type, place.address, value);
+  if (format_has_sign) {
+    const Value is_signed = query_object(builder, TextureInfo::kIsSigned, true, place.object);
+    const Type with_sign = value.is_wide() ? Type::kS64 : Type::kS32;
+    emit_if_format(builder, atomic, place, is_signed, 0);
+    emit_if_format(builder, surface_reduction(operation, with_sign, place.address, value), place,
+                   is_signed, 1);
+  } else if (place.proceeds) {
+    emit_if_inside(builder, atomic, place.proceeds);
+  } else {
+    builder.emit(atomic);
+  }
 }
 
 }  // namespace warpwise::lower

@@ -16,6 +16,9 @@ void decode_mov(Builder& builder, Modifiers& modifiers);
 void decode_cvta(Builder& builder, Modifiers& modifiers);
 void decode_isspacep(Builder& builder, Modifiers& modifiers);
 
+// decode_video.cpp
+void decode_video(Builder& builder, Modifiers& modifiers);
+
 // decode_memory.cpp
 void decode_load(Builder& builder, Modifiers& modifiers);
 void decode_store(Builder& builder, Modifiers& modifiers);
@@ -27,7 +30,9 @@ void decode_createpolicy(Builder& builder, Modifiers& modifiers);
 // decode_texture.cpp
 void decode_texture(Builder& builder, Modifiers& modifiers);
 void decode_texture_query(Builder& builder, Modifiers& modifiers);
+void decode_istypep(Builder& builder, Modifiers& modifiers);
 void decode_surface(Builder& builder, Modifiers& modifiers);
+void decode_surface_reduction(Builder& builder, Modifiers& modifiers);
 
 // decode_async.cpp
 void decode_copy(Builder& builder, Modifiers& modifiers);

@@ -28,7 +28,9 @@ struct Constant {
     kPlaceInCluster,  // The block's coordinate `value` there. 3 is its rank.
     kHasClusters,
     kSharedAddress,  // `value` plus where the block's shared memory lies in its cluster's
-    kDynamicShared,  // `value` plus the bytes of dynamic shared memory
+    kDynamicShared,
+    kAllocatedShared,  // What a block is given, with the reserved bytes, less `value`
+    kGridId,
     kSmCount,
     kWarpsPerSm,
     kWorkspace,       // A cooperative launch's, shifted right by `value`

@@ -66,12 +66,25 @@ constexpr auto kConstants = std::to_array<ConstantRow>({
     {"%envreg1", Source::kWorkspace, 32},
     {"%envreg2", Source::kWorkspace, 0},
     {"%dynamic_smem_size", Source::kDynamicShared, 0},
+    {"%aggr_smem_size", Source::kAllocatedShared, 0},
 });
 
-constexpr auto kUnsupportedPrefixes = std::to_array<std::string_view>(
-    {"%pm", "%gridid", "%reserved_smem", "%current_graph_exec", "%aggr_smem_size"});
+/// Counters that no profiler has set going, registers that the driver leaves alone, and the fourth
+/// elements of vectors. No kernel belongs to a graph that was launched from the device.
+bool reads_zero(std::string_view name) {
+  const bool counter = name.size() > 3 && name.starts_with("%pm") && name[3] >= '0' &&
+                       name[3] <= '7' && (name.size() == 4 || name.substr(4) == "_64");
+  return counter || name.starts_with("%envreg") || name == "%current_graph_exec" ||
+         (name.ends_with(".w") && is_special_vector(name.substr(0, name.size() - 2)));
+}
 
 }  // namespace
+
+bool is_special_vector(std::string_view name) {
+  const std::string first = text("{}.x", name);
+  return std::ranges::count(kVarying, first, &VaryingRow::name) > 0 ||
+         std::ranges::count(kConstants, first, &ConstantRow::name) > 0;
+}
 
 Value special_register(Builder& builder, std::string_view name) {
   InstrFactory& factory = builder.factory;
@@ -86,10 +99,11 @@ Value special_register(Builder& builder, std::string_view name) {
         builder.read_special(name == "%clock_hi" ? Special::kClock : Special::kGlobalTimer);
     return builder.compute("shr.u64", {time, factory.word(32)});
   }
+  const uint32_t reserved = builder.context.options.reserved_shared_bytes;
   if (name == "%total_smem_size") {
-    return factory.constant(
-        {.source = Source::kDynamicShared, .value = builder.context.program.static_shared_bytes});
+    return factory.constant({.source = Source::kAllocatedShared, .value = reserved});
   }
+  if (name == "%gridid") return factory.constant({Source::kGridId, alu::RegisterClass::kWide});
   if (name == "%is_explicit_cluster") {
     return factory.constant({Source::kHasClusters, alu::RegisterClass::kPredicate});
   }
@@ -97,11 +111,11 @@ Value special_register(Builder& builder, std::string_view name) {
       name == "%reserved_smem_offset_1") {
     return builder.shared_address(0, alu::RegisterClass::kWord);
   }
-  if (name.starts_with("%envreg")) return factory.word(0);
-  for (const std::string_view prefix : kUnsupportedPrefixes) {
-    if (name.starts_with(prefix)) throw Unsupported{text("special register {}", name)};
+  if (name == "%reserved_smem_offset_end") {
+    return builder.shared_address(reserved, alu::RegisterClass::kWord);
   }
-  return {};
+  if (name == "%reserved_smem_offset_cap") return factory.word(reserved);
+  return reads_zero(name) ? factory.word(0) : Value{};
 }
 
 }  // namespace warpwise::lower

@@ -19,8 +19,15 @@ enum class TextureInfo : uint8_t {
   kAddressMode1,
   kAddressMode2,
   kIsLinear,
+  kChannelType,
+  kChannelOrder,
+  kIsSigned,
+  kTexelBytes,
+  kExists,          // Whether the object is a texture or, as the mode says, a surface.
+  kFormatTexel,     // four words of a texel <- its four components
   kLevelOfDetail,   // <- [a cubemap's direction], dPdx, dPdy
-  kSurfaceAddress,  // address, [whether it is inside] <- [layer], coordinates
+  kSurfaceAddress,  // address, [whether it is inside] <- [layer], coordinates. With no `target`,
+                    // for a whole texel.
 };
 
 /// What a surface does with coordinates that are outside it.
@@ -41,7 +48,8 @@ struct TextureMode {
   uint32_t paired : 1 = 0;      // The words are too many, so each source holds two.
   uint32_t surface : 1 = 0;
   uint32_t boundary : 2 = 0;
-  uint32_t info : 14 = 0;
+  uint32_t counts_elements : 1 = 0;  // A surface's x does, and not bytes.
+  uint32_t info : 13 = 0;
 
   static TextureMode of(uint32_t mode) { return std::bit_cast<TextureMode>(mode); }
   uint32_t bits() const { return std::bit_cast<uint32_t>(*this); }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "ptx/hoist.h"
 #include "ptx/syntax/declaration.h"
 #include "ptx/syntax/function.h"
 #include "ptx/syntax/lexer.h"
@@ -102,15 +103,18 @@ class ModuleParser {
     if (lexer_.at(".entry") || lexer_.at(".func")) {
       Function function = syntax::parse_function(lexer_, linkage, module_);
       if (function.has_body) define(function.name, function.position);
+      for (Variable& variable : hoist_module_variables(function)) add(std::move(variable));
       module_.functions.push_back(std::move(function));
       return;
     }
     if (!syntax::at_variable(lexer_)) lexer_.fail_expected("a function, a variable or a directive");
-    for (Variable& variable : syntax::parse_variables(lexer_, linkage)) {
-      if (linkage != Linkage::kExtern) define(variable.name, variable.position);
-      variable.functions_before = module_.functions.size();
-      module_.variables.push_back(std::move(variable));
-    }
+    for (Variable& variable : syntax::parse_variables(lexer_, linkage)) add(std::move(variable));
+  }
+
+  void add(Variable variable) {
+    if (variable.linkage != Linkage::kExtern) define(variable.name, variable.position);
+    variable.functions_before = module_.functions.size();
+    module_.variables.push_back(std::move(variable));
   }
 
   void define(const std::string& name, Position position) {

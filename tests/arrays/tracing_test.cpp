@@ -248,7 +248,6 @@ TEST_CASE("what a module of its own would change is refused") {
       {"ld.global.u64 %rd0, [b];", "b holds the address", ".global .u32 a; .global .u64 b = a;"},
       {"cvta.const.u64 %rd0, c; st.u64 [%a0], %rd0;", "constant variable c", ".const .u32 c;"},
       {"ld.const.u32 %r0, [%a0];", "unknown origin"},
-      {".global .u32 own; ld.global.u32 %r0, [own];", "inside a function"},
   });
   CHECK(outcome_of("mov.u32 %r0, %dynamic_smem_size; st.u32 [%a0], %r0;") == "arg0:w");
 }

@@ -382,8 +382,8 @@ TEST_CASE("a tensor copy's fault says what is wrong") {
     check(
         store_code(2, ".inc"), [](Case& c) { c.map.type = Type::kF32; }, kIllegalInstruction,
         ".inc, which elements of FLOAT32 do not allow");
-    check("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [%a0, {0, 0, 0}], {%h1};", nullptr,
-          kUnsupported, "the .im2col mode");
+    check("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [%a0, {0, 0, 0}], {%h1};", nullptr,
+          kUnsupported, "the .im2col::w mode");
   });
 }
 

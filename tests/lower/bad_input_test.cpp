@@ -63,7 +63,7 @@ TEST_CASE("an unsupported instruction is named if it is reached, and harmless if
         "barrier.cluster.sideways", "barrier.cluster.wait.relaxed", "bra.sideways", "ret.sideways",
         "exit.sideways", "unpack.b64.b32 %r1, %rd1", "match.any.sync.pred %r1, %p1, 1",
         "mov.v2.pred {%p1, %p2}, {%p3, %p4}", "red.async.add.u32 [%rd1], 1, [%rd2]",
-        "sured.b.add.1d.u32.trap [%rd1, {%r1}], %r2"}) {
+        "sured.b.add.1d.f32.trap [%rd1, {%r1}], %r2"}) {
     const std::string named =
         text("unsupported instruction '{}'", instruction.substr(0, instruction.find(' ')));
     check_stops(text("setp.eq.u32 %p9, %t, 3; @%p9 {};", instruction), {}, Outcome::kUnsupported,
@@ -78,7 +78,6 @@ TEST_CASE("what no module defines is named when it is reached") {
               {"call to 'missing'"});
   check_stops(kernel_module("ld.global.u32 %r1, [absent];", ".extern .global .b32 absent;"), {},
               Outcome::kUnsupported, {"variable 'absent'"});
-  check_stops("mov.u32 %r1, %pm0;", {}, Outcome::kUnsupported, {"special register %pm0"});
 }
 
 constexpr std::string_view kVariedDeclarations = R"(

@@ -3,6 +3,7 @@
 #include "alu/form.h"
 #include "alu/instructions/approximate.h"
 #include "alu/instructions/floating.h"
+#include "alu/out_of_bounds.h"
 
 namespace warpwise::alu {
 namespace half {
@@ -37,6 +38,18 @@ uint32_t extreme(uint32_t a, uint32_t b, Mode mode) {
   return kPair ? at(0) | at(16) : at(0);
 }
 
+/// A product with the NaN that a tensor copy fills in makes the result zero.
+template <typename Half, bool kPair>
+uint32_t fma_unless_outside(uint32_t a, uint32_t b, uint32_t c, Mode mode) {
+  const auto at = [=](unsigned shift) {
+    const bool outside = (a >> shift & kMagnitude) == kOutOfBoundsNan ||
+                         (b >> shift & kMagnitude) == kOutOfBoundsNan;
+    if (outside) return 0U;
+    return Rules<Half, &Half::fma>::modified(a >> shift, b >> shift, c >> shift, mode) << shift;
+  };
+  return kPair ? at(0) | at(16) : at(0);
+}
+
 constexpr Cost approximation_cost(bool pair) {
   return pair ? Cost{spec::Pipe::kSfu, 3, 2, 1} : kSfuOp;
 }
@@ -54,6 +67,7 @@ void add_shared_forms(FormTable& table, const char* type, const char* ftz) {
           {"mul.rn?.T", "T = T T", H::template kPlain<mul<float>>, kFp16Op},
           {"fma.rn.T", "T = T T T", H::template kPlain<Half::fma>, kFp16Op},
           {"fma.rn.M.relu.T", "T = T T T", H::template kModified<Half::fma>, kFp16Op},
+          {"fma.rn.M.oob.relu?.T", "T = T T T", by_lane<fma_unless_outside<Half, kPair>>, kFp16Op},
           {"neg.M.T", "T = T", H::template kModified<neg<float>>, kFp16Op},
           {"abs.M.T", "T = T", H::template kModified<floating::abs>, kFp16Op},
           {"min.M.NaN?.T", "T = T T", kMin, kFp16Op},
@@ -76,6 +90,7 @@ void add_f16_forms(FormTable& table, const char* type) {
           {"sub.rn?.ftz?.sat?.T", "T = T T", H::template kModified<sub<float>>, kFp16Op},
           {"mul.rn?.ftz?.sat?.T", "T = T T", H::template kModified<mul<float>>, kFp16Op},
           {"fma.rn.ftz?.sat?.T", "T = T T T", H::template kModified<F16::fma>, kFp16Op},
+          {"fma.rn.ftz?.oob.sat.T", "T = T T T", by_lane<fma_unless_outside<F16, kPair>>, kFp16Op},
           {"ex2.approx.T", "T = T", H::template kPlain<approximate::ex2>,
            approximation_cost(kPair)},
       },

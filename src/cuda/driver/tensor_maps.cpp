@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -46,6 +47,66 @@ const T* array_argument(const char* name, const T* array) {
   return array;
 }
 
+/// The arguments that both kinds of map have.
+struct TensorArguments {
+  CUtensorMapDataType type;
+  cuuint32_t rank;
+  void* address;
+  const cuuint64_t* sizes;
+  const cuuint64_t* strides;
+  const cuuint32_t* steps;
+  CUtensorMapInterleave interleave;
+  CUtensorMapSwizzle swizzle;
+  CUtensorMapL2promotion promotion;
+  CUtensorMapFloatOOBfill fill;
+};
+
+/// With no box yet.
+TensorMap map_of(const TensorArguments& tensor, unsigned least_rank) {
+  check_choice("tensorDataType", tensor.type, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ,
+               CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B);
+  check_range("tensorRank", tensor.rank, least_rank, lower::kMaxTensorRank);
+  check_range("interleave", tensor.interleave, 0, CU_TENSOR_MAP_INTERLEAVE_32B);
+  check_choice("swizzle", tensor.swizzle, CU_TENSOR_MAP_SWIZZLE_128B,
+               CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B);
+  check_range("l2Promotion", tensor.promotion, 0, CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
+  check_range("oobFill", tensor.fill, 0, CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA);
+
+  TensorMap map{.address = number(tensor.address),
+                .last_dimension = tensor.rank - 1,
+                .type = kDriverTypes[tensor.type],
+                .interleave = static_cast<TensorMap::Interleave>(tensor.interleave),
+                .swizzle = static_cast<TensorMap::Swizzle>(tensor.swizzle),
+                .fill = static_cast<TensorMap::Fill>(tensor.fill)};
+  for (unsigned index = 0; index < tensor.rank; ++index) {
+    const uint64_t size = array_argument("globalDim", tensor.sizes)[index];
+    if (size == 0 || size > kMaxTensorSize) {
+      refuse(Status::kInvalidValue, "globalDim[{}] is {}, and must be from 1 to 2^32", index, size);
+    }
+    map.last_index[index] = static_cast<uint32_t>(size - 1);
+    if (index > 0) {
+      map.strides[index - 1] = array_argument("globalStrides", tensor.strides)[index - 1];
+    }
+    map.steps[index] = array_argument("elementStrides", tensor.steps)[index];
+  }
+  return map;
+}
+
+uint16_t pack_corner(const char* name, const int* corner, unsigned rank) {
+  const unsigned bits = lower::pixel_field_bits(rank);
+  const int limit = 1 << (bits - 1);
+  uint32_t packed = 0;
+  for (unsigned index = 0; index < rank - 2; ++index) {
+    const int offset = array_argument(name, corner)[index];
+    if (offset < -limit || offset >= limit) {
+      refuse(Status::kInvalidValue, "{}[{}] is {}, and must be from {} to {} for a rank of {}",
+             name, index, offset, -limit, limit - 1, rank);
+    }
+    packed |= static_cast<uint32_t>(offset) % (1U << bits) << (bits * index);
+  }
+  return static_cast<uint16_t>(packed);
+}
+
 /// A GPU with no TMA answers as the driver does. That is no failing of warpwise's, so the run goes
 /// on.
 template <typename Body>
@@ -73,32 +134,27 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* place, CUtensorMapDataType type, cu
                                 CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
   return tensor_map_call(__func__, [&] {
     check_place(place);
-    check_choice("tensorDataType", type, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ,
-                 CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B);
-    check_range("tensorRank", rank, 1, warpwise::lower::kMaxTensorRank);
-    check_range("interleave", interleave, 0, CU_TENSOR_MAP_INTERLEAVE_32B);
-    check_choice("swizzle", swizzle, CU_TENSOR_MAP_SWIZZLE_128B,
-                 CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B);
-    check_range("l2Promotion", promotion, 0, CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
-    check_range("oobFill", fill, 0, CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA);
+    TensorMap map = map_of(
+        {type, rank, address, sizes, strides, steps, interleave, swizzle, promotion, fill}, 1);
+    std::copy_n(array_argument("boxDim", box), rank, map.box.begin());
+    store_checked(map, place);
+  });
+}
 
-    TensorMap map{.address = number(address),
-                  .last_dimension = rank - 1,
-                  .type = kDriverTypes[type],
-                  .interleave = static_cast<TensorMap::Interleave>(interleave),
-                  .swizzle = static_cast<TensorMap::Swizzle>(swizzle),
-                  .fill = static_cast<TensorMap::Fill>(fill)};
-    for (unsigned index = 0; index < rank; ++index) {
-      const uint64_t size = array_argument("globalDim", sizes)[index];
-      if (size == 0 || size > kMaxTensorSize) {
-        refuse(Status::kInvalidValue, "globalDim[{}] is {}, and must be from 1 to 2^32", index,
-               size);
-      }
-      map.last_index[index] = static_cast<uint32_t>(size - 1);
-      if (index > 0) map.strides[index - 1] = array_argument("globalStrides", strides)[index - 1];
-      map.box[index] = array_argument("boxDim", box)[index];
-      map.steps[index] = array_argument("elementStrides", steps)[index];
-    }
+CUresult cuTensorMapEncodeIm2col(CUtensorMap* place, CUtensorMapDataType type, cuuint32_t rank,
+                                 void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
+                                 const int* lower_corner, const int* upper_corner,
+                                 cuuint32_t channels, cuuint32_t pixels, const cuuint32_t* steps,
+                                 CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                 CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
+  return tensor_map_call(__func__, [&] {
+    check_place(place);
+    TensorMap map = map_of(
+        {type, rank, address, sizes, strides, steps, interleave, swizzle, promotion, fill}, 3);
+    map.mode = TensorMap::Mode::kIm2col;
+    map.box = {channels, pixels};
+    map.lower_corner = pack_corner("pixelBoxLowerCorner", lower_corner, rank);
+    map.upper_corner = pack_corner("pixelBoxUpperCorner", upper_corner, rank);
     store_checked(map, place);
   });
 }
@@ -109,7 +165,8 @@ CUresult cuTensorMapReplaceAddress(CUtensorMap* place, void* address) {
     TensorMap map;
     std::memcpy(static_cast<void*>(&map), static_cast<const void*>(place), sizeof map);
     if (!warpwise::exec::is_tensor_map(map)) {
-      refuse(Status::kInvalidValue, "tensorMap does not come from cuTensorMapEncodeTiled");
+      refuse(Status::kInvalidValue,
+             "tensorMap does not come from cuTensorMapEncodeTiled or cuTensorMapEncodeIm2col");
     }
     map.address = number(address);
     store_checked(map, place);

@@ -179,7 +179,32 @@ bool Transfer::store_would_change(LaneMask lanes) const {
   return false;
 }
 
+/// An atomic of 16 bytes has two sources, to each of which the rule applies, or four for a
+/// compare-and-swap.
+bool Transfer::update_pairs(LaneMask lanes, alu::AtomicRule rule) const {
+  using Pair = std::array<uint64_t, 2>;
+  bool changes = false;
+  for (const unsigned lane : SetBits(lanes)) {
+    std::byte* const low = base + offsets[lane];
+    std::byte* const high = low + element_offset(1);
+    const Pair old = {read(low), read(high)};
+    const Pair operand = {datum(0, lane), datum(1, lane)};
+    Pair updated = old;
+    if (op->sources == 3) {
+      updated = {rule(old[0], operand[0], 0), rule(old[1], operand[1], 0)};
+    } else if (old == operand) {
+      updated = {datum(2, lane), datum(3, lane)};
+    }
+    write(low, updated[0]);
+    write(high, updated[1]);
+    changes |= updated != old;
+    for (unsigned index = 0; index < op->results; ++index) set_result(index, lane, old[index]);
+  }
+  return changes;
+}
+
 bool Transfer::update(LaneMask lanes, alu::AtomicRule rule) const {
+  if (op->access.elements == 2) return update_pairs(lanes, rule);
   const unsigned spare_bits = 64 - 8 * unsigned{op->access.element_bytes};
   uint64_t changes = 0;
   for (const unsigned lane : SetBits(lanes)) {

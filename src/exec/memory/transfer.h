@@ -33,6 +33,7 @@ struct Transfer {
   bool update(LaneMask lanes, alu::AtomicRule rule) const;
 
  private:
+  bool update_pairs(LaneMask lanes, alu::AtomicRule rule) const;
   size_t element_offset(unsigned element) const;
   uint64_t read(const std::byte* address) const;
   void write(std::byte* address, uint64_t value) const;

@@ -11,16 +11,20 @@ constexpr uint32_t kSwizzleChunk = 16;
 
 }  // namespace
 
-TensorBox::TensorBox(const TensorMap& map, const Coordinates& corner)
-    : map_(map), corner_(corner), unit_bytes_(element_type(map.type).bytes) {
+TensorBox::TensorBox(const TensorMap& map, const Coordinates& corner, uint32_t offsets)
+    : map_(map), corner_(corner), offsets_(offsets), unit_bytes_(element_type(map.type).bytes) {
   const bool interleaved = map.interleave != TensorMap::Interleave::kNone;
   if (interleaved) {
     unit_bytes_ = map.interleave == TensorMap::Interleave::k16Bytes ? 16 : 32;
     inner_step_ = map.steps[0];
   }
-  for (unsigned dimension = 0; dimension < map.rank(); ++dimension) {
-    const uint32_t step = dimension == 0 ? inner_step_ : map.steps[dimension];
-    counts_[dimension] = divide_up(map.box[dimension], step);
+  counts_[0] = divide_up(map.box[0], inner_step_);
+  if (map.is_im2col()) {
+    counts_[1] = map.box[1];
+  } else {
+    for (unsigned dimension = 1; dimension < map.rank(); ++dimension) {
+      counts_[dimension] = divide_up(map.box[dimension], map.steps[dimension]);
+    }
   }
   pitch_ = counts_[0] * unit_bytes_;
   if (!interleaved) pitch_ = std::max(pitch_, swizzle_span(map));
@@ -31,21 +35,33 @@ uint64_t TensorBox::rows() const {
 }
 
 void TensorBox::list_pieces(uint32_t shared, std::vector<BulkPiece>& pieces) const {
-  Counts row{};
+  if (map_.is_im2col()) return list_pixels(shared, pieces);
+  Counts done{};
+  TensorIndex row{};
+  std::ranges::copy(corner_, row.begin());
   for (uint64_t left = rows(); left > 0; --left, shared += pitch_) {
     add_row(row_address(row), shared, pieces);
     for (unsigned dimension = 1; dimension < map_.rank(); ++dimension) {
-      if (++row[dimension] < counts_[dimension]) break;
-      row[dimension] = 0;
+      row[dimension] += map_.steps[dimension];
+      if (++done[dimension] < counts_[dimension]) break;
+      done[dimension] = 0;
+      row[dimension] = corner_[dimension];
     }
   }
 }
 
+void TensorBox::list_pixels(uint32_t shared, std::vector<BulkPiece>& pieces) const {
+  PixelWalk walk(map_, corner_, offsets_);
+  for (uint64_t left = rows(); left > 0; --left, shared += pitch_, walk.advance()) {
+    add_row(row_address(walk.pixel()), shared, pieces);
+  }
+}
+
 /// Of the tensor's column 0, or kFill if the row is outside.
-uint64_t TensorBox::row_address(const Counts& row) const {
+uint64_t TensorBox::row_address(const TensorIndex& row) const {
   uint64_t address = map_.address;
   for (unsigned dimension = 1; dimension < map_.rank(); ++dimension) {
-    const int64_t index = corner_[dimension] + int64_t{row[dimension]} * map_.steps[dimension];
+    const int64_t index = row[dimension];
     if (index < 0 || index > map_.last_index[dimension]) return BulkPiece::kFill;
     address += static_cast<uint64_t>(index) * map_.strides[dimension - 1];
   }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "exec/tensor/pixel_walk.h"
 
 namespace warpwise::exec {
 namespace {
@@ -12,6 +13,7 @@ using Interleave = TensorMap::Interleave;
 
 constexpr uint64_t kStrideLimit = uint64_t{1} << 40;
 constexpr uint32_t kMaxBoxSize = 256;
+constexpr uint32_t kMaxPixels = 1024;
 constexpr uint32_t kMaxElementStride = 8;
 
 constexpr auto kElementTypes = std::to_array<ElementType>({
@@ -58,6 +60,29 @@ BrokenRule check_box(const TensorMap& map) {
     if (map.box[index] == 0 || map.box[index] > kMaxBoxSize) {
       return text("boxDim[{}] is {}, and must be from 1 to {}", index, map.box[index], kMaxBoxSize);
     }
+  }
+  return std::nullopt;
+}
+
+BrokenRule check_pixels(const TensorMap& map) {
+  if (map.rank() < 3) return text("tensorRank is {}, and must be from 3 to 5", map.rank());
+  if (map.box[0] == 0 || map.box[0] > kMaxBoxSize) {
+    return text("channelsPerPixel is {}, and must be from 1 to {}", map.box[0], kMaxBoxSize);
+  }
+  if (map.box[1] == 0 || map.box[1] > kMaxPixels) {
+    return text("pixelsPerColumn is {}, and must be from 1 to {}", map.box[1], kMaxPixels);
+  }
+  for (unsigned dimension = 1; dimension < map.last_dimension; ++dimension) {
+    const PixelRange range(map, dimension);
+    if (range.first <= range.last) continue;
+    return text("the pixel box's corners [{}] are at {} and {}, which leaves it empty",
+                dimension - 1, range.first, range.last);
+  }
+  return std::nullopt;
+}
+
+BrokenRule check_steps(const TensorMap& map) {
+  for (unsigned index = 0; index < map.rank(); ++index) {
     if (map.steps[index] == 0 || map.steps[index] > kMaxElementStride) {
       return text("elementStrides[{}] is {}, and must be from 1 to {}", index, map.steps[index],
                   kMaxElementStride);
@@ -69,12 +94,13 @@ BrokenRule check_box(const TensorMap& map) {
 BrokenRule check_rows(const TensorMap& map) {
   const ElementType& type = element_type(map.type);
   const unsigned bytes = map.box[0] * type.bytes;
+  const std::string_view row = map.is_im2col() ? "channelsPerPixel" : "boxDim[0]";
   if (bytes % 16 != 0) {
-    return text("boxDim[0] is {} elements of {}, or {} bytes, which must be a multiple of 16",
+    return text("{} is {} elements of {}, or {} bytes, which must be a multiple of 16", row,
                 map.box[0], type.name, bytes);
   }
   if (map.swizzle != TensorMap::Swizzle::kNone && bytes > swizzle_span(map)) {
-    return text("boxDim[0] is {} elements of {}, or {} bytes, which must fit the {}-byte swizzle",
+    return text("{} is {} elements of {}, or {} bytes, which must fit the {}-byte swizzle", row,
                 map.box[0], type.name, bytes, swizzle_span(map));
   }
   return std::nullopt;
@@ -101,12 +127,13 @@ bool is_tensor_map(const TensorMap& map) {
   return !blank && map.last_dimension < lower::kMaxTensorRank &&
          map.type <= TensorMap::Type::kTf32Flushed && map.interleave <= Interleave::k32Bytes &&
          map.swizzle <= TensorMap::Swizzle::k128Bytes && map.fill <= TensorMap::Fill::kNan &&
-         map.zeros == decltype(map.zeros){};
+         map.mode <= TensorMap::Mode::kIm2col && map.zeros == decltype(map.zeros){};
 }
 
 std::optional<std::string> broken_rule(const TensorMap& map) {
   if (auto rule = check_placement(map)) return rule;
-  if (auto rule = check_box(map)) return rule;
+  if (auto rule = map.is_im2col() ? check_pixels(map) : check_box(map)) return rule;
+  if (auto rule = check_steps(map)) return rule;
   if (auto rule = map.interleave == Interleave::kNone ? check_rows(map) : check_interleave(map)) {
     return rule;
   }

@@ -29,7 +29,7 @@ inline unsigned swizzle_span(const TensorMap& map) {
 /// Whether 128 bytes of a program's memory can be read as a map at all.
 bool is_tensor_map(const TensorMap& map);
 
-/// The first of CUDA's rules that the map breaks, in cuTensorMapEncodeTiled's terms.
+/// The first of CUDA's rules that the map breaks, in the terms of the call that encodes it.
 std::optional<std::string> broken_rule(const TensorMap& map);
 
 }  // namespace warpwise::exec

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "alu/out_of_bounds.h"
 #include "base/error.h"
 #include "exec/memory/access.h"
 #include "exec/memory/bad_address.h"
@@ -17,8 +18,7 @@ namespace {
 using lower::Bulk;
 
 constexpr uint32_t kBoxAlignment = 128;
-/// A NaN in every floating-point type. It is not documented, and is what Blackwell GPUs write.
-constexpr uint64_t kOutOfBoundsNan = 0x7FF7'7FF7'7FF7'7FF7;
+constexpr uint64_t kNanFill = uint64_t{alu::kOutOfBoundsNan} * 0x0001'0001'0001'0001;
 
 /// Null unless PTX allows the reduction on such elements.
 alu::AtomicRule tensor_reduction(std::string_view operation, TensorMap::Type type) {
@@ -54,7 +54,8 @@ class TensorCopier {
         context_(context),
         grid_(context.grid),
         copy_(context.bulk_copy),
-        rank_(op.sources - lower::kFirstCoordinate) {
+        rank_(op.sources - lower::kFirstCoordinate),
+        im2col_((op.target & lower::kIm2colCopy) != 0) {
     copy_.pieces.clear();
     copy_ = {.action = op.mode_as<Bulk>(),
              .pieces = std::move(copy_.pieces),
@@ -126,14 +127,34 @@ class TensorCopier {
       fault(Outcome::kIllegalInstruction,
             text("with a .{}d instruction and a tensor map of rank {}", rank_, map.rank()));
     }
+    if (map.is_im2col() != im2col_) {
+      fault(Outcome::kIllegalInstruction,
+            im2col_ ? "in .im2col mode, with a tensor map from cuTensorMapEncodeTiled"
+                    : "in .tile mode, with a tensor map from cuTensorMapEncodeIm2col");
+    }
+    if (im2col_ && map.interleave != TensorMap::Interleave::kNone) {
+      fault(Outcome::kUnsupported, "in .im2col mode with an interleave, which is unsupported");
+    }
     return map;
+  }
+
+  void check_filter_base(const TensorMap& map, const Coordinates& base) const {
+    for (unsigned dimension = 1; dimension < map.last_dimension; ++dimension) {
+      const PixelRange range(map, dimension);
+      if (base[dimension] >= range.first && base[dimension] <= range.last) continue;
+      fault(Outcome::kIllegalInstruction,
+            text("at {} in dimension {}, where the map's pixel box goes from {} to {}",
+                 base[dimension], dimension, range.first, range.last));
+    }
   }
 
   Coordinates read_corner() const {
     const bool writes = copy_.action == Bulk::kStore || copy_.action == Bulk::kReduce;
     Coordinates corner{};
     for (unsigned dimension = 0; dimension < rank_; ++dimension) {
-      corner[dimension] = source<int32_t>(lower::kFirstCoordinate + dimension);
+      corner[dimension] = im2col_ && dimension == 0
+                              ? static_cast<int32_t>(source<uint64_t>(lower::kFirstCoordinate))
+                              : source<int32_t>(lower::kFirstCoordinate + dimension);
       if (writes && corner[dimension] < 0) {
         fault(Outcome::kIllegalInstruction,
               text("at {} in dimension {}. Only a load may have a negative coordinate",
@@ -156,7 +177,7 @@ class TensorCopier {
   }
 
   void choose_reduction(TensorMap::Type type) {
-    const std::string_view operation = lower::kTensorReductions[op_.target];
+    const std::string_view operation = lower::kTensorReductions[op_.target & ~lower::kIm2colCopy];
     const ElementType& element = element_type(type);
     copy_.rule = tensor_reduction(operation, type);
     copy_.element_bytes = static_cast<uint8_t>(element.bytes);
@@ -169,7 +190,9 @@ class TensorCopier {
 
   void describe(const TensorMap& map) {
     const Coordinates corner = read_corner();
-    const TensorBox box(map, corner);
+    if (im2col_) check_filter_base(map, corner);
+    const uint64_t offsets = im2col_ ? source<uint64_t>(lower::kFirstCoordinate) >> 32 : 0;
+    const TensorBox box(map, corner, static_cast<uint32_t>(offsets));
     if (const int64_t start = int64_t{corner[0]} * box.unit_bytes(); start % 16 != 0) {
       fault(Outcome::kIllegalInstruction,
             text("at {} in dimension 0. That is byte {} of a row, and must be a multiple of 16",
@@ -182,7 +205,7 @@ class TensorCopier {
       return;  // No load could follow this hint, and a box can have 2^40 elements.
     }
     if (copy_.action == Bulk::kReduce) choose_reduction(map.type);
-    if (map.fill == TensorMap::Fill::kNan) copy_.fill = kOutOfBoundsNan;
+    if (map.fill == TensorMap::Fill::kNan) copy_.fill = kNanFill;
     copy_.rounds_to_tf32 = map.type >= TensorMap::Type::kTf32;
     copy_.rows = static_cast<uint32_t>(box.rows());
     box.list_pieces(shared, copy_.pieces);
@@ -195,6 +218,7 @@ class TensorCopier {
   const Grid& grid_;
   BulkCopy& copy_;
   unsigned rank_;
+  bool im2col_;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cmath>
 
+#include "alu/instructions/half.h"
+
 namespace warpwise::exec {
 namespace {
 
@@ -30,6 +32,18 @@ float linear_of_srgb(uint32_t byte) {
 }
 
 }  // namespace
+
+uint32_t narrow_channel(const TexelFormat& format, uint32_t bits) {
+  if (format.channel_bytes == 4) return bits;
+  if (format.kind == TexelFormat::Kind::kFloat) {
+    return alu::half::F16::narrow(std::bit_cast<float>(bits));
+  }
+  const uint32_t mask = format.channel_bytes == 1 ? 0xFF : 0xFFFF;
+  if (format.kind == TexelFormat::Kind::kUnsigned) return std::min(bits, mask);
+  const auto highest = static_cast<int32_t>(mask / 2);
+  return static_cast<uint32_t>(std::clamp(static_cast<int32_t>(bits), -highest - 1, highest)) &
+         mask;
+}
 
 uint32_t widen_channel(const Texture& texture, const std::byte* bytes, unsigned channel) {
   const TexelFormat& format = texture.image.format;

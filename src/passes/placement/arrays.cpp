@@ -230,8 +230,7 @@ KernelArrays find_arrays(const ptx::Module& module, const ptx::Function& kernel)
   ptx::Module alone = analysis::whole_kernel(module, kernel);
   FlowGraph graph(alone.functions.back());
   KernelArrays found{.module = std::move(alone), .graph = std::move(graph)};
-  if (std::string reason = analysis::obstacle_in_declarations(found.module, found.graph);
-      !reason.empty()) {
+  if (std::string reason = analysis::obstacle_in_declarations(found.module); !reason.empty()) {
     throw Refusal{std::move(reason)};
   }
   found.static_shared_bytes = analysis::static_shared_bytes(found);

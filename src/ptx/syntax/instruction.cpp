@@ -56,6 +56,7 @@ class OperandParser {
     }
     while (lexer_.accept(",")) result.elements.push_back(vector_or_scalar());
     lexer_.expect("]");
+    lexer_.accept(".unified");  // It only confirms what the variable's declaration says.
     return result;
   }
 

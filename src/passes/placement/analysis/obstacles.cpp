@@ -50,7 +50,7 @@ std::string synchronises(const ptx::Instruction& instruction) {
 
 }  // namespace
 
-std::string obstacle_in_declarations(const ptx::Module& alone, const FlowGraph& graph) {
+std::string obstacle_in_declarations(const ptx::Module& alone) {
   if (alone.address_size != 64) return "its addresses have 32 bits";
   for (const char* name : {"reqnctapercluster", "explicitcluster", "maxclusterrank"}) {
     if (alone.functions.back().directive(name) != nullptr) return kUsesClusters;
@@ -63,13 +63,6 @@ std::string obstacle_in_declarations(const ptx::Module& alone, const FlowGraph& 
     if (variable.type == ptx::Type::kTexRef || variable.type == ptx::Type::kSamplerRef ||
         variable.type == ptx::Type::kSurfRef || variable.space == ptx::Space::kTex) {
       return text("the reference {} is bound to the program's own module", name);
-    }
-  }
-  for (const ptx::Statement& declaration : graph.declarations) {
-    const auto* variable = std::get_if<ptx::Variable>(&declaration);
-    if (variable != nullptr &&
-        (variable->space == ptx::Space::kGlobal || variable->space == ptx::Space::kConst)) {
-      return text("the variable {} is declared inside a function", variable->name);
     }
   }
   return {};

@@ -10,7 +10,7 @@
 namespace warpwise::passes::analysis {
 
 /// In its directives and variables. `alone` is as whole_kernel gives it, and `graph` is its body.
-std::string obstacle_in_declarations(const ptx::Module& alone, const FlowGraph& graph);
+std::string obstacle_in_declarations(const ptx::Module& alone);
 
 /// In an instruction, wherever its addresses point. `module` is the program's.
 std::string obstacle_in_code(const Step& step, const KernelSteps& kernel,
