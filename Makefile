@@ -68,6 +68,9 @@ accuracy: all $(MICRO) ## Compare with published measurements; takes HARDWARE, B
 
 MICRO_CODE = -arch=compute_75 -code=compute_75,sm_75,sm_80,sm_86,sm_90
 $(addprefix $(BUILD)/accuracy-programs/micro/,async_chase cluster mbarrier tma): MICRO_CODE = -arch=sm_90
+$(BUILD)/accuracy-programs/micro/mma: MICRO_CODE = -gencode=arch=compute_75,code=sm_75 \
+  -gencode=arch=compute_80,code=[sm_80,sm_89,sm_90]
+$(BUILD)/accuracy-programs/micro/wgmma: MICRO_CODE = -arch=sm_90a
 $(BUILD)/accuracy-programs/%: bench/%.cu $(wildcard bench/micro/*.cuh) | all
 	@mkdir -p $(@D)
 	$(BUILD)/bin/warpwise nvcc $(MICRO_CODE) $< -o $@
