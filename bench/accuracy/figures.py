@@ -31,7 +31,12 @@ def _find(entry: Entry, published: Published) -> Row:
 
 
 def _value(entry: Entry, row: Row) -> float:
-    """Return the row's value, or one end of a range such as 144-287."""
+    """Return the row's value, one of a list such as 32/64, or an end of a range such as 8-33."""
+    if entry.has("item"):
+        number, items = entry.integer("item", 1), row.cells["value"].split("/")
+        if number > len(items):
+            entry.fail(f"`item` is {number}, but {row.place} lists only {len(items)}")
+        row = Row(row.place, {"value": items[number - 1]})
     end = entry.choice("end", ("low", "high"), "")
     if not end:
         return row.positive("value")

@@ -248,6 +248,27 @@ def test_a_figure_can_be_one_end_of_a_range(study):
     assert "`end` needs a range" in study.run(status=2)
 
 
+def test_a_figure_can_be_one_item_of_a_list(study):
+    header = "gpu,quantity,value,unit,conditions,source\n"
+    study.write("figures.csv", header + "X,spin,10000 / 40000,cycles,,us\n")
+    figure = f"""
+        [[figure]]
+        file = "figures.csv"
+        card = "X"
+        prints = 'spent (.*) cycles'
+        {GPU}
+        [[figure.data]]
+        quantity = "spin"
+        program = "probe"
+        args = ["20000"]
+        """
+    study.manifest(figure + "item = 2")
+    study.run()
+    assert float(study.rows("figures")["spin"]["error"]) == pytest.approx(-0.5, abs=0.02)
+    study.manifest(figure + "item = 3")
+    assert "figures.csv:2 lists only 2" in study.run(status=2)
+
+
 ONE = kernel("a/b", 1)
 SWEEP = sweep('{ use = "open", seed = 1, size = 2 }')
 
