@@ -90,6 +90,7 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--gpu", "NAME|FILE.toml", run.gpu, "The GPU to simulate (default: h100)");
   parser.values("--set", "KEY=VALUE", run.overrides,
                 "Override a key of its description; repeatable");
+  parser.value("--devices", "N", run.devices, "How many of that GPU there are (default: 1)");
   parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
   parser.value("--stress", "SEED|FIRST-LAST", run.stress,
                "Look for missing fences: reorder warps, stores and loads");

@@ -173,6 +173,8 @@ RunRequest to_request(const RunArguments& arguments) {
   if (arguments.stress) choose_stress(*arguments.stress, arguments, request);
   const auto threads = number("--threads", arguments.threads, 1, link::kMaxThreads);
   options.threads = threads ? static_cast<unsigned>(*threads) : link::available_cores();
+  options.devices = static_cast<uint32_t>(
+      number("--devices", arguments.devices, 1, device::kMaxDevices).value_or(1));
   if (arguments.kernel) options.kernel_pattern = checked_pattern(*arguments.kernel);
   options.launch_skip = number("--launch-skip", arguments.launch_skip, 0).value_or(0);
   options.launch_count = number("--launch-count", arguments.launch_count, 0);

@@ -13,6 +13,7 @@ namespace warpwise::cli {
 struct RunArguments {
   std::optional<std::string> gpu;
   Words overrides;
+  std::optional<std::string> devices;
   std::optional<std::string> mode;
   std::optional<std::string> stress;
   std::optional<std::string> scheduler;

@@ -24,7 +24,8 @@ struct Allocation {
   uint64_t bytes = 0;  // As asked for.
   MemoryKind kind = MemoryKind::kDevice;
   Owner owner = Owner::kProgram;
-  uint32_t flags = 0;  // The caller's own; they change nothing here.
+  uint32_t flags = 0;   // The caller's own; they change nothing here.
+  uint32_t device = 0;  // The ordinal of the one that it was made on.
 
   uint64_t end() const { return address + bytes; }
   bool on_host() const { return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered; }

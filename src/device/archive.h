@@ -145,16 +145,16 @@ void members(auto& archive, MaybeConst<placer::Options> auto& options) {
 
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-         end, result, cpu, tuning, quco, placement] = record;
+         end, result, cpu, tuning, quco, placement, device] = record;
   archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-          end, result, cpu, tuning, quco, placement);
+          end, result, cpu, tuning, quco, placement, device);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
   auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
-         firmware, placement, stress_seed] = options;
+         firmware, placement, stress_seed, devices] = options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-          reconverge, firmware, placement, stress_seed);
+          reconverge, firmware, placement, stress_seed, devices);
 }
 
 class Writer {

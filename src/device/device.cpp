@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/bits.h"
-#include "device/state.h"
+#include "device/node.h"
 
 namespace warpwise::device {
 namespace {
@@ -58,9 +58,48 @@ std::vector<std::byte> pack(const Kernel& kernel, const void* const* arguments) 
 }  // namespace
 
 Device::Device(Options options, Observer& observer, Host host)
-    : state_(std::make_unique<State>(std::move(options), observer, std::move(host))) {}
+    : node_(std::make_unique<Node>(std::move(options), observer, std::move(host))),
+      state_(node_->states.front().get()) {
+  node_->devices.push_back(this);
+  for (size_t ordinal = 1; ordinal < node_->states.size(); ++ordinal) {
+    node_->peers.push_back(std::unique_ptr<Device>(new Device(*node_->states[ordinal])));
+    node_->devices.push_back(node_->peers.back().get());
+  }
+}
+
+Device::Device(State& state) : state_(&state) {}
 
 Device::~Device() = default;
+
+uint32_t Device::ordinal() const { return state_->ordinal; }
+
+uint32_t Device::number() const {
+  const std::vector<uint32_t>& visible = state_->host.visible_devices;
+  return visible.empty() ? ordinal() : visible[ordinal()];
+}
+
+uint32_t Device::device_count() const { return static_cast<uint32_t>(state_->node.devices.size()); }
+
+Device& Device::peer(int ordinal) const {
+  if (static_cast<uint32_t>(ordinal) < device_count()) return *state_->node.devices[ordinal];
+  refuse(Status::kInvalidDevice, "there is no device {}, only {}. --devices simulates more",
+         ordinal, device_count() == 1 ? "device 0" : text("devices 0 to {}", device_count() - 1));
+}
+
+void Device::set_peer_access(int ordinal, bool enabled) {
+  const exec::GlobalMemory& theirs = peer(ordinal).state_->memory.global();
+  exec::GlobalMemory& ours = state_->memory.global();
+  if (&theirs == &ours) refuse(Status::kInvalidDevice, "device {} is not its own peer", ordinal);
+  auto lock = state_->enter();
+  // Kernels that were launched with access keep it.
+  if (!enabled) state_->queue.finish(lock, state_->queue.timeline().end_of_device(state_->ordinal));
+  state_->queue.pause(lock);
+  if (ours.has_peer_access(theirs) == enabled) {
+    // With no warning: programs count on these codes in place of keeping track.
+    refuse(enabled ? Status::kPeerAccessAlreadyEnabled : Status::kPeerAccessNotEnabled, "");
+  }
+  ours.set_peer_access(theirs, enabled);
+}
 
 const spec::Gpu& Device::gpu() const { return state_->options.gpu; }
 
@@ -74,6 +113,11 @@ void Device::reset() {
   state_->queue.drain(lock);
   state_->memory.free_all(Owner::kProgram);
   state_->memory.free_all(Owner::kHeap);
+  for (const auto& other : state_->node.states) {
+    if (other.get() == state_) continue;
+    other->memory.global().set_peer_access(state_->memory.global(), false);
+    state_->memory.global().set_peer_access(other->memory.global(), false);
+  }
   state_->heap = {};
   state_->textures.reset();
   state_->placed_textures.forget_all();
@@ -134,8 +178,10 @@ ModuleId Device::add_fat_binary(const void* fat_binary, std::vector<const void*>
 void Device::remove_module(ModuleId module) {
   auto lock = state_->queue.lock();
   state_->queue.drain(lock);
-  const auto entry = state_->modules.extract(module);
-  if (entry && entry.mapped().loaded) entry.mapped().loaded->free_variables();
+  for (const auto& device : state_->node.states) {
+    const auto entry = device->modules.extract(module);
+    if (entry && entry.mapped().loaded) entry.mapped().loaded->free_variables();
+  }
 }
 
 Allocation Device::variable(const Symbol& symbol) {
@@ -245,6 +291,7 @@ Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* cons
   grid.cluster = shape.cluster;
   grid.cooperative = shape.cooperative;
   grid.parameters = pack(found, arguments);
+  launch.device = ordinal();
   launch.quco = state_->quco_port.take(symbol);
   return launch;
 }
@@ -252,8 +299,8 @@ Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* cons
 void Device::State::admit(Launch& launch, const StreamEntry& entry,
                           std::optional<uint64_t> number) {
   launch.stream = entry.serial;
-  launch.number = number ? *number : launches++;
-  launch.selected = selector.selects_next(launch.kernel->name);
+  launch.number = number ? *number : node.launches++;
+  launch.selected = node.selector.selects_next(launch.kernel->name);
   launch.timed = launch.selected && options.mode == Mode::kTiming;
   launch.sampled = launch.timed && exceeds_waves(launch, options);
   launch.grid.priority = launch.priority.value_or(entry.options.priority);
@@ -263,6 +310,10 @@ void Device::submit(Launch launch, StreamId stream) {
   if (state_->captured(*this, stream, launch)) return;
   auto lock = state_->enter();
   const State::StreamEntry& entry = state_->stream(stream);
+  if (entry.stream->device != launch.device) {
+    refuse(Status::kInvalidHandle, "the stream belongs to device {}, and the current one is {}",
+           entry.stream->device, launch.device);
+  }
   state_->admit(launch, entry);
   state_->queue.submit(lock, std::move(launch), entry.stream);
 }

@@ -60,6 +60,10 @@ enum class Limit : uint8_t {
 
 /// One simulated GPU, with CUDA's rules. Any thread may call it.
 ///
+/// With Options::devices, the one that is constructed is the first of several. They have one clock
+/// and one address space. A module is on all of them, and any of them takes the others'
+/// allocations, arrays, streams and events wherever CUDA allows that.
+///
 /// A call that CUDA would fail throws a Refusal. After a kernel faults, every call that uses the
 /// GPU does, until `reset`. Any other Error means that the simulation cannot go on, as after a
 /// deadlock or with code that cannot be read.
@@ -73,6 +77,15 @@ class __attribute__((visibility("default"))) Device {
   ~Device();
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
+
+  uint32_t ordinal() const;
+  /// The ordinal that it would have if all devices were visible.
+  uint32_t number() const;
+  uint32_t device_count() const;
+  /// Any of the devices, even this one.
+  Device& peer(int ordinal) const;
+  /// Whether this device's kernels may use the memory of another.
+  void set_peer_access(int ordinal, bool enabled);
 
   const spec::Gpu& gpu() const;
   /// The fault that a kernel has met so far, or kSuccess.
@@ -161,6 +174,9 @@ class __attribute__((visibility("default"))) Device {
   /// Its work still runs.
   void destroy_stream(StreamId stream);
   StreamOptions stream_options(StreamId stream);
+  void set_priority(StreamId stream, int priority);
+  /// Where its work runs.
+  Device& device_of(StreamId stream);
   /// Unlike the handle, it tells one thread's default stream from another's.
   uint64_t stream_serial(StreamId stream);
   /// `function` hears of the fault, if there is one by then. It must not call the device.
@@ -175,6 +191,7 @@ class __attribute__((visibility("default"))) Device {
   /// Simulated time. Waits for both events.
   double elapsed_ns(EventId start, EventId end);
 
+  /// This device's work only.
   void synchronize();
   void synchronize(StreamId stream);
   void synchronize(EventId event);
@@ -195,7 +212,7 @@ class __attribute__((visibility("default"))) Device {
 
   // Graphs: see plan.h.
 
-  /// The hook must outlive the device.
+  /// For all the devices, which the hook must outlive.
   void set_capture_hook(CaptureHook* hook);
   /// They take graphs' buffers as allocated. A copy comes back with its real direction.
   Copy check_for_graph(const Copy& copy);
@@ -211,8 +228,13 @@ class __attribute__((visibility("default"))) Device {
   void launch_graph(const GraphLaunch& graph, StreamId stream);
 
  private:
+  class Node;
   class State;
-  std::unique_ptr<State> state_;
+
+  explicit Device(State& state);
+
+  std::unique_ptr<Node> node_;  // Only the first has it.
+  State* state_;
 };
 
 }  // namespace warpwise::device

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "device/device.h"
-#include "device/state.h"
+#include "device/node.h"
 
 namespace warpwise::device {
 namespace {
@@ -42,7 +42,9 @@ class Device::State::Unroller {
         followed[earlier] = true;
         if (!lane) lane = std::move(lanes[earlier]);
       }
-      if (!lane) lane = Stream::lane();
+      const auto* launch = std::get_if<Launch>(&step.action);
+      const uint32_t device = launch != nullptr ? launch->device : stream_.stream->device;
+      if (!lane || lane->device != device) lane = Stream::lane(device);
       Work work =
           std::visit([&](const auto& action) { return work_for(action, after); }, step.action);
       ends.push_back(state_.queue.add(std::move(work), lane, std::move(after), place_));
@@ -97,18 +99,18 @@ class Device::State::Unroller {
   Work work_for(const Branch& branch, Frontier&) const {
     const bool outermost = !number_;
     Unroller inner = *this;
-    if (outermost) inner.number_ = state_.launches++;
+    if (outermost) inner.number_ = state_.node.launches++;
     const uint64_t number = inner.number_.value_or(0);
     return Errand{[=, chosen = false](uint64_t ticket, double start_ns) mutable {
       State& state = inner.state_;
       const bool chooses = !std::exchange(chosen, true) || branch.kind == Branch::Kind::kWhile;
       const Plan* body = chooses && state.fault == Status::kSuccess ? chosen_body(branch) : nullptr;
       if (body == nullptr) {
-        if (outermost) state.records.close(number);
+        if (outermost) state.node.records.close(number);
         return true;
       }
       if (outermost) {
-        state.records.open(number);
+        state.node.records.open(number);
         inner.place_ = ticket;
       }
       state.queue.postpone(ticket, inner.add(*body, Frontier(start_ns)));
@@ -145,7 +147,9 @@ void Device::State::check_for_graph(const Plan& plan) {
   });
 }
 
-void Device::set_capture_hook(CaptureHook* hook) { state_->capture_hook = hook; }
+void Device::set_capture_hook(CaptureHook* hook) {
+  for (const auto& device : state_->node.states) device->capture_hook = hook;
+}
 
 Copy Device::check_for_graph(const Copy& copy) {
   const auto lock = state_->enter();
@@ -219,7 +223,8 @@ void Device::launch_graph(const GraphLaunch& graph, StreamId stream) {
   // A host call, so that what is kept is let go even if the program waits for that without a call.
   Work last = graph.kept.empty() ? Work(EventWait{})
                                  : HostCall{[kept = graph.kept](Status) mutable { kept.clear(); }};
-  const auto end = queue.add(std::move(last), Stream::lane(), unroller.add(*graph.plan, start));
+  const auto end = queue.add(std::move(last), Stream::lane(entry.stream->device),
+                             unroller.add(*graph.plan, start));
   graph.history->last = end;
   memory.note_launch(change, {end, entry.serial});
   queue.submit(lock, EventWait{}, entry.stream, end);

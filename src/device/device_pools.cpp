@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "device/device.h"
-#include "device/state.h"
+#include "device/node.h"
 
 namespace warpwise::device {
 namespace {
@@ -45,6 +45,7 @@ void Device::State::trim_pools(bool entirely) {
 }
 
 void Device::State::free_now(const Allocation& allocation) {
+  if (allocation.device != ordinal) return node.states[allocation.device]->free_now(allocation);
   if (allocation.owner == Owner::kProgram) return memory.free(allocation);
   if (allocation.owner == Owner::kGraph) {
     graph_memory.unmap(allocation);
@@ -62,10 +63,12 @@ void Device::State::free_in_order(Lock& lock, const Allocation& allocation, Stre
     queue.submit(lock, Release{allocation}, entry.stream);
     return;
   }
-  Errand release = Errand::of([this, allocation] {
-    allocation.owner == Owner::kGraph ? graph_memory.unmap(allocation) : memory.let_go(allocation);
+  State& home = *node.states[allocation.device];
+  Errand release = Errand::of([&home, allocation] {
+    allocation.owner == Owner::kGraph ? home.graph_memory.unmap(allocation)
+                                      : home.memory.let_go(allocation);
   });
-  note_free(allocation, {queue.submit(lock, std::move(release), entry.stream), entry.serial});
+  home.note_free(allocation, {queue.submit(lock, std::move(release), entry.stream), entry.serial});
 }
 
 void Device::State::note_free(const Allocation& allocation, const Pool::Pending& pending) {
@@ -134,7 +137,7 @@ uint64_t Device::allocate_async(uint64_t bytes, PoolId pool, StreamId stream) {
   state_->memory.list(allocation);
   std::shared_ptr<const Mark> reusable;
   if (!grant->after.end_ns()) {
-    reusable = state_->queue.add(EventWait{}, Stream::lane(), std::move(grant->after));
+    reusable = state_->queue.add(EventWait{}, Stream::lane(ordinal()), std::move(grant->after));
   }
   Memory& memory = state_->memory;
   state_->queue.submit(lock, Errand::of([&memory, allocation] { memory.hold(allocation); }),

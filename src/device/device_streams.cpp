@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "device/device.h"
-#include "device/state.h"
+#include "device/node.h"
 
 namespace warpwise::device {
 
@@ -9,8 +9,7 @@ StreamId Device::create_stream(StreamOptions options) {
   const auto lock = state_->enter();
   const StreamId id{state_->next_handle++};
   const auto kind = options.non_blocking ? Stream::Kind::kNonBlocking : Stream::Kind::kBlocking;
-  state_->streams[id] = {state_->next_stream_serial++, options,
-                         std::make_shared<Stream>(Stream{kind})};
+  state_->streams[id] = {state_->next_stream_serial++, options, state_->make_stream(kind)};
   return id;
 }
 
@@ -20,13 +19,22 @@ void Device::destroy_stream(StreamId stream) {
   if (stream == StreamId::kLegacy || stream == StreamId::kPerThread) {
     refuse(Status::kInvalidHandle, "a default stream cannot be destroyed");
   }
-  state_->stream(stream);
-  state_->streams.erase(stream);
+  state_->owner_of(stream).streams.erase(stream);
 }
 
 StreamOptions Device::stream_options(StreamId stream) {
   const auto lock = state_->enter();
   return state_->stream(stream).options;
+}
+
+void Device::set_priority(StreamId stream, int priority) {
+  const auto lock = state_->enter();
+  state_->stream(stream).options.priority = priority;
+}
+
+Device& Device::device_of(StreamId stream) {
+  const auto lock = state_->enter();
+  return *state_->node.devices[state_->owner_of(stream).ordinal];
 }
 
 uint64_t Device::stream_serial(StreamId stream) {
@@ -54,15 +62,17 @@ EventId Device::create_event(bool timed) {
 void Device::destroy_event(EventId event) {
   state_->end_capture(*this, event);
   const auto lock = state_->enter();
-  state_->event(event);
-  state_->events.erase(event);
+  state_->owner_of(event).events.erase(event);
 }
 
 void Device::record(EventId event, StreamId stream, bool external) {
   if (state_->captured(*this, stream, RecordEvent{event, external})) return;
   auto lock = state_->enter();
   const std::shared_ptr<Stream> target = state_->stream(stream).stream;
-  state_->event(event);
+  if (const uint32_t owner = state_->owner_of(event).ordinal; owner != target->device) {
+    refuse(Status::kInvalidHandle, "the event belongs to device {}, and the stream to device {}",
+           owner, target->device);
+  }
   // Submitting may release the lock, so the event is looked up again.
   std::shared_ptr<const Mark> mark = state_->queue.submit(lock, EventRecord{}, target);
   state_->event(event).mark = std::move(mark);
@@ -89,16 +99,22 @@ double Device::elapsed_ns(EventId start, EventId end) {
     refuse(Status::kInvalidHandle, "the {} event was created without timing",
            first.timed ? "end" : "start");
   }
+  const State& owner = state_->owner_of(start);
+  if (&owner != &state_->owner_of(end)) {
+    refuse(Status::kInvalidHandle, "the events belong to different devices");
+  }
   const double start_ns = state_->queue.finish(lock, Frontier(first.mark));
   const double end_ns = state_->queue.finish(lock, Frontier(second.mark));
-  state_->throw_if_faulted();
+  owner.throw_if_faulted();
   return end_ns - start_ns;
 }
 
 void Device::synchronize() {
   state_->check_capture(*this, CaptureHook::AllWork{});
   auto lock = state_->enter();
-  state_->finish_all(lock);
+  state_->queue.finish(lock, state_->queue.timeline().end_of_device(ordinal()));
+  state_->trim_pools();
+  state_->throw_if_faulted();
 }
 
 void Device::synchronize(StreamId stream) {
@@ -110,25 +126,28 @@ void Device::synchronize(StreamId stream) {
 void Device::synchronize(EventId event) {
   state_->check_capture(*this, event);
   auto lock = state_->enter();
+  State& owner = state_->owner_of(event);
   state_->queue.finish(lock, Frontier(state_->event(event).mark));
-  state_->trim_pools();
-  state_->throw_if_faulted();
+  owner.trim_pools();
+  owner.throw_if_faulted();
 }
 
 bool Device::query(StreamId stream) {
   state_->check_capture(*this, stream);
   auto lock = state_->enter();
   const Frontier goal = state_->queue.timeline().end_of(*state_->stream(stream).stream);
+  const State& owner = state_->owner_of(stream);
   const bool done = state_->queue.poll(lock, goal);
-  state_->throw_if_faulted();
+  owner.throw_if_faulted();
   return done;
 }
 
 bool Device::query(EventId event) {
   state_->check_capture(*this, event);
   auto lock = state_->enter();
+  const State& owner = state_->owner_of(event);
   const bool done = state_->queue.poll(lock, Frontier(state_->event(event).mark));
-  state_->throw_if_faulted();
+  owner.throw_if_faulted();
   return done;
 }
 

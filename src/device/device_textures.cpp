@@ -1,5 +1,5 @@
 #include "device/device.h"
-#include "device/state.h"
+#include "device/node.h"
 #include "device/texture_rules.h"
 
 namespace warpwise::device {
@@ -15,15 +15,16 @@ ArrayId Device::create_array(const ArrayShape& shape) {
 }
 
 void Device::free_array(ArrayId array, bool mipmapped) {
-  synchronize();
+  state_->check_capture(*this, CaptureHook::AllWork{});
   auto lock = state_->enter();
+  state_->finish_all(lock);
   state_->queue.pause(lock);
-  state_->textures.free_array(array, mipmapped);
+  state_->node.owner_of(array).textures.free_array(array, mipmapped);
 }
 
 Array Device::array(ArrayId array, bool mipmapped) {
   const auto lock = state_->enter();
-  return state_->textures.array(array, mipmapped);
+  return state_->node.owner_of(array).textures.array(array, mipmapped);
 }
 
 uint64_t Device::create_texture(const TextureSource& source, ObjectKind kind) {

@@ -26,7 +26,7 @@ std::shared_ptr<const GraphBuffer> GraphMemory::create_buffer(uint64_t bytes) {
       bytes < memory_.global().size() ? memory_.reserve(pages_of(bytes)) : std::nullopt;
   if (!address) refuse(Status::kOutOfMemory, "there are no addresses left for {} bytes", bytes);
   auto buffer = std::make_shared<const GraphBuffer>(
-      GraphBuffer{{*address, bytes, MemoryKind::kDevice, Owner::kGraph}});
+      GraphBuffer{{*address, bytes, MemoryKind::kDevice, Owner::kGraph, 0, memory_.device()}});
   buffers_[*address] = {buffer->allocation, buffer};
   return buffer;
 }

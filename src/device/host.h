@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "device/register_counts.h"
 
@@ -18,6 +20,8 @@ struct Host {
   std::FILE* errors = stderr;  // For their failed asserts.
   Ptxas ptxas;
   std::shared_ptr<Tuner> tuner;  // With none, every launch runs as it is.
+  /// The numbers of the devices that the process sees, by ordinal. If empty, all in order.
+  std::vector<uint32_t> visible_devices;
 
   /// How long work waits for a call that runs it, if the host could be waiting without one.
   std::chrono::milliseconds watchdog_delay{1000};

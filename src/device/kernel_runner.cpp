@@ -6,7 +6,6 @@
 #include "base/bits.h"
 #include "device/cpu_timer.h"
 #include "device/transfer.h"
-#include "exec/functional.h"
 #include "exec/stress/stress.h"
 #include "spec/occupancy.h"
 
@@ -60,20 +59,56 @@ exec::Environment KernelRunner::environment_of(const Job& job) const {
           job.launch.timed ? options_.max_waves : 0};
 }
 
-KernelRunner::Ended KernelRunner::run_untimed(Job job) {
-  const spec::Gpu& gpu = options_.gpu;
-  const exec::Launch& grid = job.launch.grid;
+std::optional<KernelRunner::Ended> KernelRunner::run_untimed(
+    Job job, const std::function<bool()>& gives_way) {
   const CpuTimer timer;
-  LaunchRecord record = describe(job, gpu);
-  const std::unique_ptr<exec::Perturbation> stress =
-      options_.stress_seed ? exec::stress::make_stress(*options_.stress_seed, job.launch.number)
-                           : nullptr;
-  record.result = exec::run_functional(gpu, grid, environment_of(job), stress.get());
+  Untimed launch{std::move(job)};
+  if (options_.stress_seed) {
+    launch.stress = exec::stress::make_stress(*options_.stress_seed, launch.job.launch.number);
+  }
+  launch.run = exec::start_functional(options_.gpu, launch.job.launch.grid,
+                                      environment_of(launch.job), launch.stress.get());
+  launch.cpu_seconds = timer.seconds();
+  return take_turn(untimed_.insert(untimed_.end(), std::move(launch)), 0, gives_way);
+}
+
+std::optional<KernelRunner::Ended> KernelRunner::resume_untimed(
+    double now_ns, const std::function<bool()>& gives_way) {
+  for (auto launch = untimed_.begin(); launch != untimed_.end(); ++launch) {
+    if (std::optional<Ended> ended = take_turn(launch, now_ns, gives_way)) return ended;
+  }
+  return std::nullopt;
+}
+
+std::optional<KernelRunner::Ended> KernelRunner::take_turn(std::list<Untimed>::iterator launch,
+                                                           double now_ns,
+                                                           const std::function<bool()>& gives_way) {
+  const CpuTimer timer;
+  std::optional<exec::LaunchResult> result;
+  try {
+    result = launch->run->run(gives_way);
+  } catch (...) {
+    untimed_.erase(launch);
+    throw;
+  }
+  launch->cpu_seconds += timer.seconds();
+  if (!result) return std::nullopt;
+  return retire(launch, std::move(*result), now_ns);
+}
+
+KernelRunner::Ended KernelRunner::retire(std::list<Untimed>::iterator launch,
+                                         exec::LaunchResult result, double now_ns) {
+  const spec::Gpu& gpu = options_.gpu;
+  const Job& job = launch->job;
+  Ended ended{job.launch.number, job.ticket, describe(job, gpu)};
+  LaunchRecord& record = ended.record;
+  record.result = std::move(result);
+  const uint64_t cycles = estimate_cycles(job.launch.grid, record.result.counts, gpu);
   record.start_ns = job.start_ns;
-  record.end_ns = job.start_ns + gpu.cycles_to_ns(estimate_cycles(grid, record.result.counts, gpu));
-  record.cpu_seconds = timer.seconds();
-  job.services.reset();
-  return {job.launch.number, job.ticket, std::move(record)};
+  record.end_ns = std::max(job.start_ns + gpu.cycles_to_ns(cycles), now_ns);
+  record.cpu_seconds = launch->cpu_seconds;
+  untimed_.erase(launch);
+  return ended;
 }
 
 void KernelRunner::start_timed(Job job) {
@@ -84,19 +119,22 @@ void KernelRunner::start_timed(Job job) {
     engine_->flush_l2();
   }
   const timing::Engine::LaunchId id = engine_->start(job.launch.grid, environment_of(job));
+  if (resident_.empty()) reached_ns_ = job.start_ns;
   resident_.emplace(id, std::move(job));
   engine_seconds_ += timer.seconds();
 }
 
-std::vector<KernelRunner::Ended> KernelRunner::advance(double until_ns) try {
+std::vector<KernelRunner::Ended> KernelRunner::advance(double until_ns, double pause_ns) try {
   const CpuTimer timer(options_.threads > 1);
   trail_.move_to(*engine_);
   std::vector<Ended> all;
-  while (auto ended = engine_->advance(cycles_in(until_ns, options_.gpu))) {
+  while (auto ended = engine_->advance(cycles_in(until_ns, options_.gpu),
+                                       cycles_in(pause_ns, options_.gpu))) {
     all.push_back(retire(std::move(*ended)));
     if (all.front().record.result.outcome == exec::Outcome::kCompleted) break;
   }
   engine_seconds_ += timer.seconds();
+  if (all.empty()) reached_ns_ = std::max(reached_ns_, std::min(until_ns, pause_ns));
   if (!all.empty()) all.front().record.cpu_seconds = std::exchange(engine_seconds_, 0);
   return all;
 } catch (...) {
@@ -106,12 +144,18 @@ std::vector<KernelRunner::Ended> KernelRunner::advance(double until_ns) try {
 }
 
 std::vector<KernelRunner::Ended> KernelRunner::abort() {
-  engine_.reset();
+  if (has_timed()) engine_.reset();
   std::vector<Ended> all;
   while (!resident_.empty()) {
     all.push_back(retire({resident_.begin()->first, 0, {.outcome = exec::Outcome::kAborted}}));
   }
+  while (has_untimed()) all.push_back(retire(untimed_.begin(), untimed_.front().run->abort(), 0));
   return all;
+}
+
+void KernelRunner::add_standstills(std::vector<exec::Standstill>& standstills) const {
+  if (has_timed()) standstills.push_back(engine_->standstill());
+  for (const Untimed& launch : untimed_) standstills.push_back(launch.run->standstill());
 }
 
 KernelRunner::Ended KernelRunner::retire(timing::Engine::Ended ended) {

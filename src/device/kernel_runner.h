@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,6 +13,8 @@
 #include "device/launch.h"
 #include "device/observer.h"
 #include "device/options.h"
+#include "exec/functional.h"
+#include "exec/perturbation.h"
 #include "timing/engine.h"
 
 namespace warpwise::device {
@@ -19,7 +23,8 @@ namespace warpwise::device {
 uint64_t estimate_cycles(const exec::Launch& launch, const exec::Counts& counts,
                          const spec::Gpu& gpu);
 
-/// Runs launches, and describes them. Those with a clock are resident together in one engine.
+/// Runs one GPU's launches, and describes them. Those with a clock are resident together in one
+/// engine. One without runs at once, and stays resident only if it has to wait for other work.
 class KernelRunner {
  public:
   struct Job {
@@ -41,15 +46,24 @@ class KernelRunner {
   KernelRunner(const Options& options, exec::GlobalMemory& memory)
       : options_(options), memory_(memory), trail_(memory) {}
 
-  /// Its times are an estimate.
-  Ended run_untimed(Job job);
+  /// Its times are an estimate. Gives nothing if it has to wait, and `gives_way` agrees.
+  std::optional<Ended> run_untimed(Job job, const std::function<bool()>& gives_way);
+  /// Gives each of those that wait a turn, until one ends: no earlier than `now_ns`.
+  std::optional<Ended> resume_untimed(double now_ns, const std::function<bool()>& gives_way);
+  bool has_untimed() const { return !untimed_.empty(); }
 
   void start_timed(Job job);
   /// Runs timed launches until one ends, or until that time. One that does not complete
   /// ends them all, and so does an exception.
-  std::vector<Ended> advance(double until_ns);
-  /// Ends all timed launches, with no figures, because one without a clock has faulted.
+  std::vector<Ended> advance(double until_ns, double pause_ns);
+  bool has_timed() const { return !resident_.empty(); }
+  /// How far the timed launches have come.
+  double reached_ns() const { return reached_ns_; }
+
+  /// Ends all launches, because another has failed. Timed ones have no figures.
   std::vector<Ended> abort();
+  /// Adds one for the timed launches, and one for each of the others.
+  void add_standstills(std::vector<exec::Standstill>& standstills) const;
 
   /// A copy or a fill has been done.
   void passed_through_l2(const auto& transfer) {
@@ -57,13 +71,25 @@ class KernelRunner {
   }
 
  private:
+  struct Untimed {
+    Job job;
+    std::unique_ptr<exec::Perturbation> stress;
+    std::unique_ptr<exec::FunctionalLaunch> run;
+    double cpu_seconds = 0;
+  };
+
+  std::optional<Ended> take_turn(std::list<Untimed>::iterator launch, double now_ns,
+                                 const std::function<bool()>& gives_way);
+  Ended retire(std::list<Untimed>::iterator launch, exec::LaunchResult result, double now_ns);
   exec::Environment environment_of(const Job& job) const;
   Ended retire(timing::Engine::Ended ended);
 
   const Options& options_;
   exec::GlobalMemory& memory_;
   L2Trail trail_;
+  std::list<Untimed> untimed_;
   std::map<timing::Engine::LaunchId, Job> resident_;
+  double reached_ns_ = 0;
   std::unique_ptr<timing::Engine> engine_;  // Made for the first timed launch.
   double engine_seconds_ = 0;               // Of CPU time that no record has yet.
 };

@@ -9,6 +9,8 @@ void L2Trail::add(const Copy& copy) {
 }
 
 void L2Trail::add(const Place& place, const Extent& extent, bool written) {
+  // Each GPU's L2 sees its own end of a copy between two.
+  if (memory_.peer_at(place.address) != nullptr) return;
   const uint64_t start = memory_.simulated_address(place.address);
   for (uint64_t slice = 0; slice < extent.depth; ++slice) {
     for (uint64_t row = 0; row < extent.height; ++row) {

@@ -21,6 +21,7 @@ struct Launch {
   exec::Launch grid;
   std::optional<int> priority;               // In place of its stream's.
   std::shared_ptr<const quco::Record> quco;  // If the unit configured it.
+  uint32_t device = 0;  // The ordinal of the one that prepared it, and that runs it.
 
   // As the program gave them, for a graph's node to give back. They change nothing here.
   uint64_t function = 0;

@@ -29,6 +29,10 @@ bool takes_capacity(MemoryKind kind, Owner owner) {
   return kind == MemoryKind::kDevice && owner != Owner::kInternal;
 }
 
+bool all_devices_reach(MemoryKind kind) {
+  return kind == MemoryKind::kManaged || kind == MemoryKind::kPinned;
+}
+
 bool is_small(uint64_t bytes) { return bytes <= kPageBytes / 2; }
 
 uint64_t grain_for(uint64_t bytes) { return is_small(bytes) ? kAllocationAlignment : kPageBytes; }
@@ -37,9 +41,10 @@ uint64_t footprint(uint64_t bytes) { return round_up(bytes, grain_for(bytes)); }
 
 }  // namespace
 
-Memory::Memory(uint64_t capacity, bool keeps_apart)
+Memory::Memory(uint64_t capacity, bool keeps_apart, uint32_t device)
     : capacity_(capacity),
       keeps_apart_(keeps_apart),
+      device_(device),
       global_(kConstantBytes + kGuardBytes + round_up(capacity, kPageBytes) + kHostBytes +
               kGuardBytes + implicit_bytes(capacity)) {
   const uint64_t constants_end = global_.base() + kConstantBytes;
@@ -51,6 +56,11 @@ Memory::Memory(uint64_t capacity, bool keeps_apart)
   placer_globals_.whole.give(first_page + program_bytes, kPlacerGlobalBytes);
   implicit_pages_.give(global_.base() + global_.size() - implicit_bytes(capacity),
                        implicit_bytes(capacity));
+}
+
+void Memory::add_peer(Memory& peer) {
+  peers_.push_back(&peer);
+  global_.add_peer(peer.global_);
 }
 
 std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owner owner,
@@ -70,17 +80,13 @@ std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owne
     address = take_pages(size, kind, owner, alignment, gap);
   }
   if (!address) return std::nullopt;
-  const Allocation allocation{*address, bytes, kind, owner, flags};
+  const Allocation allocation{*address, bytes, kind, owner, flags, device_};
   if (owner != Owner::kInternal) add(allocation);
   return allocation;
 }
 
 void Memory::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
-  const auto next = allocations_.lower_bound(address);
-  const Allocation* known = find(address);
-  if (known == nullptr && next != allocations_.end() && next->first - address < bytes) {
-    known = &next->second;
-  }
+  const Allocation* known = find_any(address, bytes);
   if (known != nullptr && known->kind == MemoryKind::kRegistered) {
     refuse(Status::kAlreadyRegistered, "the range overlaps {} bytes that are already registered",
            known->bytes);
@@ -89,15 +95,20 @@ void Memory::register_host(uint64_t address, uint64_t bytes, uint32_t flags) {
     refuse(Status::kInvalidValue, "the {} bytes are not ordinary host memory", bytes);
   }
   global_.register_host(address, bytes);
-  add({address, bytes, MemoryKind::kRegistered, Owner::kProgram, flags});
+  for (Memory* peer : peers_) peer->global_.register_host(address, bytes);
+  add({address, bytes, MemoryKind::kRegistered, Owner::kProgram, flags, device_});
 }
 
-void Memory::retire(const Allocation& allocation) { allocations_.erase(allocation.address); }
+void Memory::retire(const Allocation& allocation) {
+  owner_of(allocation).allocations_.erase(allocation.address);
+}
 
 void Memory::release(const Allocation& allocation) {
+  if (allocation.device != device_) return owner_of(allocation).release(allocation);
   if (allocation.owner != Owner::kInternal) let_go(allocation);
   if (allocation.kind == MemoryKind::kRegistered) {
     global_.unregister_host(allocation.address);
+    for (Memory* peer : peers_) peer->global_.unregister_host(allocation.address);
     return;
   }
   const uint64_t size = footprint(allocation.bytes);
@@ -127,6 +138,7 @@ void Memory::free_all(Owner owner) {
 }
 
 void Memory::clear(const Allocation& allocation) {
+  if (allocation.device != device_) return owner_of(allocation).clear(allocation);
   if (allocation.owner != Owner::kInternal) note_write(allocation.address);
   if (is_small(allocation.bytes) || allocation.kind == MemoryKind::kRegistered ||
       allocation.owner == Owner::kPool) {
@@ -134,14 +146,25 @@ void Memory::clear(const Allocation& allocation) {
     return;
   }
   global_.unmap(allocation.address, footprint(allocation.bytes));
-  global_.map(allocation.address, footprint(allocation.bytes));
+  global_.map(allocation.address, footprint(allocation.bytes), all_devices_reach(allocation.kind));
 }
 
-const Allocation* Memory::find(uint64_t address) const {
+const Allocation* Memory::find(uint64_t address) const { return find_any(address, 1); }
+
+const Allocation* Memory::find_any(uint64_t address, uint64_t bytes) const {
+  const Allocation* found = find_own(address, bytes);
+  for (const Memory* peer : peers_) {
+    if (found == nullptr) found = peer->find_own(address, bytes);
+  }
+  return found;
+}
+
+const Allocation* Memory::find_own(uint64_t address, uint64_t bytes) const {
   const auto next = allocations_.upper_bound(address);
-  if (next == allocations_.begin()) return nullptr;
-  const Allocation& allocation = std::prev(next)->second;
-  return address < allocation.end() ? &allocation : nullptr;
+  if (next != allocations_.begin() && address < std::prev(next)->second.end()) {
+    return &std::prev(next)->second;
+  }
+  return next != allocations_.end() && next->first - address < bytes ? &next->second : nullptr;
 }
 
 const Memory::Held* Memory::find_held(uint64_t address) const {
@@ -152,9 +175,13 @@ const Memory::Held* Memory::find_held(uint64_t address) const {
 }
 
 void Memory::note_write(uint64_t address) {
-  if (const Held* held = find_held(address)) {
-    held_.at(held->allocation.address).version = ++last_version_;
-  }
+  const auto note = [address](Memory& memory) {
+    if (const Held* held = memory.find_held(address)) {
+      memory.held_.at(held->allocation.address).version = ++memory.last_version_;
+    }
+  };
+  note(*this);
+  for (Memory* peer : peers_) note(*peer);
 }
 
 uint64_t Memory::gap_after(uint64_t bytes, MemoryKind kind, Owner owner) const {
@@ -169,7 +196,7 @@ std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, Owne
   const std::optional<uint64_t> address =
       whole_pages(kind, owner).take(bytes + gap, std::max(alignment, kPageBytes));
   if (!address) return std::nullopt;
-  global_.map(*address, bytes);
+  global_.map(*address, bytes, all_devices_reach(kind));
   if (counts) device_bytes_ += bytes;
   return address;
 }
@@ -194,6 +221,21 @@ RangeAllocator& Memory::shared_pages(MemoryKind kind, Owner owner) {
 
 Memory::Pools& Memory::placer_pools(MemoryKind kind) {
   return kind == MemoryKind::kConstant ? placer_constants_ : placer_globals_;
+}
+
+bool Memory::are_linked(uint32_t device, uint32_t other) const {
+  const exec::GlobalMemory& first = of_device(device).global_;
+  const exec::GlobalMemory& second = of_device(other).global_;
+  return first.has_peer_access(second) || second.has_peer_access(first);
+}
+
+const Memory& Memory::of_device(uint32_t device) const {
+  return device == device_ ? *this : **std::ranges::find(peers_, device, &Memory::device_);
+}
+
+Memory& Memory::owner_of(const Allocation& allocation) {
+  if (allocation.device == device_) return *this;
+  return **std::ranges::find(peers_, allocation.device, &Memory::device_);
 }
 
 void Memory::add(const Allocation& allocation) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "device/allocation.h"
 #include "device/range_allocator.h"
@@ -18,6 +19,9 @@ namespace warpwise::device {
 ///
 /// What Owner::kInternal has lies apart, takes none of the capacity, and is listed nowhere. Running
 /// work can therefore allocate, clear and free it without the device's lock.
+///
+/// Addresses are unified: the calls that take an address or an allocation also serve those of
+/// peers.
 class Memory {
  public:
   struct Held {
@@ -28,7 +32,10 @@ class Memory {
   /// `capacity` bounds device memory. Managed and host memory do not count against it.
   /// With `keeps_apart`, no allocation starts where another ends, so that the placer can tell which
   /// of them any pointer belongs to.
-  explicit Memory(uint64_t capacity, bool keeps_apart = false);
+  explicit Memory(uint64_t capacity, bool keeps_apart = false, uint32_t device = 0);
+
+  /// Another GPU's, before either has allocated anything.
+  void add_peer(Memory& peer);
 
   /// Gives nothing if there is no room. `bytes` is not 0.
   std::optional<Allocation> allocate(uint64_t bytes, MemoryKind kind, Owner owner = Owner::kProgram,
@@ -69,13 +76,18 @@ class Memory {
 
   /// The allocation that holds `address`, if any.
   const Allocation* find(uint64_t address) const;
-  /// The same as kernels see it: from allocation to release.
+  /// The same as kernels see it, from allocation to release, and on this GPU only.
   const Held* find_held(uint64_t address) const;
   /// The host has changed the allocation that holds `address`, if any does.
   void note_write(uint64_t address);
   const std::map<uint64_t, Allocation>& allocations() const { return allocations_; }
 
-  bool in_arena(uint64_t address) const { return address - global_.base() < global_.size(); }
+  bool in_arena(uint64_t address) const {
+    return global_.holds(address) || global_.peer_at(address) != nullptr;
+  }
+  uint32_t device() const { return device_; }
+  /// Whether either of two GPUs has enabled access to the other.
+  bool are_linked(uint32_t device, uint32_t other) const;
   bool shared_with_host() const { return host_accessible_count_ != 0; }
   uint64_t free_bytes() const { return capacity_ - device_bytes_; }
   exec::GlobalMemory& global() { return global_; }
@@ -96,9 +108,16 @@ class Memory {
   RangeAllocator& shared_pages(MemoryKind kind, Owner owner);
   Pools& placer_pools(MemoryKind kind);
   void add(const Allocation& allocation);
+  Memory& owner_of(const Allocation& allocation);
+  const Memory& of_device(uint32_t device) const;
+  /// The first of this GPU's allocations that overlaps the range.
+  const Allocation* find_own(uint64_t address, uint64_t bytes) const;
+  const Allocation* find_any(uint64_t address, uint64_t bytes) const;
 
   uint64_t capacity_;
   bool keeps_apart_;
+  uint32_t device_;
+  std::vector<Memory*> peers_;
   exec::GlobalMemory global_;
   RangeAllocator pages_;
   RangeAllocator implicit_pages_;

@@ -47,9 +47,10 @@ void empty_other_kernels(ptx::Module& module, std::string_view kept) {
 
 }  // namespace
 
-Module::Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory, Owner owner)
+Module::Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory, Owner owner,
+               const Module* twin)
     : code_(std::move(code)), number_(number), gpu_(gpu), memory_(memory), owner_(owner) {
-  place_variables();
+  place_variables(twin);
   reset();
 }
 
@@ -75,7 +76,9 @@ const Allocation* Module::find_variable(std::string_view name) const {
 
 void Module::reset() {
   for (const ptx::Variable& declared : code_.ptx.variables) {
-    if (needs_memory(declared)) initialise(declared, variable(declared.name));
+    if (!needs_memory(declared)) continue;
+    const Allocation& allocation = variable(declared.name);
+    if (allocation.device == memory_.device()) initialise(declared, allocation);
   }
   for (auto& [name, kernel] : kernels_) {
     kernel.max_dynamic_shared_bytes.reset();
@@ -93,9 +96,13 @@ void Module::free_variables() {
   variables_.clear();
 }
 
-void Module::place_variables() {
+void Module::place_variables(const Module* twin) {
   for (const ptx::Variable& variable : code_.ptx.variables) {
     if (!needs_memory(variable) || variables_.contains(variable.name)) continue;
+    if (twin != nullptr && variable.managed) {
+      variables_.emplace(variable.name, twin->variable(variable.name));
+      continue;
+    }
     const std::optional<Allocation> allocation =
         memory_.allocate(std::max<uint64_t>(variable.size(), 1), kind_of(variable), owner_, 0,
                          std::max<uint64_t>(variable.alignment(), kAllocationAlignment));

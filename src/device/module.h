@@ -17,8 +17,9 @@ namespace warpwise::device {
 class Module {
  public:
   /// No two of a program's modules have the same `number`. `owner` is that of the variables.
+  /// `twin` is the same module on another GPU, with which it shares the managed ones.
   Module(ModuleCode code, uint64_t number, const spec::Gpu& gpu, Memory& memory,
-         Owner owner = Owner::kModule);
+         Owner owner = Owner::kModule, const Module* twin = nullptr);
 
   /// Both throw a Refusal if there is no such name.
   Kernel& kernel(std::string_view name, const Ptxas& ptxas);
@@ -38,7 +39,7 @@ class Module {
   void free_variables();
 
  private:
-  void place_variables();
+  void place_variables(const Module* twin);
   void initialise(const ptx::Variable& variable, const Allocation& allocation) const;
   std::optional<uint64_t> address_of(std::string_view name) const;
   Kernel build_kernel(const ptx::Function& function, const Ptxas& ptxas);

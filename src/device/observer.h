@@ -32,6 +32,7 @@ struct LaunchRecord {
   std::optional<TuningRecord> tuning;       // If a tuner was asked.
   std::optional<quco::Record> quco;         // If the unit configured it.
   std::optional<placer::Record> placement;  // If the placer was asked.
+  uint32_t device = 0;                      // Its Device::number.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {

@@ -15,6 +15,8 @@ enum class Mode : uint8_t { kTiming, kFunctional };
 /// As in Nsight Compute: whether caches are emptied before each timed launch.
 enum class CacheControl : uint8_t { kNone, kAll };
 
+constexpr uint32_t kMaxDevices = 16;
+
 struct Options {
   spec::Gpu gpu;
   Mode mode = Mode::kTiming;
@@ -35,6 +37,8 @@ struct Options {
   std::optional<placer::Options> placement;  // --apply placement. It comes before the Tuner.
 
   std::optional<uint64_t> stress_seed;  // Only in functional mode.
+
+  uint32_t devices = 1;  // How many GPUs of this description there are.
 };
 
 }  // namespace warpwise::device

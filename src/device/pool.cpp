@@ -26,7 +26,8 @@ std::optional<Pool::Grant> Pool::take(uint64_t bytes, const Usable& usable) {
   const uint64_t address = best->second;
   taken_[address] = footprint;
   attributes.used.set(attributes.used.current + bytes);
-  return Grant{{address, bytes, kind_, Owner::kPool}, carve(address, footprint)};
+  return Grant{{address, bytes, kind_, Owner::kPool, 0, memory_.device()},
+               carve(address, footprint)};
 }
 
 bool Pool::grow(uint64_t bytes) {

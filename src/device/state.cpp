@@ -5,19 +5,32 @@
 #include "alu/float_mode.h"
 #include "device/cpu_timer.h"
 #include "device/device_library.h"
+#include "device/node.h"
 
 namespace warpwise::device {
+namespace {
 
-Device::State::State(Options device_options, Observer& device_observer, Host device_host)
-    : options(std::move(device_options)),
-      host(std::move(device_host)),
-      observer(device_observer),
-      memory(options.gpu.dram.bytes, options.placement.has_value()),
+/// Unlike a thread's id, it is not given to a later thread, which must get a stream of its own.
+uint64_t thread_serial() {
+  static std::atomic<uint64_t> last = 0;
+  thread_local const uint64_t serial = ++last;
+  return serial;
+}
+
+}  // namespace
+
+Device::State::State(Node& shared, uint32_t device_ordinal)
+    : node(shared),
+      ordinal(device_ordinal),
+      options(node.options),
+      host(node.host),
+      observer(node.observer),
+      queue(node.queue),
+      memory(options.gpu.dram.bytes, options.placement.has_value(), ordinal),
+      next_handle(node.next_handle),
+      next_stream_serial(node.next_stream_serial),
       quco_port(options),
-      selector(options),
-      runner(options, memory.global()),
-      records(observer),
-      queue(*this, options.gpu, host.watchdog_delay) {
+      runner(options, memory.global()) {
   set_defaults();
 }
 
@@ -30,7 +43,11 @@ void Device::State::set_defaults() {
   limit(Limit::kL2FetchBytes) = 64;
   limit(Limit::kPersistingL2Bytes) = 0;
   carveout_percent.reset();
-  streams[StreamId::kLegacy] = {0, {}, std::make_shared<Stream>(Stream{Stream::Kind::kLegacy})};
+  streams[StreamId::kLegacy] = {0, {}, make_stream(Stream::Kind::kLegacy)};
+}
+
+std::shared_ptr<Stream> Device::State::make_stream(Stream::Kind kind) const {
+  return std::make_shared<Stream>(Stream{kind, ordinal});
 }
 
 Device::State::Lock Device::State::enter() {
@@ -44,9 +61,10 @@ void Device::State::throw_if_faulted() const {
 }
 
 void Device::State::finish(Lock& lock, StreamId id) {
+  State& owner = owner_of(id);
   queue.finish(lock, queue.timeline().end_of(*stream(id).stream));
-  trim_pools();
-  throw_if_faulted();
+  owner.trim_pools();
+  owner.throw_if_faulted();
 }
 
 void Device::State::finish_all(Lock& lock) {
@@ -55,34 +73,39 @@ void Device::State::finish_all(Lock& lock) {
   throw_if_faulted();
 }
 
-ModuleId Device::State::add_module(ModuleSource source) {
+ModuleId Device::State::add_module(const ModuleSource& source) {
   const Lock lock = queue.lock();
   const ModuleId id{next_handle++};
-  modules[id].source = std::move(source);
+  for (const auto& device : node.states) device->modules[id].source = source;
   return id;
 }
 
-const Device::State::StreamEntry& Device::State::stream(StreamId id) {
+Device::State::StreamEntry& Device::State::stream(StreamId id) {
   if (id == StreamId::kPerThread) {
-    StreamEntry& entry = thread_streams[std::this_thread::get_id()];
-    if (!entry.stream) entry = {next_stream_serial++, {}, std::make_shared<Stream>()};
+    StreamEntry& entry = thread_streams[thread_serial()];
+    if (!entry.stream) entry = {next_stream_serial++, {}, make_stream(Stream::Kind::kBlocking)};
     return entry;
   }
-  const auto entry = streams.find(id);
-  if (entry == streams.end()) {
-    refuse(Status::kInvalidHandle, "the stream {:#x} was destroyed or never created",
-           static_cast<uint64_t>(id));
-  }
-  return entry->second;
+  return owner_of(id).streams.at(id);
 }
 
-Device::State::Event& Device::State::event(EventId id) {
-  const auto entry = events.find(id);
-  if (entry == events.end()) {
-    refuse(Status::kInvalidHandle, "the event {:#x} was destroyed or never created",
-           static_cast<uint64_t>(id));
+Device::State::Event& Device::State::event(EventId id) { return owner_of(id).events.at(id); }
+
+Device::State& Device::State::owner_of(StreamId id) {
+  if (id == StreamId::kLegacy || id == StreamId::kPerThread) return *this;
+  for (const auto& device : node.states) {
+    if (device->streams.contains(id)) return *device;
   }
-  return entry->second;
+  refuse(Status::kInvalidHandle, "the stream {:#x} was destroyed or never created",
+         static_cast<uint64_t>(id));
+}
+
+Device::State& Device::State::owner_of(EventId id) {
+  for (const auto& device : node.states) {
+    if (device->events.contains(id)) return *device;
+  }
+  refuse(Status::kInvalidHandle, "the event {:#x} was destroyed or never created",
+         static_cast<uint64_t>(id));
 }
 
 Module& Device::State::module(ModuleId id) {
@@ -94,8 +117,12 @@ Module& Device::State::module(ModuleId id) {
     const CpuTimer timer;
     ModuleCode code = load_code(entry.source, options.gpu);
     define_driver_functions(code.ptx);
-    entry.loaded =
-        std::make_unique<Module>(std::move(code), static_cast<uint64_t>(id), options.gpu, memory);
+    const Module* twin = nullptr;
+    for (const auto& device : node.states) {
+      if (twin == nullptr) twin = device->modules.at(id).loaded.get();
+    }
+    entry.loaded = std::make_unique<Module>(std::move(code), static_cast<uint64_t>(id), options.gpu,
+                                            memory, Owner::kModule, twin);
     loading_seconds += timer.seconds();
   }
   return *entry.loaded;

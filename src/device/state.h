@@ -5,15 +5,12 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <thread>
 
 #include "device/capture_hook.h"
 #include "device/device.h"
 #include "device/graph_memory.h"
 #include "device/heap.h"
 #include "device/kernel_runner.h"
-#include "device/launch_order.h"
-#include "device/launch_selector.h"
 #include "device/memory.h"
 #include "device/module.h"
 #include "device/placed_textures.h"
@@ -26,9 +23,9 @@
 
 namespace warpwise::device {
 
-/// What a Device is made of. The queue's lock guards all of it but the runner and the order of
-/// records, which only running work uses.
-class Device::State final : public WorkQueue::Client {
+/// What a Device is made of. The queue's lock guards all of it but the runner, which only
+/// running work uses. The references are to what all devices share.
+class Device::State {
  public:
   using Lock = WorkQueue::Lock;
 
@@ -51,14 +48,19 @@ class Device::State final : public WorkQueue::Client {
 
   class Unroller;
 
-  State(Options device_options, Observer& device_observer, Host device_host);
+  State(Node& shared, uint32_t device_ordinal);
 
   /// Begins a call that a fault makes fail.
   Lock enter();
   void throw_if_faulted() const;
   void finish(Lock& lock, StreamId id);
+  /// On every device: before memory is freed, since any of them may use it.
   void finish_all(Lock& lock);
-  ModuleId add_module(ModuleSource source);
+  /// To every device. Each reads it for itself.
+  ModuleId add_module(const ModuleSource& source);
+  std::shared_ptr<Stream> make_stream(Stream::Kind kind) const;
+  /// Does the work and gives its end; or nothing for a launch that is now resident.
+  std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns);
 
   /// Numbers a launch that is about to be queued, and decides how it is simulated.
   void admit(Launch& launch, const StreamEntry& entry, std::optional<uint64_t> number = {});
@@ -76,7 +78,8 @@ class Device::State final : public WorkQueue::Client {
     if (CaptureHook* hook = capture_hook) hook->forget(device, subject);
   }
 
-  /// Any of the program's allocations: once all work has ended, or in a stream's order.
+  /// Any of the program's allocations, on any device: once all work has ended, or in a stream's
+  /// order.
   void free_now(const Allocation& allocation);
   void free_in_order(Lock& lock, const Allocation& allocation, StreamId id);
   /// To their release thresholds, or as far as can be.
@@ -85,19 +88,25 @@ class Device::State final : public WorkQueue::Client {
   void check_for_graph(const Fill& fill);
   void check_for_graph(const Plan& plan);
 
-  // These throw a Refusal for a handle or name that is unknown.
-  const StreamEntry& stream(StreamId id);
+  // These throw a Refusal for a handle or name that is unknown. The first two also find
+  // those of other devices.
+  StreamEntry& stream(StreamId id);
   Event& event(EventId id);
   Pool& pool(PoolId id);
+  State& owner_of(StreamId id);
+  State& owner_of(EventId id);
   Module& module(ModuleId id);
   Kernel& kernel(const Symbol& symbol);
 
   uint64_t& limit(Limit which) { return limits.at(static_cast<size_t>(which)); }
   void set_defaults();
 
-  const Options options;
-  const Host host;
-  SerialObserver observer;
+  Node& node;
+  const uint32_t ordinal;
+  const Options& options;
+  const Host& host;
+  SerialObserver& observer;
+  WorkQueue& queue;
   std::atomic<Status> fault = Status::kSuccess;
   std::atomic<uint64_t> resets = 0;
   std::array<uint64_t, 7> limits{};
@@ -109,31 +118,21 @@ class Device::State final : public WorkQueue::Client {
   std::atomic<CaptureHook*> capture_hook = nullptr;
   Textures textures{memory, options.gpu};
   PlacedTextures placed_textures{textures, memory};
-  uint64_t next_handle = 0x100;
-  uint64_t next_stream_serial = 1;
+  uint64_t& next_handle;
+  uint64_t& next_stream_serial;
   std::map<ModuleId, ModuleEntry> modules;
   std::map<StreamId, StreamEntry> streams;
-  std::map<std::thread::id, StreamEntry> thread_streams;
+  std::map<uint64_t, StreamEntry> thread_streams;
   std::map<EventId, Event> events;
   double loading_seconds = 0;                // Of CPU time that no launch's record has yet.
   std::optional<uint32_t> carveout_percent;  // For kernels that have no preference.
-  uint64_t launches = 0;
   QucoPort quco_port;
-  LaunchSelector selector;
   KernelRunner runner;
-  LaunchOrder records;
-  WorkQueue queue;  // Last, so that its thread ends before the rest does.
 
  private:
   class KernelServices;
   class LaunchTrials;
   class PlacerBackend;
-
-  std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns) override;
-  std::vector<WorkQueue::Ending> advance(double until_ns) override;
-  void failed_unattended(std::string_view message) override;
-  bool shares_memory_with_host() const override { return memory.shared_with_host(); }
-  void lost_determinism(std::string_view reason) override { observer.lost_determinism(reason); }
 
   void note_free(const Allocation& allocation, const Pool::Pending& pending);
   void note_write(const Place& place);
@@ -145,8 +144,6 @@ class Device::State final : public WorkQueue::Client {
   uint64_t follow(placer::Decision& decision, KernelRunner::Job& job);
   /// Gives the launch the code that the host's tuner chooses.
   TuningRecord tune(Launch& launch);
-  /// Reports them. Throws an Error if one could not be simulated.
-  std::vector<WorkQueue::Ending> conclude(std::vector<KernelRunner::Ended> ended);
 };
 
 }  // namespace warpwise::device

@@ -3,26 +3,9 @@
 #include <utility>
 
 #include "alu/float_mode.h"
-#include "device/state.h"
+#include "device/node.h"
 
 namespace warpwise::device {
-namespace {
-
-/// kSuccess also for the outcomes that no GPU has.
-Status fault_of(exec::Outcome outcome) {
-  switch (outcome) {
-    case exec::Outcome::kIllegalAddress: return Status::kIllegalAddress;
-    case exec::Outcome::kMisalignedAddress: return Status::kMisalignedAddress;
-    case exec::Outcome::kIllegalInstruction: return Status::kIllegalInstruction;
-    case exec::Outcome::kInvalidPc: return Status::kInvalidPc;
-    case exec::Outcome::kStackOverflow: return Status::kStackError;
-    case exec::Outcome::kTrap: return Status::kLaunchFailure;
-    case exec::Outcome::kAssertion: return Status::kAssertion;
-    default: return Status::kSuccess;
-  }
-}
-
-}  // namespace
 
 class Device::State::KernelServices final : public exec::Services {
  public:
@@ -60,7 +43,7 @@ class Device::State::KernelServices final : public exec::Services {
         {launch_.kernel->name, blocks_done, launch_.grid.grid.count(), warp_instructions});
   }
 
-  bool host_can_write() override { return state_.queue.host_can_write(); }
+  bool host_can_write() override { return state_.node.host_can_write(); }
 
  private:
   State& state_;
@@ -86,13 +69,13 @@ std::optional<double> Device::State::begin(const Work& work, uint64_t ticket, do
   if (const auto* checked = std::get_if<CheckedCopy>(&work)) {
     perform(*checked);
     note_write(checked->copy.to);
-    runner.passed_through_l2(checked->copy);
-    return start_ns + duration_ns(checked->copy, options.gpu);
+    for (const auto& device : node.states) device->runner.passed_through_l2(checked->copy);
+    return start_ns + duration_ns(*checked, options.gpu);
   }
   if (const auto* fill = std::get_if<Fill>(&work)) {
     perform(*fill);
     note_write(fill->to);
-    runner.passed_through_l2(*fill);
+    for (const auto& device : node.states) device->runner.passed_through_l2(*fill);
     return start_ns + duration_ns(*fill, options.gpu);
   }
   return start_ns + (std::holds_alternative<EventRecord>(work) ? options.gpu.launch.event_ns : 0);
@@ -106,7 +89,7 @@ void Device::State::note_write(const Place& place) {
 std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t ticket,
                                                   double start_ns) {
   if (fault != Status::kSuccess) {
-    records.add(launch.number, std::nullopt);
+    node.records.add(launch.number, std::nullopt);
     return start_ns;
   }
   const alu::FloatModeGuard float_mode;
@@ -125,42 +108,12 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
     runner.start_timed(std::move(job));
     return std::nullopt;
   }
+  std::optional<KernelRunner::Ended> untimed =
+      runner.run_untimed(std::move(job), [this] { return queue.has_other_work(); });
+  if (!untimed) return std::nullopt;
   std::vector<KernelRunner::Ended> ended;
-  ended.push_back(runner.run_untimed(std::move(job)));
-  return conclude(std::move(ended)).front().end_ns;
-}
-
-std::vector<WorkQueue::Ending> Device::State::advance(double until_ns) {
-  const alu::FloatModeGuard float_mode;
-  return conclude(fault == Status::kSuccess ? runner.advance(until_ns) : runner.abort());
-}
-
-std::vector<WorkQueue::Ending> Device::State::conclude(std::vector<KernelRunner::Ended> ended) {
-  if (ended.empty()) return {};
-  {
-    const Lock lock = queue.lock();
-    ended.front().record.cpu_seconds += std::exchange(loading_seconds, 0);
-  }
-  // If there are several, the first is the cause.
-  const exec::Outcome outcome = ended.front().record.result.outcome;
-  const std::string message = ended.front().record.result.message;
-
-  std::vector<WorkQueue::Ending> endings;
-  for (KernelRunner::Ended& launch : ended) {
-    endings.push_back({launch.ticket, launch.record.end_ns});
-    records.add(launch.number, std::move(launch.record));
-  }
-  if (outcome == exec::Outcome::kCompleted) return endings;
-
-  records.flush();
-  if (outcome == exec::Outcome::kAborted) return endings;
-  fault = fault_of(outcome);
-  if (fault == Status::kSuccess) throw Error(message);
-  return endings;
-}
-
-void Device::State::failed_unattended(std::string_view message) {
-  if (host.on_failure) host.on_failure(message);
+  ended.push_back(std::move(*untimed));
+  return node.conclude(*this, std::move(ended)).front().end_ns;
 }
 
 }  // namespace warpwise::device

@@ -14,7 +14,13 @@ namespace warpwise::device {
 /// What CUDA would fail throws a Refusal. No handle is given out twice.
 class Textures {
  public:
-  Textures(Memory& memory, const spec::Gpu& gpu) : memory_(memory), gpu_(gpu) {}
+  Textures(Memory& memory, const spec::Gpu& gpu)
+      : memory_(memory),
+        gpu_(gpu),
+        next_array_(uint64_t{memory.device()} << kDeviceShift | 0xA000) {}
+
+  /// The ordinal of the GPU that made it, if any did.
+  static uint64_t device_of(ArrayId id) { return static_cast<uint64_t>(id) >> kDeviceShift; }
 
   /// Gives nothing if there is no room.
   std::optional<ArrayId> create_array(const ArrayShape& shape);
@@ -34,6 +40,8 @@ class Textures {
   void reset();
 
  private:
+  static constexpr unsigned kDeviceShift = 40;
+
   exec::TextureTable& table() const { return memory_.global().textures; }
   ArrayId add(Array array);
 
@@ -42,7 +50,7 @@ class Textures {
   std::map<ArrayId, Array> arrays_;
   std::map<ArrayId, Allocation> storage_;  // A level of a mipmap has none of its own.
   std::map<uint64_t, TextureSource> sources_;
-  uint64_t next_array_ = 0xA000;
+  uint64_t next_array_;
   uint64_t next_object_ = 1;
   uint64_t next_internal_ = uint64_t{1} << 40;
 };

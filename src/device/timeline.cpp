@@ -17,9 +17,8 @@ uint64_t first_ticket(const std::shared_ptr<Stream>& stream) {
 
 bool has_begun(const std::shared_ptr<Stream>& stream) { return stream->pieces.front().begun; }
 
-bool runs_sampled_launch(const std::shared_ptr<Stream>& stream) {
-  const auto* launch = std::get_if<Launch>(&stream->pieces.front().work);
-  return has_begun(stream) && launch != nullptr && launch->sampled;
+const Launch* begun_launch(const std::shared_ptr<Stream>& stream) {
+  return has_begun(stream) ? std::get_if<Launch>(&stream->pieces.front().work) : nullptr;
 }
 
 }  // namespace
@@ -70,7 +69,7 @@ std::shared_ptr<const Mark> Timeline::add(Work work, const std::shared_ptr<Strea
       {std::move(work), std::move(after), 0, mark, place.value_or(mark->ticket)});
   ++length_;
   stream->tail = mark;
-  if (stream->kind == Stream::Kind::kLegacy) legacy_tail_ = mark;
+  if (stream->kind == Stream::Kind::kLegacy) devices_[stream->device].legacy_tail = mark;
   return mark;
 }
 
@@ -103,7 +102,7 @@ std::set<uint64_t> Timeline::awaited_by(const Stream& stream) const {
 
 Frontier Timeline::start_in(const Stream& stream) const {
   Frontier start = end_of(stream);
-  if (stream.kind == Stream::Kind::kBlocking) start.add(legacy_tail_);
+  if (stream.kind == Stream::Kind::kBlocking) start.add(devices_[stream.device].legacy_tail);
   return start;
 }
 
@@ -118,24 +117,33 @@ const Piece* Timeline::oldest_ready() const {
   return oldest;
 }
 
-std::optional<Timeline::Turn> Timeline::next(uint64_t awaited_ticket) const {
+bool Timeline::holds_back(const Stream& stream, uint64_t awaited_ticket,
+                          const Piece* oldest) const {
+  const Piece& piece = stream.pieces.front();
+  const uint64_t ticket = piece.mark->ticket;
+  const auto* launch = std::get_if<Launch>(&piece.work);
+  if (launch == nullptr)
+    return std::holds_alternative<HostCall>(piece.work) && ticket > awaited_ticket;
+  if (!launch->timed && &piece != oldest) return true;
+  return std::ranges::any_of(busy_, [&](const std::shared_ptr<Stream>& other) {
+    const Launch* running = begun_launch(other);
+    return running != nullptr && running->sampled && other->device == stream.device;
+  });
+}
+
+std::optional<Timeline::Turn> Timeline::next(uint64_t awaited_ticket, bool stalled) const {
   const Piece* oldest = oldest_ready();
-  const bool sms_taken = std::ranges::any_of(busy_, runs_sampled_launch);
   std::optional<Turn> first;
   for (const auto& stream : busy_) {
     Piece& piece = stream->pieces.front();
     const uint64_t ticket = piece.mark->ticket;
-    const auto* launch = std::get_if<Launch>(&piece.work);
-    if (piece.begun || (launch != nullptr && (sms_taken || (!launch->timed && &piece != oldest))) ||
-        (std::holds_alternative<HostCall>(piece.work) && ticket > awaited_ticket)) {
-      continue;
-    }
+    if (piece.begun || (!stalled && holds_back(*stream, awaited_ticket, oldest))) continue;
     const std::optional<double> ready_ns = piece.after.end_ns();
     if (!ready_ns) continue;
-    const double start_ns = start_of(piece, *ready_ns);
+    const double start_ns = start_of(piece, devices_[stream->device], *ready_ns);
     if (!first ||
         std::pair(start_ns, ticket) < std::pair(first->start_ns, first->piece->mark->ticket)) {
-      first = Turn{&piece, start_ns};
+      first = Turn{&piece, start_ns, stream->device};
     }
   }
   return first;
@@ -143,7 +151,7 @@ std::optional<Timeline::Turn> Timeline::next(uint64_t awaited_ticket) const {
 
 Timeline::Unit Timeline::unit_of(const Work& work) const {
   if (const auto* checked = std::get_if<CheckedCopy>(&work)) {
-    switch (checked->copy.direction) {
+    switch (checked->peer_hops != 0 ? Direction::kToHost : checked->copy.direction) {
       case Direction::kToDevice: return Unit::kFirstCopyEngine;
       case Direction::kToHost:
         return copy_engines(gpu_) > 1 ? Unit::kSecondCopyEngine : Unit::kFirstCopyEngine;
@@ -155,12 +163,12 @@ Timeline::Unit Timeline::unit_of(const Work& work) const {
   return computes ? Unit::kSms : Unit::kNone;
 }
 
-double Timeline::start_of(const Piece& piece, double ready_ns) const {
+double Timeline::start_of(const Piece& piece, const DeviceTimes& device, double ready_ns) const {
   if (const Unit unit = unit_of(piece.work); unit != Unit::kNone) {
-    raise_to(ready_ns, unit_end_ns_[static_cast<size_t>(unit)]);
+    raise_to(ready_ns, device.unit_end_ns[static_cast<size_t>(unit)]);
   }
   if (const auto* launch = std::get_if<Launch>(&piece.work)) {
-    if (!launch->timed) raise_to(ready_ns, timed_end_ns_);
+    if (!launch->timed) raise_to(ready_ns, device.timed_end_ns);
     ready_ns += gpu_.launch.overhead_ns;
   }
   return std::max(ready_ns, piece.submitted_ns);
@@ -174,9 +182,12 @@ void Timeline::complete(uint64_t ticket, double end_ns) {
 
   const auto* launch = std::get_if<Launch>(&piece.work);
   const bool shared_sms = launch != nullptr && launch->timed && !launch->sampled;
-  raise_to(shared_sms ? timed_end_ns_ : unit_end_ns_[static_cast<size_t>(unit_of(piece.work))],
+  DeviceTimes& device = devices_[stream.device];
+  raise_to(shared_sms ? device.timed_end_ns
+                      : device.unit_end_ns[static_cast<size_t>(unit_of(piece.work))],
            end_ns);
-  if (stream.kind != Stream::Kind::kNonBlocking) raise_to(blocking_end_ns_, end_ns);
+  if (stream.kind != Stream::Kind::kNonBlocking) raise_to(device.blocking_end_ns, end_ns);
+  raise_to(device.end_ns, end_ns);
   raise_to(end_ns_, end_ns);
 
   stream.pieces.pop_front();
@@ -188,7 +199,14 @@ void Timeline::complete_all_begun(double end_ns) {
   while (any_begun()) complete(first_ticket(*std::ranges::find_if(busy_, has_begun)), end_ns);
 }
 
-bool Timeline::any_begun() const { return std::ranges::any_of(busy_, has_begun); }
+size_t Timeline::begun() const { return std::ranges::count_if(busy_, has_begun); }
+
+bool Timeline::any_untimed_begun() const {
+  return std::ranges::any_of(busy_, [](const std::shared_ptr<Stream>& stream) {
+    const Launch* launch = begun_launch(stream);
+    return launch != nullptr && !launch->timed;
+  });
+}
 
 uint64_t Timeline::oldest_ticket() const {
   uint64_t oldest = last_ticket_;
@@ -198,11 +216,20 @@ uint64_t Timeline::oldest_ticket() const {
 
 Frontier Timeline::end_of(const Stream& stream) const {
   if (stream.kind != Stream::Kind::kLegacy) return Frontier(stream.tail);
-  Frontier blocking(blocking_end_ns_);
+  Frontier blocking(devices_[stream.device].blocking_end_ns);
   for (const auto& other : busy_) {
+    if (other->device != stream.device) continue;
     if (other->kind != Stream::Kind::kNonBlocking) blocking.add(other->tail);
   }
   return blocking;
+}
+
+Frontier Timeline::end_of_device(uint32_t device) const {
+  Frontier all(devices_[device].end_ns);
+  for (const auto& stream : busy_) {
+    if (stream->device == device) all.add(stream->tail);
+  }
+  return all;
 }
 
 Frontier Timeline::end_of_all() const {

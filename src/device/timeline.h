@@ -58,25 +58,27 @@ struct Stream {
   };
 
   /// One for the device's own use.
-  static std::shared_ptr<Stream> lane() {
-    return std::make_shared<Stream>(Stream{Kind::kNonBlocking});
+  static std::shared_ptr<Stream> lane(uint32_t device) {
+    return std::make_shared<Stream>(Stream{Kind::kNonBlocking, device});
   }
 
   Kind kind = Kind::kBlocking;
+  uint32_t device = 0;       // Its ordinal.
   std::deque<Piece> pieces;  // That have not ended. Only the first can have begun.
   std::shared_ptr<const Mark> tail;
 };
 
-/// Simulated time: the work in the streams, when each piece starts, and the host's clock.
-/// Host code takes none. That clock moves only in launch calls and while the host waits.
+/// Simulated time: the work in the streams of all devices, when each piece starts, and the host's
+/// clock. Host code takes none. That clock moves only in launch calls and while the host waits.
 class Timeline {
  public:
   struct Turn {
     Piece* piece;  // Valid until it is completed.
     double start_ns;
+    uint32_t device;
   };
 
-  explicit Timeline(const spec::Gpu& gpu) : gpu_(gpu) {}
+  Timeline(const spec::Gpu& gpu, uint32_t devices) : gpu_(gpu), devices_(devices) {}
 
   /// The work also waits for `event`, unless that is null.
   std::shared_ptr<const Mark> submit(Work work, const std::shared_ptr<Stream>& stream,
@@ -96,16 +98,22 @@ class Timeline {
   /// launch with no clock comes after all earlier work, and a host function only once the host has
   /// waited for it or for later work: `awaited_ticket` says how far. No launch starts beside a
   /// sampled one, whose end is not known until its sample has run.
-  std::optional<Turn> next(uint64_t awaited_ticket) const;
+  ///
+  /// None of that holds a piece back once the launches that have begun are `stalled`.
+  std::optional<Turn> next(uint64_t awaited_ticket, bool stalled = false) const;
   void complete(uint64_t ticket, double end_ns);
   void complete_all_begun(double end_ns);
 
   size_t length() const { return length_; }
-  bool any_begun() const;
+  bool any_begun() const { return begun() != 0; }
+  size_t begun() const;
+  /// Whether a launch with no clock has begun and not ended.
+  bool any_untimed_begun() const;
   uint64_t oldest_ticket() const;
 
-  /// What synchronising with a stream, or with the whole device, waits for.
+  /// What synchronising with a stream, a device or all of them waits for.
   Frontier end_of(const Stream& stream) const;
+  Frontier end_of_device(uint32_t device) const;
   Frontier end_of_all() const;
 
   void host_waits_until(double ns);
@@ -124,23 +132,30 @@ class Timeline {
 
   Frontier start_in(const Stream& stream) const;
   const Piece* oldest_ready() const;
+  struct DeviceTimes {
+    std::shared_ptr<const Mark> legacy_tail;
+
+    // The latest ends so far.
+    std::array<double, 4> unit_end_ns{};
+    double timed_end_ns = 0;
+    double blocking_end_ns = 0;  // In the legacy stream and the blocking ones.
+    double end_ns = 0;
+  };
+
   Unit unit_of(const Work& work) const;
-  double start_of(const Piece& piece, double ready_ns) const;
+  double start_of(const Piece& piece, const DeviceTimes& device, double ready_ns) const;
+  bool holds_back(const Stream& stream, uint64_t awaited_ticket, const Piece* oldest) const;
 
   const spec::Gpu& gpu_;
   std::vector<std::shared_ptr<Stream>> busy_;  // The streams that have pieces.
-  std::shared_ptr<const Mark> legacy_tail_;
+  std::vector<DeviceTimes> devices_;
   uint64_t last_ticket_ = 0;
   size_t length_ = 0;
 
   double host_ns_ = 0;
   double poll_ns_ = kFirstPollNs;
 
-  // The latest ends so far.
-  std::array<double, 4> unit_end_ns_{};
-  double timed_end_ns_ = 0;
-  double blocking_end_ns_ = 0;  // In the legacy stream and the blocking ones.
-  double end_ns_ = 0;
+  double end_ns_ = 0;  // The latest so far.
 };
 
 }  // namespace warpwise::device

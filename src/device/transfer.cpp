@@ -103,6 +103,11 @@ CheckedCopy check(const Copy& copy, const Memory& memory) {
   } else {
     checked.copy.direction = to_host ? Direction::kToHost : Direction::kDeviceToDevice;
   }
+  // Managed memory is wherever it is used.
+  if (!from_host && !to_host && from->device != to->device && !from->host_can_access() &&
+      !to->host_can_access()) {
+    checked.peer_hops = memory.are_linked(from->device, to->device) ? 1 : 2;
+  }
   if (from == nullptr && !to_host && bytes_in(copy.extent) <= kMaxStagedBytes) {
     checked.staged.resize(bytes_in(copy.extent));
     copy_rows(packed(checked.staged, copy.extent), copy.from, copy.extent);
@@ -136,6 +141,13 @@ double duration_ns(const Copy& copy, const spec::Gpu& gpu) {
     return gpu.launch.overhead_ns + dram_ns(2 * bytes, gpu);
   }
   return gpu.host.copy_overhead_ns + bytes / gpu.host.link_gb_per_s;
+}
+
+double duration_ns(const CheckedCopy& checked, const spec::Gpu& gpu) {
+  if (checked.peer_hops == 0) return duration_ns(checked.copy, gpu);
+  Copy hop = checked.copy;
+  hop.direction = Direction::kToHost;
+  return checked.peer_hops * duration_ns(hop, gpu);
 }
 
 double duration_ns(const Fill& fill, const spec::Gpu& gpu) {

@@ -47,6 +47,8 @@ struct CheckedCopy {
   Copy copy;
   std::vector<std::byte> staged;  // If not empty, the source as it was at the call.
   bool host_must_wait = false;    // It uses pageable memory, which the program may reuse at once.
+  /// Of a copy between two GPUs: 1 with peer access, else 2, through the host.
+  uint32_t peer_hops = 0;
 };
 
 /// Both throw a Refusal unless each end lies within one allocation, or in ordinary host memory
@@ -58,6 +60,7 @@ void perform(const CheckedCopy& checked);
 void perform(const Fill& fill);
 
 double duration_ns(const Copy& copy, const spec::Gpu& gpu);
+double duration_ns(const CheckedCopy& checked, const spec::Gpu& gpu);
 double duration_ns(const Fill& fill, const spec::Gpu& gpu);
 
 /// The time that DRAM needs to move `bytes` at its sustained rate.

@@ -6,8 +6,7 @@
 namespace warpwise::device {
 namespace {
 
-/// While the host is free, resident launches run this far at a time, to meet the work that it
-/// submits.
+/// While work may come that they wait for, resident launches run this far at a time.
 constexpr double kSliceNs = 50'000;
 
 bool writes_as_it_begins(const Work& work) {
@@ -18,8 +17,9 @@ bool writes_as_it_begins(const Work& work) {
 
 }  // namespace
 
-WorkQueue::WorkQueue(Client& client, const spec::Gpu& gpu, std::chrono::milliseconds watchdog_delay)
-    : client_(client), timeline_(gpu), watchdog_delay_(watchdog_delay) {}
+WorkQueue::WorkQueue(Client& client, const spec::Gpu& gpu, uint32_t devices,
+                     std::chrono::milliseconds watchdog_delay)
+    : client_(client), timeline_(gpu, devices), watchdog_delay_(watchdog_delay) {}
 
 WorkQueue::~WorkQueue() {
   if (!watchdog_.joinable()) return;
@@ -42,6 +42,7 @@ WorkQueue::Lock WorkQueue::enter() {
   if (caller != first_caller_ && !std::exchange(several_callers_, true)) {
     client_.lost_determinism("several host threads call CUDA");
   }
+  stuck_since_.reset();
   return held;
 }
 
@@ -88,7 +89,10 @@ bool WorkQueue::poll(Lock& lock, const Frontier& goal) {
 }
 
 void WorkQueue::pause(Lock& lock) {
+  ++pausing_callers_;
   while (running()) wait_for_runner(lock);
+  --pausing_callers_;
+  changed_.notify_all();
 }
 
 void WorkQueue::await(uint64_t ticket) {
@@ -103,6 +107,8 @@ void WorkQueue::run_until(Lock& lock, const std::function<bool()>& reached, doub
   if (runner_ == std::this_thread::get_id()) return;
   while (!reached() && !failure_) {
     if (running()) {
+      // Another thread may run work for ever, and a poll has to return.
+      if (gpu_ns_ >= until_ns) break;
       wait_for_runner(lock);
     } else if (!step(lock, until_ns)) {
       break;
@@ -114,7 +120,13 @@ void WorkQueue::run_until(Lock& lock, const std::function<bool()>& reached, doub
 
 /// Does what comes next in simulated time. False if there is nothing until `until_ns`.
 bool WorkQueue::step(Lock& lock, double until_ns) {
-  std::optional<Timeline::Turn> turn = timeline_.next(awaited_ticket_);
+  if (pausing_callers_ != 0) {
+    changed_.wait(lock);
+    return true;
+  }
+  bounded_ = until_ns < kForever;
+  std::optional<Timeline::Turn> turn =
+      timeline_.next(awaited_ticket_, stalled_ || timeline_.any_untimed_begun());
   if (turn && turn->start_ns > until_ns) turn.reset();
   const double next_ns = turn ? turn->start_ns : until_ns;
   if (timeline_.any_begun() && gpu_ns_ < next_ns) {
@@ -125,7 +137,8 @@ bool WorkQueue::step(Lock& lock, double until_ns) {
   return turn.has_value();
 }
 
-void WorkQueue::begin(Lock& lock, const Timeline::Turn& turn) {
+void WorkQueue::begin(Lock& lock, Timeline::Turn turn) {
+  if (stalled_) turn.start_ns = std::max(turn.start_ns, gpu_ns_);
   Piece& piece = *turn.piece;
   const uint64_t ticket = piece.mark->ticket;
   const bool host_call = std::holds_alternative<HostCall>(piece.work);
@@ -136,7 +149,7 @@ void WorkQueue::begin(Lock& lock, const Timeline::Turn& turn) {
 
   std::optional<double> end_ns = turn.start_ns;
   run_unlocked(lock, host_call ? Activity::kHostFunction : Activity::kOther,
-               [&] { end_ns = client_.begin(piece.work, ticket, turn.start_ns); });
+               [&] { end_ns = client_.begin(turn); });
 
   written_from_outside_ |= writes_under_launches;
   if (host_call) --host_calls_;
@@ -147,18 +160,23 @@ void WorkQueue::begin(Lock& lock, const Timeline::Turn& turn) {
 
 void WorkQueue::advance(Lock& lock, double until_ns) {
   const Activity activity = until_ns < kForever ? Activity::kBoundedAdvance : Activity::kOther;
-  if (until_ns == kForever && host_is_free()) until_ns = gpu_ns_ + kSliceNs;
+  Horizon horizon{until_ns};
+  if (until_ns == kForever && (host_is_free() || expects_work())) {
+    horizon.pause_ns = gpu_ns_ + kSliceNs;
+  }
 
   std::vector<Ending> endings;
-  if (!run_unlocked(lock, activity, [&] { endings = client_.advance(until_ns); })) {
+  if (!run_unlocked(lock, activity, [&] { endings = client_.advance(horizon); })) {
     timeline_.complete_all_begun(gpu_ns_);
     note_ending();
   } else if (endings.empty()) {
-    gpu_ns_ = until_ns;
+    gpu_ns_ = horizon.nearest_ns();
+    stalled_ = until_ns == kForever && client_.stalled();
+    if (stalled_ && !stuck_since_) stuck_since_ = Clock::now();
   }
   for (const Ending& ending : endings) {
     timeline_.complete(ending.ticket, ending.end_ns);
-    gpu_ns_ = std::max(gpu_ns_, std::min(ending.end_ns, until_ns));
+    gpu_ns_ = std::max(gpu_ns_, std::min(ending.end_ns, horizon.nearest_ns()));
     note_ending();
   }
 }
@@ -187,6 +205,7 @@ bool WorkQueue::run_unlocked(Lock& lock, Activity activity, const std::function<
 }
 
 void WorkQueue::note_ending() {
+  stalled_ = false;
   waits_for_host_ = false;
   stuck_since_.reset();
 }

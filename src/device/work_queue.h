@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -22,7 +23,7 @@ namespace warpwise::device {
 /// every run. The exception is a host that waits without calling the device: then a watchdog thread
 /// runs the work.
 ///
-/// The queue's lock guards the whole device. It is released while work runs, so that a kernel can
+/// The queue's lock guards all the devices. It is released while work runs, so that a kernel can
 /// wait for a host thread that has calls to make first.
 class WorkQueue {
  public:
@@ -33,17 +34,26 @@ class WorkQueue {
     double end_ns = 0;
   };
 
+  /// How far launches run. Only with neither bound can they be found to be deadlocked.
+  struct Horizon {
+    double until_ns = kForever;  // Other work is due then.
+    double pause_ns = kForever;  // Other work may come. Stopping for this changes no result.
+
+    double nearest_ns() const { return std::min(until_ns, pause_ns); }
+  };
+
   class Client {
    public:
     virtual ~Client() = default;
 
-    // These three are called without the lock, by one thread at a time.
+    // These four are called without the lock, by one thread at a time.
 
-    /// Does the work and gives its end; or nothing for a timed launch, which is now resident.
-    virtual std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns) = 0;
-    /// Runs the resident launches until some end, or until that time. If it throws, all have ended.
-    /// They can be found to be deadlocked only if the time is kForever.
-    virtual std::vector<Ending> advance(double until_ns) = 0;
+    /// Does the work and gives its end; or nothing for a launch that is now resident.
+    virtual std::optional<double> begin(const Timeline::Turn& turn) = 0;
+    /// Runs the resident launches until some end, or to the horizon. If it throws, all have ended.
+    virtual std::vector<Ending> advance(const Horizon& horizon) = 0;
+    /// Whether only other work can make any resident launch go on.
+    virtual bool stalled() = 0;
     /// The watchdog met an Error, which the next call will throw.
     virtual void failed_unattended(std::string_view message) = 0;
 
@@ -54,7 +64,8 @@ class WorkQueue {
   /// With this much waiting, submitting more runs some.
   static constexpr size_t kMaxLength = 1024;
 
-  WorkQueue(Client& client, const spec::Gpu& gpu, std::chrono::milliseconds watchdog_delay);
+  WorkQueue(Client& client, const spec::Gpu& gpu, uint32_t devices,
+            std::chrono::milliseconds watchdog_delay);
   /// Drops what has not run.
   ~WorkQueue();
   WorkQueue(const WorkQueue&) = delete;
@@ -94,6 +105,8 @@ class WorkQueue {
 
   /// Asked by a kernel that spins. Called without the lock.
   bool host_can_write();
+  /// Whether a launch with no clock that seems to wait should make way. Called without the lock.
+  bool has_other_work();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -112,11 +125,13 @@ class WorkQueue {
   bool running() const { return runner_ != std::thread::id(); }
   bool host_is_free() const;
   bool may_still_have_writer();
+  bool patience_lasts() const;
+  bool expects_work() const;
   bool host_may_wait_unseen() const;
   void await(uint64_t ticket);
   void run_until(Lock& lock, const std::function<bool()>& reached, double until_ns = kForever);
   bool step(Lock& lock, double until_ns);
-  void begin(Lock& lock, const Timeline::Turn& turn);
+  void begin(Lock& lock, Timeline::Turn turn);
   void advance(Lock& lock, double until_ns);
   bool run_unlocked(Lock& lock, Activity activity, const std::function<void()>& action);
   void note_ending();
@@ -139,10 +154,13 @@ class WorkQueue {
   std::thread::id first_caller_;
   bool several_callers_ = false;
   unsigned waiting_callers_ = 0;
+  unsigned pausing_callers_ = 0;
 
   // Of the work that has begun.
   std::thread::id runner_;
   Activity activity_ = Activity::kOther;
+  bool bounded_ = false;  // The caller waits only for so long.
+  bool stalled_ = false;
   bool waits_for_host_ = false;
   bool written_from_outside_ = false;  // Perhaps, and perhaps since a spinning kernel last looked.
   std::optional<Clock::time_point> stuck_since_;

@@ -14,7 +14,7 @@ namespace {
 /// The watchdog's delay once a program has needed it, and so will again.
 constexpr std::chrono::milliseconds kShortDelay{1};
 
-/// How long a kernel may wait for a thread that has never called the device. Such a thread is more
+/// How long a kernel may wait for a thread that makes no call. Such a thread is more
 /// often an idle worker, the program's or the simulator's, so the wait has to end.
 constexpr std::chrono::seconds kPatienceForStrangers{5};
 
@@ -29,7 +29,7 @@ nlink_t threads_in_process() {
 bool WorkQueue::host_can_write() {
   const Lock held(mutex_);
   // A spin stops nothing yet, and what is due next may well end it.
-  if (activity_ == Activity::kBoundedAdvance) return false;
+  if (activity_ == Activity::kBoundedAdvance || timeline_.next(awaited_ticket_, true)) return false;
   const bool gets_another_look = std::exchange(written_from_outside_, false);
   if (host_is_free()) {
     if (several_callers_) return true;
@@ -44,6 +44,18 @@ bool WorkQueue::host_can_write() {
   return true;
 }
 
+bool WorkQueue::has_other_work() {
+  const Lock held(mutex_);
+  return !stopping_ &&
+         (bounded_ || timeline_.begun() > 1 || pausing_callers_ != 0 || expects_work());
+}
+
+/// Whether work is being held back, or another thread may yet submit some.
+bool WorkQueue::expects_work() const {
+  return timeline_.next(awaited_ticket_, true) ||
+         (several_callers_ && !stopping_ && patience_lasts());
+}
+
 /// Whether a thread that calls the device can write memory while this one runs work.
 bool WorkQueue::host_is_free() const {
   const bool unattended = std::this_thread::get_id() == watchdog_.get_id() && waiting_callers_ == 0;
@@ -54,9 +66,13 @@ bool WorkQueue::host_is_free() const {
 bool WorkQueue::may_still_have_writer() {
   if (!client_.shares_memory_with_host() || stopping_) return false;
   if (!stuck_since_) stuck_since_ = Clock::now();
+  return patience_lasts();
+}
+
+bool WorkQueue::patience_lasts() const {
   const nlink_t known_threads = watchdog_.joinable() ? 2 : 1;
   return threads_in_process() > known_threads &&
-         Clock::now() - *stuck_since_ < kPatienceForStrangers;
+         (!stuck_since_ || Clock::now() - *stuck_since_ < kPatienceForStrangers);
 }
 
 bool WorkQueue::host_may_wait_unseen() const {

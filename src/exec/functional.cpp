@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "alu/float_mode.h"
 #include "base/zeroed_memory.h"
@@ -19,43 +20,66 @@ using lower::OpKind;
 constexpr uint64_t kWarpQuantum = 2048;
 constexpr uint64_t kBlockQuantum = 65536;
 constexpr uint64_t kProgressInterval = 1 << 18;
+/// How long a launch polls before it lets other work run: long enough that a contended lock does
+/// not look like a wait. Once it has waited, it is likely to again.
+constexpr uint64_t kFirstPatience = 1 << 20;
+constexpr uint64_t kLaterPatience = 1 << 10;
 
 /// There is no clock, but programs read one, and some wait for it.
 constexpr uint64_t kCyclesPerOperation = 16;
 
 /// Runs one block to its end before the next begins, so that its state stays in the host's cache.
 /// More become resident only when those that are seem to wait for them.
-class FunctionalRun {
+class FunctionalRun final : public FunctionalLaunch {
  public:
-  FunctionalRun(const Grid& grid, Perturbation* perturbation)
-      : grid_(grid),
-        capacity_(std::min(grid.launch.grid.count(), grid.wave_blocks)),
-        state_(capacity_ * grid.state_bytes()),
-        stacks_(capacity_ * grid.stack_bytes()),
-        watch_(grid),
-        context_(grid, watch_) {
+  FunctionalRun(const spec::Gpu& gpu, Launch launch, const Environment& environment,
+                Perturbation* perturbation)
+      : launch_(std::move(launch)),
+        environment_(environment),
+        grid_(gpu, launch_, environment_),
+        capacity_(std::min(launch_.grid.count(), grid_.wave_blocks)),
+        state_(capacity_ * grid_.state_bytes()),
+        stacks_(capacity_ * grid_.stack_bytes()),
+        watch_(grid_),
+        context_(grid_, watch_) {
     context_.perturbation = perturbation;
   }
 
-  LaunchResult run() {
+  std::optional<LaunchResult> run(const std::function<bool()>& gives_way) override {
+    const alu::FloatModeGuard float_mode;
     Stop stop;
     try {
-      for (uint64_t wanted = 1; blocks_done_ < grid_.launch.grid.count();) {
-        admit(perturbed() || grid_.launch.cooperative ? capacity_ : wanted);
+      while (blocks_done_ < grid_.launch.grid.count()) {
+        admit(perturbed() || grid_.launch.cooperative ? capacity_ : wanted_);
         const uint64_t done_before = blocks_done_;
         run_round();
         const bool waiting = polled_ && blocks_done_ == done_before;
-        wanted = waiting ? 2 * resident_.size() : 1;
-        supervise();
+        wanted_ = waiting ? 2 * resident_.size() : 1;
+        const bool stuck = supervise(gives_way);
+        if (stuck || (has_waited_long(waiting) && gives_way())) {
+          if (perturbed()) context_.perturbation->settle();
+          patience_ = kLaterPatience;
+          return std::nullopt;
+        }
       }
     } catch (const Stop& thrown) {
       stop = thrown;
     }
+    return end(stop);
+  }
+
+  LaunchResult abort() override {
+    return end({Outcome::kAborted, "it was stopped by the failure of a launch in another stream"});
+  }
+
+  Standstill standstill() const override { return standstill_; }
+
+ private:
+  LaunchResult end(const Stop& stop) {
     if (perturbed()) context_.perturbation->settle();
     return summarise(grid_, stop, std::array{&context_});
   }
 
- private:
   bool perturbed() const { return context_.perturbation != nullptr; }
 
   /// A cluster's blocks start together.
@@ -118,7 +142,9 @@ class FunctionalRun {
   void run_perturbed(Block& block) {
     for (const auto [index, quantum] : context_.perturbation->begin_turn(block)) {
       Warp& warp = block.warps[index];
-      if (run_warp(warp, quantum)) context_.perturbation->note_spin(warp);
+      if (!run_warp(warp, quantum)) continue;
+      context_.perturbation->note_spin(warp);
+      polled_ = true;
     }
     for (const unsigned index : SetBits(block.woken)) resume_woken(block.warps[index]);
     if (block.suspended != 0) time_out_waits(block);
@@ -181,7 +207,25 @@ class FunctionalRun {
     grid_.environment.services.progress(blocks_done_, operations_);
   }
 
-  void supervise() {
+  /// Whether it has polled memory, and not only the clock, for as long as its patience lasts.
+  bool has_waited_long(bool waiting) {
+    if (blocks_done_ != patient_at_blocks_) patient_since_ = operations_;
+    patient_at_blocks_ = blocks_done_;
+    if (!waiting || operations_ - patient_since_ < patience_) return false;
+    patient_since_ = operations_;
+    uint64_t polls = 0;
+    for (size_t index = 0; index < grid_.program.ops.size(); ++index) {
+      const Op& op = grid_.program.ops[index];
+      const bool global =
+          op.access.space == ptx::Space::kGlobal || op.access.space == ptx::Space::kGeneric;
+      if (global && op.access.strong && op.polls())
+        polls += context_.counts[index].warp_instructions;
+    }
+    return polls != std::exchange(polls_, polls);
+  }
+
+  /// Returns whether the launch is proven stuck, and gives way.
+  bool supervise(const std::function<bool()>& gives_way) {
     const uint64_t issue_width = std::min<uint64_t>(grid_.launch.grid.count(), grid_.gpu.sm.count) *
                                  std::min(grid_.warps_per_block, grid_.gpu.sm.subcores);
     const uint64_t limit = grid_.environment.max_cycles;
@@ -189,16 +233,26 @@ class FunctionalRun {
       throw stop_at_cycle_limit(grid_, resident_);
 
     // A block that a GPU would have started by now may be the one that the others wait for.
-    if (!watch_.due(operations_, blocks_done_) || resident_.empty()) return;
+    if (!watch_.due(operations_, blocks_done_) || resident_.empty()) return false;
     if (watch_.watches_warps() && SpinWatch::all_stuck(resident_)) admit(capacity_);
     // A proof holds only if no thread has a store still to see.
     if (perturbed() && watch_.watches_memory() && !context_.memory_changed) {
       context_.perturbation->settle();
     }
-    watch_.review(resident_, std::array{&context_});
+    try {
+      watch_.review(resident_, std::array{&context_});
+    } catch (const Stop&) {
+      if (!gives_way()) throw;
+      ++standstill_.proofs;
+      return true;
+    }
+    standstill_ = {standstill_.setbacks + 1, 0};
+    return false;
   }
 
-  const Grid& grid_;
+  const Launch launch_;
+  const Environment environment_;
+  const Grid grid_;
   uint64_t capacity_;
   ZeroedMemory state_;
   ZeroedMemory stacks_;
@@ -213,16 +267,31 @@ class FunctionalRun {
   uint64_t operations_ = 0;
   uint64_t slept_ = 0;
   uint64_t next_progress_ = 0;
+  uint64_t wanted_ = 1;  // Resident blocks.
   bool polled_ = false;
+
+  uint64_t patience_ = kFirstPatience;
+  uint64_t patient_since_ = 0;
+  uint64_t patient_at_blocks_ = 0;
+  uint64_t polls_ = 0;
+  Standstill standstill_;
 };
 
 }  // namespace
 
+std::unique_ptr<FunctionalLaunch> start_functional(const spec::Gpu& gpu, const Launch& launch,
+                                                   const Environment& environment,
+                                                   Perturbation* perturbation) {
+  const alu::FloatModeGuard float_mode;
+  return std::make_unique<FunctionalRun>(gpu, launch, environment, perturbation);
+}
+
 LaunchResult run_functional(const spec::Gpu& gpu, const Launch& launch,
                             const Environment& environment, Perturbation* perturbation) {
-  const alu::FloatModeGuard float_mode;
-  const Grid grid(gpu, launch, environment);
-  return FunctionalRun(grid, perturbation).run();
+  const auto alone = start_functional(gpu, launch, environment, perturbation);
+  std::optional<LaunchResult> result;
+  while (!result) result = alone->run([] { return false; });
+  return std::move(*result);
 }
 
 }  // namespace warpwise::exec

@@ -40,12 +40,13 @@ GlobalMemory::GlobalMemory(uint64_t bytes)
 
 GlobalMemory::~GlobalMemory() { munmap(host_pointer(base_), size_); }
 
-void GlobalMemory::map(uint64_t address, uint64_t bytes) {
-  std::fill_n(&mapped_[(address - base_) / kPageBytes], bytes / kPageBytes, 1);
+void GlobalMemory::map(uint64_t address, uint64_t bytes, bool shared) {
+  std::fill_n(&mapped_[(address - base_) / kPageBytes], bytes / kPageBytes,
+              shared ? Page::kShared : Page::kOwn);
 }
 
 void GlobalMemory::unmap(uint64_t address, uint64_t bytes) {
-  std::fill_n(&mapped_[(address - base_) / kPageBytes], bytes / kPageBytes, 0);
+  std::fill_n(&mapped_[(address - base_) / kPageBytes], bytes / kPageBytes, Page::kUnmapped);
   madvise(host_pointer(address), bytes, MADV_DONTNEED);
 }
 
@@ -58,6 +59,35 @@ void GlobalMemory::register_host(uint64_t address, uint64_t bytes) {
 
 void GlobalMemory::unregister_host(uint64_t address) {
   std::erase_if(host_ranges_, [&](const HostRange& range) { return range.address == address; });
+}
+
+void GlobalMemory::set_peer_access(const GlobalMemory& peer, bool enabled) {
+  std::ranges::find(peers_, &peer, &Peer::memory)->enabled = enabled;
+}
+
+bool GlobalMemory::has_peer_access(const GlobalMemory& peer) const {
+  const auto found = std::ranges::find(peers_, &peer, &Peer::memory);
+  return found != peers_.end() && found->enabled;
+}
+
+const GlobalMemory* GlobalMemory::peer_at(uint64_t address) const {
+  for (const Peer& peer : peers_) {
+    if (peer.memory->holds(address)) return peer.memory;
+  }
+  return nullptr;
+}
+
+bool GlobalMemory::is_mapped_outside(uint64_t address) const {
+  const GlobalMemory* peer = peer_at(address);
+  if (peer == nullptr) return host_range(address) != nullptr;
+  const Page page = peer->mapped_[(address - peer->base_) / kPageBytes];
+  return page == Page::kShared || (page == Page::kOwn && has_peer_access(*peer));
+}
+
+uint64_t GlobalMemory::simulated_outside(uint64_t address) const {
+  // Arenas lie at the same distances on every run.
+  const HostRange* range = host_range(address);
+  return address - (range != nullptr ? range->to_simulated : base_);
 }
 
 const GlobalMemory::HostRange* GlobalMemory::host_range(uint64_t address) const {

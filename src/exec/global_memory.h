@@ -10,7 +10,8 @@
 namespace warpwise::exec {
 
 /// The memory that kernels can address: an arena in the host's address space, so that a device
-/// pointer is also a host pointer, and host ranges that the program has registered.
+/// pointer is also a host pointer, host ranges that the program has registered, and parts of the
+/// arenas of other GPUs.
 ///
 /// Like a GPU, it checks accesses by page. An overrun that stays on a mapped page is not a fault.
 class GlobalMemory {
@@ -29,28 +30,47 @@ class GlobalMemory {
   uint64_t base() const { return base_; }
   uint64_t size() const { return size_; }
 
-  /// Both take whole pages of the arena. A page reads as zero when it is mapped.
-  void map(uint64_t address, uint64_t bytes);
+  /// Both take whole pages of the arena. A page reads as zero when it is mapped. Every peer reaches
+  /// one that is `shared`.
+  void map(uint64_t address, uint64_t bytes, bool shared = false);
   void unmap(uint64_t address, uint64_t bytes);
 
   void register_host(uint64_t address, uint64_t bytes);
   void unregister_host(uint64_t address);
 
+  /// Another GPU's memory, which must last as long as kernels run.
+  void add_peer(const GlobalMemory& peer) { peers_.push_back({&peer}); }
+  /// Whether kernels also reach those of its pages that are not shared.
+  void set_peer_access(const GlobalMemory& peer, bool enabled);
+  bool has_peer_access(const GlobalMemory& peer) const;
+  /// The peer whose arena holds `address`, if any does.
+  const GlobalMemory* peer_at(uint64_t address) const;
+
+  bool holds(uint64_t address) const { return address - base_ < size_; }
+
   bool is_mapped(uint64_t address) const {
     const uint64_t offset = address - base_;
-    return offset < size_ ? mapped_[offset / kPageBytes] != 0 : host_range(address) != nullptr;
+    return offset < size_ ? mapped_[offset / kPageBytes] != Page::kUnmapped
+                          : is_mapped_outside(address);
   }
 
   /// What the timing model sees in place of a mapped address: independent of the host's layout.
   uint64_t simulated_address(uint64_t address) const {
     const uint64_t offset = address - base_;
-    return offset < size_ ? offset : address - host_range(address)->to_simulated;
+    return offset < size_ ? offset : simulated_outside(address);
   }
 
   /// The objects through which kernels reach it as textures and surfaces.
   TextureTable textures;
 
  private:
+  enum class Page : uint8_t { kUnmapped, kOwn, kShared };
+
+  struct Peer {
+    const GlobalMemory* memory;
+    bool enabled = false;
+  };
+
   struct HostRange {
     uint64_t address;
     uint64_t begin;  // The range, widened to host pages.
@@ -59,11 +79,14 @@ class GlobalMemory {
   };
 
   const HostRange* host_range(uint64_t address) const;
+  bool is_mapped_outside(uint64_t address) const;
+  uint64_t simulated_outside(uint64_t address) const;
 
   uint64_t base_ = 0;
   uint64_t size_ = 0;
   uint64_t next_simulated_ = 0;
-  std::vector<uint8_t> mapped_;
+  std::vector<Page> mapped_;
+  std::vector<Peer> peers_;
   std::vector<HostRange> host_ranges_;
 };
 

@@ -276,6 +276,7 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   Json json;
   json["name"] = record.name;
   json["status"] = name_of(result.outcome);
+  json["device"] = record.device;
   json["stream"] = record.stream;
   json["grid"] = to_json(record.grid);
   json["block"] = to_json(record.block);

@@ -55,13 +55,13 @@ class Hardware {
     return next_id_++;
   }
 
-  std::optional<Engine::Ended> advance(Cycle until) {
+  std::optional<Engine::Ended> advance(Cycle until, Cycle pause) {
     while (ended_.empty() && !(resident_.empty() && waiting_.empty())) {
       const Cycle begin = next_window();
       if (begin == kNever) fail("internal error: a launch has blocks left, and nothing to do");
-      if (begin >= until) return std::nullopt;
+      if (begin >= std::min(until, pause)) return std::nullopt;
       try {
-        run_window(begin, until);
+        run_window(begin, until, std::min(until, pause) == kNever);
       } catch (const Halt& halt) {
         stop_all(halt);
       }
@@ -70,6 +70,15 @@ class Hardware {
     Engine::Ended ended = std::move(ended_.front());
     ended_.pop_front();
     return ended;
+  }
+
+  exec::Standstill standstill() const {
+    std::optional<uint64_t> proofs;
+    for (const Owned& launch : resident_) {
+      if (launch->blocks_started == launch->blocks_done) continue;
+      proofs = std::min<uint64_t>(proofs.value_or(UINT64_MAX), launch->deadlock_proofs);
+    }
+    return {setbacks_, can_admit() ? 0 : proofs.value_or(0)};
   }
 
  private:
@@ -99,7 +108,7 @@ class Hardware {
     }
   }
 
-  void run_window(Cycle begin, Cycle until) {
+  void run_window(Cycle begin, Cycle until, bool unbounded) {
     Cycle end = std::min(begin + gpu_.l2.latency, until);
     admit(begin, end);
     for (const Owned& launch : resident_) {
@@ -115,7 +124,7 @@ class Hardware {
     // The rest must happen in one order, on one thread.
     serve_calls();
     // Blocks that are admitted now have no warps yet, so the watch looks first.
-    watch_for_deadlock(until == kNever && !can_admit());
+    watch_for_deadlock(unbounded && !can_admit());
     dispatcher_.refill(now_);
     finish_launches();
   }
@@ -211,12 +220,17 @@ class Hardware {
       }
       try {
         launch->watch.review(blocks_of(*launch), launch->contexts);
-        for (const Owned& each : resident_) each->deadlock_proofs = 0;
+        forget_proofs();
       } catch (const exec::Stop& stop) {
         ++launch->deadlock_proofs;
         if (nothing_to_come && all_stuck()) throw Halt{launch.get(), stop};
       }
     }
+  }
+
+  void forget_proofs() {
+    for (const Owned& launch : resident_) launch->deadlock_proofs = 0;
+    ++setbacks_;
   }
 
   /// Each launch's second proof covers a time in which all the others were already stuck.
@@ -245,7 +259,7 @@ class Hardware {
       launch.reset();
     }
     if (std::erase(resident_, nullptr) == 0) return;
-    for (const Owned& launch : resident_) launch->deadlock_proofs = 0;
+    forget_proofs();
     std::ranges::stable_sort(ended_, {}, &Engine::Ended::end_cycle);
   }
 
@@ -284,6 +298,7 @@ class Hardware {
   std::bitset<spec::kMaxGrids> places_;
   std::deque<Engine::Ended> ended_;
   Engine::LaunchId next_id_ = 0;
+  uint64_t setbacks_ = 0;
 
   std::shared_ptr<const lower::Program> last_program_;
   uint32_t first_code_line_ = 0;
@@ -301,10 +316,12 @@ Engine::LaunchId Engine::start(const exec::Launch& launch, const exec::Environme
   return hardware_->start(launch, environment);
 }
 
-std::optional<Engine::Ended> Engine::advance(uint64_t until) {
+std::optional<Engine::Ended> Engine::advance(uint64_t until, uint64_t pause) {
   const alu::FloatModeGuard float_mode;
-  return hardware_->advance(std::min(until, kNever));
+  return hardware_->advance(std::min(until, kNever), std::min(pause, kNever));
 }
+
+exec::Standstill Engine::standstill() const { return hardware_->standstill(); }
 
 exec::LaunchResult Engine::run(const exec::Launch& launch, const exec::Environment& environment) {
   start(launch, environment);

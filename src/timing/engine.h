@@ -6,6 +6,7 @@
 
 #include "exec/launch.h"
 #include "exec/launch_result.h"
+#include "exec/standstill.h"
 #include "spec/gpu.h"
 
 namespace warpwise::timing {
@@ -40,7 +41,11 @@ class Engine {
   /// or no launch is left. The clock may pass a launch's end by less than `l2.latency`. A launch
   /// that does not complete ends all the others, as aborted. With a bound, work may still come that
   /// frees a waiting launch, so no deadlock is reported.
-  std::optional<Ended> advance(uint64_t until = UINT64_MAX);
+  ///
+  /// `pause` is a looser bound, which cuts no window short and so changes no result.
+  std::optional<Ended> advance(uint64_t until = UINT64_MAX, uint64_t pause = UINT64_MAX);
+  /// Of the resident launches together.
+  exec::Standstill standstill() const;
 
   /// Starts one launch on an idle engine, and advances to its end.
   exec::LaunchResult run(const exec::Launch& launch, const exec::Environment& environment);

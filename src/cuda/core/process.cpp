@@ -2,15 +2,21 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <new>
+#include <optional>
 #include <string>
 
+#include "cuda/core/visible_devices.h"
 #include "link/command_link.h"
 #include "tune/reconverger.h"
 
 namespace warpwise::cuda {
 namespace {
+
+std::atomic<int> default_ordinal = 0;
+thread_local std::optional<int> current_ordinal;
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -35,9 +41,21 @@ std::string cache_folder() {
   return home.empty() ? "" : text("{}/.cache/warpwise/registers", home);
 }
 
-device::Device* make_device() {
+/// Gives the first, or null if none is visible.
+device::Device* make_devices() {
   link::CommandLink& link = link::CommandLink::instance();
   device::Host host;
+  if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) {
+    const device::Options& options = link.options();
+    host.visible_devices = visible_devices(list, options.gpu, options.devices);
+    if (host.visible_devices.empty()) {
+      link.warning(
+          text("CUDA_VISIBLE_DEVICES is '{}', which leaves the program no device of the {} "
+               "simulated. Unset it, or raise --devices",
+               list, options.devices));
+      return nullptr;
+    }
+  }
   host.ptxas = {find_ptxas(), cache_folder()};
   if (link.options().reconverge) host.tuner = std::make_shared<tune::Reconverger>();
   host.on_failure = [&link](std::string_view message) { link.abort_run(message); };
@@ -46,9 +64,22 @@ device::Device* make_device() {
 
 }  // namespace
 
-device::Device& the_device() {
-  static device::Device* const device = make_device();
-  return *device;
+device::Device& the_device() { return device_at(current_ordinal.value_or(default_ordinal)); }
+
+device::Device& device_at(int ordinal) {
+  static const device::Device* const first = make_devices();
+  if (first == nullptr) throw device::Refusal(device::Status::kNoDevice, "");
+  return first->peer(ordinal);
+}
+
+void set_current_device(int ordinal) {
+  device_at(ordinal);
+  current_ordinal = ordinal;
+}
+
+void set_default_device(int ordinal) {
+  device_at(ordinal);
+  default_ordinal = ordinal;
 }
 
 device::Status report_exception(std::string_view call) {
@@ -59,7 +90,7 @@ device::Status report_exception(std::string_view call) {
     if (refusal.status() == device::Status::kNotSupported) {
       report_unsupported(text("{} in this form: {}", call, reason));
     } else if (!reason.empty()) {
-      the_device().warn(text("{} failed: {}", call, reason));
+      link::CommandLink::instance().warning(text("{} failed: {}", call, reason));
     }
     return refusal.status();
   } catch (const Error& error) {

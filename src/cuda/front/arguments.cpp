@@ -6,9 +6,7 @@
 
 namespace warpwise::cuda {
 
-void check_device(int ordinal) {
-  if (ordinal != 0) refuse(Status::kInvalidDevice, "there is no device {}, only device 0", ordinal);
-}
+void check_device(int ordinal) { device_at(ordinal); }
 
 void check_flags(uint64_t flags, uint64_t allowed) {
   if ((flags & ~allowed) != 0) {

@@ -44,15 +44,18 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return call(__func__, [&] { at(count) = 1; });
+  return call(__func__, [&] {
+    at(count) = 0;
+    *count = static_cast<int>(the_device().device_count());
+  });
 }
 
 cudaError_t cudaGetDevice(int* ordinal) {
-  return call(__func__, [&] { at(ordinal) = 0; });
+  return call(__func__, [&] { at(ordinal) = static_cast<int>(the_device().ordinal()); });
 }
 
 cudaError_t cudaSetDevice(int ordinal) {
-  return call(__func__, [&] { check_device(ordinal); });
+  return call(__func__, [&] { set_current_device(ordinal); });
 }
 
 cudaError_t cudaChooseDevice(int* ordinal, const cudaDeviceProp* wanted) {

@@ -11,8 +11,15 @@ std::string describe_global(uint64_t address, const GlobalMemory& memory) {
     return text("global address {:#x}, through a null pointer. Check that it was allocated",
                 address);
   }
+  const GlobalMemory* peer = memory.peer_at(address);
+  if (peer != nullptr && peer->is_mapped(address)) {
+    return text(
+        "global address {:#x}, in the memory of another device. Call cudaDeviceEnablePeerAccess, "
+        "or launch on that device",
+        address);
+  }
   // A host address differs from run to run, and reports must not.
-  if (address - memory.base() >= memory.size() && host_has_mapped(address, 1)) {
+  if (peer == nullptr && !memory.holds(address) && host_has_mapped(address, 1)) {
     return "an address in the host's memory. Pass a pointer from cudaMalloc, cudaMallocManaged or "
            "cudaMallocHost";
   }
