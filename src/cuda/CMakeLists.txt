@@ -40,6 +40,11 @@ warpwise_front_library(cudart runtime 13)
 target_link_libraries(cudart PRIVATE warpwise_device_code)
 warpwise_front_library(cuda driver 1)
 target_sources(cuda PRIVATE ../exec/tensor/map_rules.cpp ../link/socket.cpp)
+target_link_libraries(cuda PRIVATE cudart)
+# With this, cuda.h declares each version of a function under the name that is exported.
+file(GLOB every_version CONFIGURE_DEPENDS driver/superseded*.cpp driver/twins.cpp)
+set_source_files_properties(${every_version} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS __CUDA_API_VERSION_INTERNAL)
 
 # What -lcuda links against, since NVIDIA's wheels have no stub. It is never loaded.
 add_library(cuda_stub MODULE stub/functions.cpp)
@@ -50,7 +55,7 @@ set_target_properties(cuda_stub PROPERTIES OUTPUT_NAME cuda CXX_VISIBILITY_PRESE
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link)
 file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/libcuda_if_needed.so
   CONTENT "INPUT(AS_NEEDED(-lcuda))\n")
-add_dependencies(cudart cuda cuda_stub)
+add_dependencies(cudart cuda_stub)
 
 # For programs built with CUDA 12. It passes each call on to the current runtime.
 warpwise_shared_library(cudart12 runtime12)

@@ -6,7 +6,7 @@ function(warpwise_cuda_test name architecture)
     COMMAND $<TARGET_FILE:warpwise-nvcc> -arch=${architecture} ${ARGN} ${source} -o ${program}
     DEPENDS ${source} check.h VERBATIM)
   add_custom_target(cuda_${name}_test ALL DEPENDS ${program})
-  add_dependencies(cuda_${name}_test warpwise cudart)
+  add_dependencies(cuda_${name}_test warpwise cuda)
   foreach(mode timing functional)
     add_test(NAME cuda_${name}_${mode} COMMAND warpwise run --quiet --mode ${mode} ${program})
   endforeach()

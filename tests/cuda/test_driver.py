@@ -110,17 +110,17 @@ def test_a_gpu_with_no_tma_has_no_tensor_maps(warpwise):
     assert "needs compute capability 9.0, and the a100 has 8.0" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["cuTensorMapEncodeIm2col", "cuLaunchKernel_ptsz"])
+@pytest.mark.parametrize("name", ["cuTensorMapEncodeIm2col", "cuGraphicsMapResources_ptsz"])
 def test_a_missing_call_names_itself(warpwise, name):
     script = f"import ctypes; print(ctypes.CDLL('libcuda.so.1').{name}())"
     result = warpwise.run(sys.executable, "-c", script)
     assert (result.status, result.stdout) == (125, "801\n")
-    assert f"does not support {name}" in result.stderr
+    assert f"does not support {name.removesuffix('_ptsz')}" in result.stderr
 
 
 def test_a_source_file_gets_the_driver_without_asking(warpwise, tmp_path):
     source = tmp_path / "count.cu"
     source.write_text(
-        "#include <cuda.h>\nint main() { int n = 0; cuDeviceGetCount(&n); return n; }"
+        "#include <cuda.h>\nint main() { int n = cuInit(0); cuDeviceGetCount(&n); return n; }"
     )
     assert warpwise.run(source).status == 1

@@ -33,7 +33,8 @@ def exports(library):
 
 
 def test_it_exports_what_nvidias_does_with_the_same_version(ours, nvidias):
-    assert exports(ours) == exports(nvidias) | {"warpwiseQucoConfigure@@libcudart.so.13"}
+    public = {name for name in exports(ours) if not name.endswith("warpwise_private")}
+    assert public == exports(nvidias) | {"warpwiseQucoConfigure@@libcudart.so.13"}
 
 
 def test_the_driver_exports_what_nvidias_stub_does(ours, nvidias):

@@ -1,15 +1,31 @@
+#include <algorithm>
 #include <climits>
 #include <cstdio>
 
 #include "cuda/driver/call.h"
-#include "cuda/front/properties.h"
 
 namespace warpwise::cuda {
 namespace {
 
-const spec::Gpu& gpu_at(CUdevice ordinal) {
-  check_device(ordinal);
-  return the_device().gpu();
+cudaDeviceProp properties_at(CUdevice device) {
+  cudaDeviceProp properties{};
+  runtime(cudaGetDeviceProperties, &properties, device);
+  return properties;
+}
+
+CUdevprop first_properties_of(CUdevice device) {
+  const cudaDeviceProp all = properties_at(device);
+  CUdevprop few{.maxThreadsPerBlock = all.maxThreadsPerBlock,
+                .sharedMemPerBlock = static_cast<int>(all.sharedMemPerBlock),
+                .totalConstantMemory = static_cast<int>(all.totalConstMem),
+                .SIMDWidth = all.warpSize,
+                .memPitch = static_cast<int>(all.memPitch),
+                .regsPerBlock = all.regsPerBlock,
+                .textureAlign = static_cast<int>(all.textureAlignment)};
+  std::ranges::copy(all.maxThreadsDim, few.maxThreadsDim);
+  std::ranges::copy(all.maxGridSize, few.maxGridSize);
+  runtime(cudaDeviceGetAttribute, &few.clockRate, cudaDevAttrClockRate, device);
+  return few;
 }
 
 }  // namespace
@@ -18,40 +34,68 @@ const spec::Gpu& gpu_at(CUdevice ordinal) {
 using namespace warpwise::cuda;
 
 CUresult cuDeviceGetCount(int* count) {
-  return driver_call(__func__, [&] { at(count) = 1; });
+  return relay_anywhere(__func__, cudaGetDeviceCount, count);
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return driver_call(__func__, [&] {
+  return initialised_call(__func__, [&] {
     check_device(ordinal);
     at(device) = ordinal;
   });
 }
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
-  return driver_call(__func__, [&] {
+  return initialised_call(__func__, [&] {
     check_range("the buffer's length", length, 1, INT_MAX);
-    std::snprintf(&at(name), length, "%s", gpu_at(device).product.c_str());
+    std::snprintf(&at(name), length, "%s", properties_at(device).name);
   });
 }
 
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
-  return driver_call(__func__, [&] { at(uuid) = properties_of(gpu_at(device)).uuid; });
+  return initialised_call(__func__, [&] { at(uuid) = properties_at(device).uuid; });
 }
 
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
-  return driver_call(__func__, [&] { at(bytes) = gpu_at(device).dram.bytes; });
+  return initialised_call(__func__, [&] { at(bytes) = properties_at(device).totalGlobalMem; });
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-  return driver_call(__func__, [&] {
-    at(value) = attribute_of(gpu_at(device), static_cast<cudaDeviceAttr>(attribute));
-  });
+  return relay_anywhere(__func__, cudaDeviceGetAttribute, value, attribute, device);
+}
+
+CUresult cuDeviceGetProperties(CUdevprop* properties, CUdevice device) {
+  return initialised_call(__func__, [&] { at(properties) = first_properties_of(device); });
 }
 
 CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
-  return driver_call(__func__, [&] {
-    at(major) = attribute_of(gpu_at(device), cudaDevAttrComputeCapabilityMajor);
-    at(minor) = attribute_of(gpu_at(device), cudaDevAttrComputeCapabilityMinor);
+  return initialised_call(__func__, [&] {
+    runtime(cudaDeviceGetAttribute, major, cudaDevAttrComputeCapabilityMajor, device);
+    runtime(cudaDeviceGetAttribute, minor, cudaDevAttrComputeCapabilityMinor, device);
   });
+}
+
+CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice device) {
+  return relay_anywhere(__func__, cudaDeviceGetPCIBusId, id, length, device);
+}
+
+CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* id) {
+  return relay_anywhere(__func__, cudaDeviceGetByPCIBusId, device, id);
+}
+
+// It needs MPS.
+CUresult cuDeviceGetExecAffinitySupport(int* supported, CUexecAffinityType type, CUdevice device) {
+  return initialised_call(__func__, [&] {
+    check_device(device);
+    check_range("the kind of affinity", type, 0, CU_EXEC_AFFINITY_TYPE_MAX - 1);
+    at(supported) = 0;
+  });
+}
+
+CUresult cuDeviceCanAccessPeer(int* can_access, CUdevice device, CUdevice peer) {
+  return relay_anywhere(__func__, cudaDeviceCanAccessPeer, can_access, device, peer);
+}
+
+CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute attribute, CUdevice source,
+                                 CUdevice destination) {
+  return relay_anywhere(__func__, cudaDeviceGetP2PAttribute, value, attribute, source, destination);
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cuda/driver/call.h"
+#include "cuda/driver/context.h"
 #include "cuda/driver/unsupported.h"
 #include "cuda/front/entry_point.h"
 #include "cuda/front/error_text.h"
@@ -12,15 +13,18 @@
 namespace warpwise::cuda {
 namespace {
 
-const char* name_of(CUresult error) {
+/// Programs and people look for these phrases, so they are CUDA's.
+const char* words_for(CUresult error) {
   switch (error) {
-    case CUDA_SUCCESS: return "CUDA_SUCCESS";
-#define WARPWISE_ERROR(name) \
-  case name:                 \
-    return #name;
-#include "driver_error_list.inc"
-#undef WARPWISE_ERROR
-    default: return nullptr;
+    case CUDA_ERROR_NOT_INITIALIZED: return "initialization error";
+    case CUDA_ERROR_INVALID_IMAGE: return "device kernel image is invalid";
+    case CUDA_ERROR_INVALID_CONTEXT: return "invalid device context";
+    case CUDA_ERROR_CONTEXT_ALREADY_CURRENT: return "context already current";
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+      return "no kernel image is available for execution on the device";
+    case CUDA_ERROR_INVALID_PTX: return "a PTX JIT compilation failed";
+    case CUDA_ERROR_NOT_FOUND: return "named symbol not found";
+    default: return describe_error(static_cast<cudaError_t>(error));
   }
 }
 
@@ -32,17 +36,15 @@ CUresult give_text(const char* found, const char** out) {
 
 }  // namespace
 
-int unsupported_driver_call(const char* name) {
-  report_unsupported(name);
-  return CUDA_ERROR_NOT_SUPPORTED;
-}
-
 }  // namespace warpwise::cuda
 
 using namespace warpwise::cuda;
 
 CUresult cuInit(unsigned flags) {
-  return driver_call(__func__, [&] { check_flags(flags, 0); });
+  return driver_call(__func__, [&] {
+    check_flags(flags, 0);
+    initialise();
+  });
 }
 
 CUresult cuDriverGetVersion(int* version) {
@@ -54,25 +56,24 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
 }
 
 CUresult cuGetErrorString(CUresult error, const char** words) {
-  const bool known = name_of(error) != nullptr;
-  return give_text(known ? describe_error(static_cast<cudaError_t>(error)) : nullptr, words);
+  return give_text(name_of(error) != nullptr ? words_for(error) : nullptr, words);
 }
 
 CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* status) {
-  return driver_call("cuGetProcAddress", [&] {
+  return driver_call(__func__, [&] {
     const EntryPoint found = find_entry_point(name, version, flags);
     at(function) = found.function;
     if (status != nullptr) *status = found.status;
   });
 }
 
-// The header gives the plain name to the second version. Programs that use dlsym find the first.
-#undef cuGetProcAddress
-extern "C" CUresult cuGetProcAddress(const char* name, void** function, int version,
-                                     cuuint64_t flags) {
-  const CUresult result = cuGetProcAddress_v2(name, function, version, flags, nullptr);
-  return result == CUDA_SUCCESS && *function == nullptr ? CUDA_ERROR_NOT_FOUND : result;
+// Like a profiler that was not told to wait for the first, warpwise reports every launch.
+extern "C" CUresult cuProfilerStart() {
+  return context_call(__func__, [] {});
+}
+extern "C" CUresult cuProfilerStop() {
+  return context_call(__func__, [] {});
 }
 
 /// The door to NVIDIA's private interface, which its static runtime asks for as it starts.

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cuda/driver/call.h"
+#include "cuda/driver/context.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -21,7 +21,7 @@ void give_attribute(void* data, CUpointer_attribute attribute, CUdeviceptr addre
                     const std::optional<device::Allocation>& found) {
   const device::Allocation allocation = found.value_or(device::Allocation{});
   switch (attribute) {
-    case CU_POINTER_ATTRIBUTE_CONTEXT: return put(data, found ? the_context() : nullptr);
+    case CU_POINTER_ATTRIBUTE_CONTEXT: return put(data, found ? primary_context(0) : nullptr);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
       return put<unsigned>(data, found ? static_cast<unsigned>(memory_type_of(allocation)) : 0);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return put<CUdeviceptr>(data, found ? address : 0);
@@ -44,7 +44,7 @@ using namespace warpwise::cuda;
 // The failures come with no warning: asking is how a program tells what a pointer is.
 
 CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdeviceptr address) {
-  return driver_call(__func__, [&] {
+  return initialised_call(__func__, [&] {
     const auto found = the_device().allocation_at(address);
     if (!found || (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && !found->host_can_access())) {
       refuse(Status::kInvalidValue, "");
@@ -55,7 +55,7 @@ CUresult cuPointerGetAttribute(void* data, CUpointer_attribute attribute, CUdevi
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** data,
                                 CUdeviceptr address) {
-  return driver_call(__func__, [&] {
+  return initialised_call(__func__, [&] {
     const auto found = the_device().allocation_at(address);
     for (unsigned index = 0; index < count; ++index) {
       give_attribute((&at(data))[index], (&at(attributes))[index], address, found);
@@ -64,7 +64,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
 }
 
 CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* bytes, CUdeviceptr address) {
-  return driver_call("cuMemGetAddressRange", [&] {
+  return initialised_call(__func__, [&] {
     const auto found = the_device().allocation_at(address);
     if (!found) refuse(Status::kNotFound, "");
     if (base != nullptr) *base = found->address;

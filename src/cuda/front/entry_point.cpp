@@ -49,13 +49,18 @@ EntryPoint find_entry_point(const char* name, int64_t version, uint64_t flags) {
     revision += signature.since <= version ? 1 : 0;
   }
   if (versioned && revision == 0) return {nullptr, CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT};
-  if (!wanted.starts_with("cu")) return {};  // dlsym also searches the C library.
+  // dlsym also searches the runtime and the C library.
+  if (!wanted.starts_with("cu") || wanted.starts_with("cuda")) return {};
 
-  // A function's second signature is NAME_v2, and so on. None that takes a stream is provided, so
-  // the flags change nothing.
+  // A function's second signature is NAME_v2, and so on.
   static void* const driver = open_driver();
-  void* function = dlsym(driver, text("{}_v{}", wanted, revision).c_str());
-  if (function == nullptr) function = dlsym(driver, name);
+  const std::string symbol = revision > 1 ? text("{}_v{}", wanted, revision) : std::string(wanted);
+  void* function = dlsym(driver, symbol.c_str());
+  if ((flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0) {
+    for (const char* suffix : {"_ptsz", "_ptds"}) {
+      if (void* twin = dlsym(driver, (symbol + suffix).c_str())) function = twin;
+    }
+  }
   return function != nullptr ? EntryPoint{function, CU_GET_PROC_ADDRESS_SUCCESS} : EntryPoint{};
 }
 

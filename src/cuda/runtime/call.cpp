@@ -21,12 +21,12 @@ cudaError_t or_fault(const char* name, Status error) {
 }  // namespace
 
 cudaError_t remember(Status status) {
-  last_error = status;
+  if (driver_function() == nullptr) last_error = status;
   return static_cast<cudaError_t>(status);
 }
 
 int unsupported_call(const char* name) {
-  report_unsupported(name);
+  report_unsupported(name_for_user(name));
   return remember(Status::kNotSupported);
 }
 

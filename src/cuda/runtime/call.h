@@ -6,20 +6,22 @@
 #include <optional>
 
 #include "cuda/front/arguments.h"
+#include "cuda/runtime/on_behalf.h"
 
 namespace warpwise::cuda {
 
-/// Makes it this thread's last error, and returns it.
+/// Makes it this thread's last error, unless the driver is the caller, and returns it.
 cudaError_t remember(Status status);
 
 /// Runs the body of the CUDA function `name`, and turns what it throws into an error code.
 template <typename Body>
 cudaError_t call(const char* name, Body body) {
+  note_call(name);
   try {
     body();
     return cudaSuccess;
   } catch (...) {
-    return remember(report_exception(name));
+    return remember(report_exception(name_for_user(name)));
   }
 }
 

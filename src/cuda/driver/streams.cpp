@@ -1,0 +1,153 @@
+// Streams and events.
+
+#include <memory>
+#include <tuple>
+
+#include "cuda/driver/context.h"
+
+namespace warpwise::cuda {
+namespace {
+
+struct StreamCallback {
+  CUstreamCallback function;
+  void* data;
+};
+
+void call_back(cudaStream_t stream, cudaError_t fault, void* data) {
+  const auto* const callback = static_cast<StreamCallback*>(data);
+  callback->function(stream, result_of(fault), callback->data);
+  delete callback;
+}
+
+}  // namespace
+}  // namespace warpwise::cuda
+
+using namespace warpwise::cuda;
+
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
+  return context_call(__func__, [&] {
+    runtime(cudaStreamCreateWithPriority, stream, flags, priority);
+    own(Resource::kStream, number(*stream));
+  });
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  const OnBehalfOfDriver scope(__func__);
+  return cuStreamCreateWithPriority(stream, flags, 0);
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+  return initialised_call(__func__, [&] {
+    runtime(cudaStreamDestroy, stream);
+    disown(Resource::kStream, number(stream));
+  });
+}
+
+CUresult cuStreamGetPriority(CUstream stream, int* priority) {
+  return relay_in(stream, __func__, cudaStreamGetPriority, stream, priority);
+}
+
+CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) {
+  return relay_in(stream, __func__, cudaStreamGetFlags, stream, flags);
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  return relay_in(stream, __func__, cudaStreamGetId, stream, id);
+}
+
+CUresult cuStreamGetDevice(CUstream stream, CUdevice* device) {
+  return relay_in(stream, __func__, cudaStreamGetDevice, stream, device);
+}
+
+CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext* context, CUgreenCtx* green) {
+  return initialised_call(__func__, [&] {
+    CUcontext found = context_of(stream);
+    if (context != nullptr || green == nullptr) at(context) = found;
+    if (green != nullptr) *green = nullptr;
+  });
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  return cuStreamGetCtx_v2(stream, context, nullptr);
+}
+
+CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx* green) {
+  const OnBehalfOfDriver scope(__func__);
+  return cuStreamGetCtx_v2(stream, nullptr, green);
+}
+
+CUresult cuStreamGetAttribute(CUstream stream, CUstreamAttrID attribute, CUstreamAttrValue* value) {
+  return relay_in(stream, __func__, cudaStreamGetAttribute, stream, attribute, value);
+}
+
+CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID attribute,
+                              const CUstreamAttrValue* value) {
+  return relay_in(stream, __func__, cudaStreamSetAttribute, stream, attribute, value);
+}
+
+CUresult cuStreamCopyAttributes(CUstream to, CUstream from) {
+  return relay_in(to, __func__, cudaStreamCopyAttributes, to, from);
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  return relay_in(stream, __func__, cudaStreamSynchronize, stream);
+}
+
+CUresult cuStreamQuery(CUstream stream) {
+  return relay_in(stream, __func__, cudaStreamQuery, stream);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  return relay_in(stream, __func__, cudaStreamWaitEvent, stream, event, flags);
+}
+
+CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes,
+                                unsigned flags) {
+  return relay_in(stream, __func__, cudaStreamAttachMemAsync, stream, address, bytes, flags);
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  return relay_in(stream, __func__, cudaLaunchHostFunc, stream, function, data);
+}
+
+CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback function, void* data,
+                             unsigned flags) {
+  return initialised_call(__func__, [&] {
+    context_of(stream);
+    auto callback = std::make_unique<StreamCallback>(StreamCallback{&at(function), data});
+    runtime(cudaStreamAddCallback, stream, call_back, callback.get(), flags);
+    std::ignore = callback.release();
+  });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  return context_call(__func__, [&] {
+    runtime(cudaEventCreateWithFlags, event, flags);
+    own(Resource::kEvent, number(*event));
+  });
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  return initialised_call(__func__, [&] {
+    runtime(cudaEventDestroy, event);
+    disown(Resource::kEvent, number(event));
+  });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return relay_in(stream, __func__, cudaEventRecord, event, stream);
+}
+
+CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
+  return relay_in(stream, __func__, cudaEventRecordWithFlags, event, stream, flags);
+}
+
+CUresult cuEventQuery(CUevent event) { return relay_anywhere(__func__, cudaEventQuery, event); }
+
+CUresult cuEventSynchronize(CUevent event) {
+  return relay_anywhere(__func__, cudaEventSynchronize, event);
+}
+
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return relay_anywhere(__func__, cudaEventElapsedTime, milliseconds, start, end);
+}
