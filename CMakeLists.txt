@@ -17,6 +17,7 @@ foreach(component base spec ptx passes placer alu lower exec timing quco device 
     add_subdirectory(src/${component})
   endif()
 endforeach()
+add_subdirectory(python)
 
 if(WARPWISE_TESTS)
   enable_testing()

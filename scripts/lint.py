@@ -12,7 +12,7 @@ from pathlib import Path
 
 from host import DEPS, ROOT
 
-FOLDERS = ("bench", "examples", "firmware", "include", "scripts", "src", "tests")
+FOLDERS = ("bench", "examples", "firmware", "include", "python", "scripts", "src", "tests")
 FIRMWARE_FOLDERS = (ROOT / "firmware", ROOT / "tests" / "quco" / "firmware")
 CPP_SUFFIXES = (".cpp", ".h", ".cu", ".cuh")
 

@@ -28,6 +28,7 @@ LINTERS = (
     "mypy==1.19.1",
     "librt==0.17.0",
     "mypy-extensions==1.2.0",
+    "numpy==2.4.6",
     "pathspec==1.1.1",
     "typing-extensions==4.16.0",
 )
@@ -43,6 +44,22 @@ PLOTTING = (
     "pyparsing==3.3.4",
     "python-dateutil==4.0.0",
     "tzdata==2026.6",
+)
+# What the slow tests of python/ run: a download of 600 MB.
+PYTHON_CLIENTS = (
+    "triton==3.9.0",
+    "numba-cuda==0.30.4",
+    "cuda-bindings==13.5.1",
+    "cuda-core==1.3.1",
+    "cuda-pathfinder==1.10.2",
+    "llvmlite==0.50.0",
+    "numba==0.68.1",
+    "numpy==2.4.6",
+    "nvidia-cuda-nvrtc==13.0.88",
+    "nvidia-cuda-runtime==13.0.96",
+    "nvidia-nvjitlink==13.0.88",
+    "nvidia-nvvm==13.0.88",
+    "packaging==26.4",
 )
 # Holds clang and lld 20.1, which build the firmware of the QuCo unit.
 CROSS_COMPILER = ("ziglang==0.15.2",)
@@ -84,4 +101,34 @@ OTHER_COMPILERS = (
     "libxml2-16==2.15.4",
     "libzlib==1.3.2",
     "zstd==1.5.7",
+)
+# PyTorch's CPU build, which PyPI lacks, and the Python that it needs. For x86-64.
+PYTORCH = (
+    "pytorch==2.10.0 cpu_generic_py311*",
+    "libtorch==2.10.0 cpu_generic*",
+    "python==3.11.17",
+    "bzip2==1.0.8",
+    "fmt==12.1.0",
+    "libabseil==20260107.1",
+    "libblas==3.11.0 *openblas",
+    "libcblas==3.11.0 *openblas",
+    "libexpat==2.8.5",
+    "libffi==3.7.0",
+    "libgcc==16.2.0",
+    "libgfortran5==16.2.0",
+    "liblapack==3.11.0 *openblas",
+    "liblzma==5.8.3",
+    "libopenblas==0.3.34 openmp*",
+    "libprotobuf==6.33.5",
+    "libstdcxx==16.2.0",
+    "libuuid==2.42.4",
+    "libuv==1.52.1",
+    "libzlib==1.3.2",
+    "llvm-openmp==23.1.3",
+    "_openmp_mutex==4.5 *llvm",
+    "mpmath==1.3.0",
+    "openssl==3.6.5",
+    "sleef==3.9.0",
+    "sympy==1.14.0",
+    "typing_extensions==4.16.0",
 )

@@ -130,6 +130,11 @@ def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool) -> list[Bund
         bundles.append(venv("venv", pins.PYTEST))
     if slow and platform.machine() == "x86_64":
         bundles.append(Bundle("compilers", pins.OTHER_COMPILERS, install_libraries, str(DEPS)))
+        # It shares the packages below, which are for this Python's version.
+        if sys.version_info[:2] == (3, 11):
+            bundles.append(Bundle("torch", pins.PYTORCH, install_libraries, str(DEPS)))
+    if slow:
+        bundles.append(venv("python", pins.PYTHON_CLIENTS))
     if lint:
         bundles.append(venv("lint", pins.LINTERS))
     if plots:

@@ -97,6 +97,7 @@ Words simulation_environment(std::string_view link_address) {
            installed_file(text("lib/{}", link::kRuntime12Library))),
       text("{}={}", link::kDriverVariable, installed_file(text("lib/{}", link::kDriverLibrary))),
       prepend_to_variable("LD_AUDIT", hook),
+      prepend_to_variable("PYTHONPATH", folder_of(installed_file("lib/python/sitecustomize.py"))),
       // Under a hook, glibc fixes the size of static thread-local storage before it has seen the
       // program's libraries, and some, such as jemalloc, need more than it leaves spare.
       prepend_to_variable("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096"),
