@@ -88,17 +88,23 @@ Device& Device::peer(int ordinal) const {
 
 void Device::set_peer_access(int ordinal, bool enabled) {
   const exec::GlobalMemory& theirs = peer(ordinal).state_->memory.global();
-  exec::GlobalMemory& ours = state_->memory.global();
+  const exec::GlobalMemory& ours = state_->memory.global();
   if (&theirs == &ours) refuse(Status::kInvalidDevice, "device {} is not its own peer", ordinal);
   auto lock = state_->enter();
   // Kernels that were launched with access keep it.
   if (!enabled) state_->queue.finish(lock, state_->queue.timeline().end_of_device(state_->ordinal));
   state_->queue.pause(lock);
-  if (ours.has_peer_access(theirs) == enabled) {
+  const State& other = *peer(ordinal).state_;
+  if (state_->enabled_peers.contains(other.ordinal) == enabled) {
     // With no warning: programs count on these codes in place of keeping track.
     refuse(enabled ? Status::kPeerAccessAlreadyEnabled : Status::kPeerAccessNotEnabled, "");
   }
-  ours.set_peer_access(theirs, enabled);
+  if (enabled) {
+    state_->enabled_peers.insert(other.ordinal);
+  } else {
+    state_->enabled_peers.erase(other.ordinal);
+  }
+  state_->link_to(other);
 }
 
 const spec::Gpu& Device::gpu() const { return state_->options.gpu; }
@@ -115,8 +121,10 @@ void Device::reset() {
   state_->memory.free_all(Owner::kHeap);
   for (const auto& other : state_->node.states) {
     if (other.get() == state_) continue;
-    other->memory.global().set_peer_access(state_->memory.global(), false);
-    state_->memory.global().set_peer_access(other->memory.global(), false);
+    other->enabled_peers.erase(state_->ordinal);
+    state_->enabled_peers.erase(other->ordinal);
+    other->link_to(*state_);
+    state_->link_to(*other);
   }
   state_->heap = {};
   state_->textures.reset();

@@ -208,6 +208,9 @@ class __attribute__((visibility("default"))) Device {
   void trim_pool(PoolId pool, uint64_t keep);
   /// `use` may change the settings and the high marks. It must not call the device.
   void with_pool(PoolId pool, const std::function<void(PoolAttributes&)>& use);
+  /// Lets this device's kernels use the other's pools, and with them the rest of its memory.
+  void reach_pools_of(const Device& other);
+  /// The pool can be any device's.
   uint64_t allocate_async(uint64_t bytes, PoolId pool, StreamId stream);
 
   // Graphs: see plan.h.
@@ -217,7 +220,8 @@ class __attribute__((visibility("default"))) Device {
   /// They take graphs' buffers as allocated. A copy comes back with its real direction.
   Copy check_for_graph(const Copy& copy);
   void check_for_graph(const Fill& fill);
-  void check_for_graph(EventId event);
+  /// Says whether it has ever been recorded.
+  bool check_for_graph(EventId event);
   std::shared_ptr<const GraphBuffer> create_graph_buffer(uint64_t bytes);
   /// Null unless one starts there.
   std::shared_ptr<const GraphBuffer> graph_buffer_at(uint64_t address);

@@ -64,10 +64,13 @@ class Device::State::Unroller {
   // Each gives a step's work, and may add to what it comes after.
 
   static Work work_for(std::monostate, Frontier&) { return EventWait{}; }
-  static Work work_for(const Copy& copy, Frontier&) { return CheckedCopy{copy}; }
   static Work work_for(const Fill& fill, Frontier&) { return fill; }
   static Work work_for(const HostCall& call, Frontier&) { return call; }
   static Work work_for(const RecordEvent&, Frontier&) { return EventRecord{}; }
+
+  Work work_for(const Copy& copy, Frontier&) const {
+    return CheckedCopy{.copy = copy, .peer_hops = peer_hops(copy, state_.memory)};
+  }
 
   Work work_for(const AwaitEvent& wait, Frontier& after) const {
     after.add(state_.event(wait.event).mark);
@@ -143,7 +146,8 @@ void Device::State::check_for_graph(const Plan& plan) {
     if (const auto* fill = std::get_if<Fill>(&action)) check_for_graph(*fill);
     if (const auto* record = std::get_if<RecordEvent>(&action)) event(record->event);
     if (const auto* wait = std::get_if<AwaitEvent>(&action)) event(wait->event);
-    if (const auto* launch = std::get_if<Launch>(&action)) module(launch->module);
+    if (const auto* launch = std::get_if<Launch>(&action))
+      node.states[launch->device]->module(launch->module);
   });
 }
 
@@ -161,9 +165,9 @@ void Device::check_for_graph(const Fill& fill) {
   state_->check_for_graph(fill);
 }
 
-void Device::check_for_graph(EventId event) {
+bool Device::check_for_graph(EventId event) {
   const auto lock = state_->enter();
-  state_->event(event);
+  return state_->event(event).mark != nullptr;
 }
 
 std::shared_ptr<const GraphBuffer> Device::create_graph_buffer(uint64_t bytes) {

@@ -25,6 +25,17 @@ std::optional<Pool::Grant> reuse(Pool& pool, uint64_t bytes, uint64_t serial, co
 
 }  // namespace
 
+Device::State& Device::State::owner_of(PoolId id) {
+  const auto found =
+      std::ranges::find_if(node.states, [&](const auto& one) { return one->pools.contains(id); });
+  return found != node.states.end() ? **found : *this;
+}
+
+void Device::State::link_to(const State& other) {
+  memory.global().set_peer_access(other.memory.global(), enabled_peers.contains(other.ordinal) ||
+                                                             pool_peers.contains(other.ordinal));
+}
+
 Pool& Device::State::pool(PoolId id) {
   const auto entry = pools.find(id);
   if (entry == pools.end() || entry->second.destroyed) {
@@ -81,7 +92,7 @@ void Device::State::note_free(const Allocation& allocation, const Pool::Pending&
 
 PoolId Device::create_pool(MemoryKind kind, uint64_t max_bytes) {
   const auto lock = state_->enter();
-  const PoolId id{state_->pools_made++};
+  const PoolId id{state_->next_handle++};
   state_->pools.try_emplace(id, state_->memory, kind, max_bytes);
   return id;
 }
@@ -106,13 +117,21 @@ void Device::with_pool(PoolId pool, const std::function<void(PoolAttributes&)>& 
   use(state_->pool(pool).attributes);
 }
 
+void Device::reach_pools_of(const Device& other) {
+  auto lock = state_->enter();
+  if (&other == this || !state_->pool_peers.insert(other.ordinal()).second) return;
+  state_->queue.pause(lock);
+  state_->link_to(*other.state_);
+}
+
 uint64_t Device::allocate_async(uint64_t bytes, PoolId pool, StreamId stream) {
   auto lock = state_->enter();
   const State::StreamEntry entry = state_->stream(stream);
-  state_->pool(pool);
+  State& home = state_->owner_of(pool);
+  home.pool(pool);
   if (bytes == 0) return 0;
   const auto attempt = [&]() -> std::optional<Pool::Grant> {
-    Pool& source = state_->pool(pool);
+    Pool& source = home.pool(pool);
     const auto reused = [&] {
       return reuse(source, bytes, entry.serial, *entry.stream, state_->queue.timeline());
     };
@@ -124,22 +143,22 @@ uint64_t Device::allocate_async(uint64_t bytes, PoolId pool, StreamId stream) {
   std::optional<Pool::Grant> grant = attempt();
   if (!grant) {
     state_->queue.drain(lock);
-    state_->trim_pools(true);
+    home.trim_pools(true);
     grant = attempt();
   }
   if (!grant) {
     refuse(Status::kOutOfMemory,
            "{} bytes do not fit in the pool, which has {} and cannot grow: {} of the {}'s are free",
-           bytes, state_->pool(pool).attributes.reserved.current, state_->memory.free_bytes(),
+           bytes, home.pool(pool).attributes.reserved.current, home.memory.free_bytes(),
            gpu().name);
   }
   const Allocation allocation = grant->allocation;
-  state_->memory.list(allocation);
+  home.memory.list(allocation);
   std::shared_ptr<const Mark> reusable;
   if (!grant->after.end_ns()) {
     reusable = state_->queue.add(EventWait{}, Stream::lane(ordinal()), std::move(grant->after));
   }
-  Memory& memory = state_->memory;
+  Memory& memory = home.memory;
   state_->queue.submit(lock, Errand::of([&memory, allocation] { memory.hold(allocation); }),
                        entry.stream, reusable);
   return allocation.address;

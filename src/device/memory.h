@@ -91,6 +91,7 @@ class Memory {
   bool shared_with_host() const { return host_accessible_count_ != 0; }
   uint64_t free_bytes() const { return capacity_ - device_bytes_; }
   exec::GlobalMemory& global() { return global_; }
+  const exec::GlobalMemory& global() const { return global_; }
 
  private:
   struct Pools {

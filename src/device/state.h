@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "device/capture_hook.h"
 #include "device/device.h"
@@ -82,6 +83,8 @@ class Device::State {
   /// order.
   void free_now(const Allocation& allocation);
   void free_in_order(Lock& lock, const Allocation& allocation, StreamId id);
+  /// Gives its kernels the access that the two sets of peers call for.
+  void link_to(const State& other);
   /// To their release thresholds, or as far as can be.
   void trim_pools(bool entirely = false);
   Copy check_for_graph(const Copy& copy);
@@ -92,6 +95,7 @@ class Device::State {
   // those of other devices.
   StreamEntry& stream(StreamId id);
   Event& event(EventId id);
+  State& owner_of(PoolId id);
   Pool& pool(PoolId id);
   State& owner_of(StreamId id);
   State& owner_of(EventId id);
@@ -113,7 +117,9 @@ class Device::State {
   Memory memory;
   Heap heap;
   std::map<PoolId, Pool> pools;
-  uint64_t pools_made = 0;
+  // The devices whose memory its kernels reach, by ordinal: with peer access, or for a pool.
+  std::set<uint32_t> enabled_peers;
+  std::set<uint32_t> pool_peers;
   GraphMemory graph_memory{memory};
   std::atomic<CaptureHook*> capture_hook = nullptr;
   Textures textures{memory, options.gpu};

@@ -1,5 +1,6 @@
 #include "device/transfer.h"
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 
@@ -80,6 +81,17 @@ void copy_rows(const Place& to, const Place& from, const Extent& extent) {
   }
 }
 
+void fill_row(std::byte* row, const Fill& fill) {
+  if (fill.element_bytes == 1) {
+    std::memset(row, static_cast<int>(fill.value), fill.extent.width);
+    return;
+  }
+  std::memcpy(row, &fill.value, fill.element_bytes);
+  for (uint64_t done = fill.element_bytes; done < fill.extent.width; done *= 2) {
+    std::memcpy(row + done, row, std::min(done, fill.extent.width - done));
+  }
+}
+
 Place packed(const std::vector<std::byte>& bytes, const Extent& extent) {
   return {reinterpret_cast<uint64_t>(bytes.data()), extent.width, extent.width * extent.height};
 }
@@ -87,6 +99,17 @@ Place packed(const std::vector<std::byte>& bytes, const Extent& extent) {
 uint64_t bytes_in(const Extent& extent) { return extent.width * extent.height * extent.depth; }
 
 }  // namespace
+
+uint32_t peer_hops(const Copy& copy, const Memory& memory) {
+  const Allocation* to = memory.find(copy.to.address);
+  const Allocation* from = memory.find(copy.from.address);
+  // Managed memory is wherever it is used.
+  if (to == nullptr || from == nullptr || to->device == from->device || to->host_can_access() ||
+      from->host_can_access()) {
+    return 0;
+  }
+  return memory.are_linked(from->device, to->device) ? 1 : 2;
+}
 
 CheckedCopy check(const Copy& copy, const Memory& memory) {
   const bool within = copy.direction == Direction::kDeviceToDevice;
@@ -103,11 +126,7 @@ CheckedCopy check(const Copy& copy, const Memory& memory) {
   } else {
     checked.copy.direction = to_host ? Direction::kToHost : Direction::kDeviceToDevice;
   }
-  // Managed memory is wherever it is used.
-  if (!from_host && !to_host && from->device != to->device && !from->host_can_access() &&
-      !to->host_can_access()) {
-    checked.peer_hops = memory.are_linked(from->device, to->device) ? 1 : 2;
-  }
+  checked.peer_hops = peer_hops(copy, memory);
   if (from == nullptr && !to_host && bytes_in(copy.extent) <= kMaxStagedBytes) {
     checked.staged.resize(bytes_in(copy.extent));
     copy_rows(packed(checked.staged, copy.extent), copy.from, copy.extent);
@@ -119,6 +138,12 @@ CheckedCopy check(const Copy& copy, const Memory& memory) {
 
 void check(const Fill& fill, const Memory& memory) {
   locate("destination", fill.to, fill.extent, true, memory);
+  const uint64_t pitch = fill.extent.height > 1 ? fill.to.row_pitch : 0;
+  if ((fill.to.address | pitch) % fill.element_bytes != 0) {
+    refuse(Status::kInvalidValue,
+           "the destination or its pitch is not aligned to elements of {} bytes",
+           fill.element_bytes);
+  }
 }
 
 void perform(const CheckedCopy& checked) {
@@ -130,7 +155,7 @@ void perform(const CheckedCopy& checked) {
 void perform(const Fill& fill) {
   for (uint64_t slice = 0; slice < fill.extent.depth; ++slice) {
     for (uint64_t row = 0; row < fill.extent.height; ++row) {
-      std::memset(row_at(fill.to, row, slice), fill.value, fill.extent.width);
+      fill_row(row_at(fill.to, row, slice), fill);
     }
   }
 }

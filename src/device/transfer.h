@@ -39,7 +39,8 @@ struct Copy {
 struct Fill {
   Place to;
   Extent extent;
-  uint8_t value = 0;
+  uint32_t value = 0;
+  uint8_t element_bytes = 1;  // 1, 2 or 4: how much of the value is repeated.
 };
 
 /// A copy that has been checked, and whose direction is the real one.
@@ -55,6 +56,9 @@ struct CheckedCopy {
 /// where that is allowed. The extent is not empty.
 CheckedCopy check(const Copy& copy, const Memory& memory);
 void check(const Fill& fill, const Memory& memory);
+
+/// As in CheckedCopy.
+uint32_t peer_hops(const Copy& copy, const Memory& memory);
 
 void perform(const CheckedCopy& checked);
 void perform(const Fill& fill);

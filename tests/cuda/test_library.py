@@ -58,11 +58,12 @@ def test_errors_have_nvidias_names_and_its_well_known_words(ours, nvidias):
 def test_a_missing_call_and_its_twin_name_themselves(warpwise, ours):
     script = (
         f"import ctypes; cuda = ctypes.CDLL({str(ours)!r});"
-        "print(cuda.cudaGraphLaunch_ptsz(0, 0), cuda.cudaGetLastError(), cuda.cudaGetLastError())"
+        "print(cuda.cudaSignalExternalSemaphoresAsync_ptsz(0, 0, 0, 0), "
+        "cuda.cudaGetLastError(), cuda.cudaGetLastError())"
     )
     result = warpwise.run(sys.executable, "-c", script)
     assert (result.status, result.stdout) == (125, "801 801 0\n")
-    assert "does not support cudaGraphLaunch" in result.stderr
+    assert "does not support cudaSignalExternalSemaphoresAsync" in result.stderr
 
 
 def test_output_is_in_order_and_work_left_at_exit_runs(warpwise, linked):

@@ -67,13 +67,6 @@ cudaError_t cudaMalloc(void** pointer, size_t bytes) {
   return call(__func__, [&] { allocate(pointer, bytes, MemoryKind::kDevice); });
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return call(__func__, [&] {
-    check_stream(stream);
-    allocate(pointer, bytes, MemoryKind::kDevice);
-  });
-}
-
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
   return call(__func__, [&] {
     size_t& result = at(pitch);
@@ -108,10 +101,6 @@ cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
 
 cudaError_t cudaFree(void* pointer) {
   return call(__func__, [&] { the_device().free(number(pointer)); });
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return call(__func__, [&] { the_device().free_async(number(pointer), stream_of(stream)); });
 }
 
 cudaError_t cudaFreeHost(void* pointer) {

@@ -1,13 +1,14 @@
+#include "cuda/runtime/launches.h"
+
 #include <cstdlib>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 
-#include "cuda/runtime/call.h"
+#include "cuda/graph/capture.h"
 #include "cuda/runtime/compiler_calls.h"
 #include "cuda/runtime/registry.h"
-#include "device/launch.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -75,14 +76,23 @@ Configuration read(const cudaLaunchConfig_t& config) {
 
 void launch(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
   device::Device& device = the_device();
-  const Configuration asked = read(config);
-  device::Launch prepared = device.prepare(kernel_at(function), asked.shape, arguments);
-  prepared.priority = asked.priority;
-  device.submit(std::move(prepared), stream_of(config.stream));
-  if (launches_block()) device.synchronize(stream_of(config.stream));
+  device.submit(prepare_launch(device, config, function, arguments), stream_of(config.stream));
+  if (launches_block() && !graph::any_capture()) device.synchronize(stream_of(config.stream));
 }
 
 }  // namespace
+
+device::Launch prepare_launch(device::Device& device, const cudaLaunchConfig_t& config,
+                              const void* function, void** arguments) {
+  const Configuration asked = read(config);
+  device::Launch prepared = device.prepare(kernel_at(function), asked.shape, arguments);
+  prepared.priority = asked.priority;
+  prepared.function = number(function);
+  const auto attributes = std::as_bytes(std::span(config.attrs, config.numAttrs));
+  prepared.attributes.assign(attributes.begin(), attributes.end());
+  return prepared;
+}
+
 }  // namespace warpwise::cuda
 
 using namespace warpwise::cuda;

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "cuda/runtime/call.h"
+#include "cuda/runtime/host_call.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -78,22 +79,6 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* ordinal) {
   });
 }
 
-// Libraries ask before they synchronise. A capture cannot begin, so none is under way.
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return call(__func__, [&] {
-    options_of(stream);
-    at(status) = cudaStreamCaptureStatusNone;
-  });
-}
-
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  return call(__func__, [&] {
-    thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
-    check_range("the mode", at(mode), cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed);
-    std::swap(*mode, current);
-  });
-}
-
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return call(__func__, [&] { the_device().synchronize(stream_of(stream)); });
 }
@@ -105,18 +90,13 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return call(__func__, [&] {
     check_flags(flags, cudaEventWaitExternal);
-    the_device().wait_for(event_of(event), stream_of(stream));
+    the_device().wait_for(event_of(event), stream_of(stream), flags != 0);
   });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return call(__func__, [&] {
-    at(function);
-    const auto unless_faulted = [=](Status fault) {
-      if (fault == Status::kSuccess) function(data);
-    };
-    the_device().call_on_host(unless_faulted, stream_of(stream));
-  });
+  return call(__func__,
+              [&] { the_device().call_on_host(host_call_of(function, data), stream_of(stream)); });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
@@ -149,7 +129,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
   return call(__func__, [&] {
     check_flags(flags, cudaEventRecordExternal);
-    the_device().record(event_of(event), stream_of(stream));
+    the_device().record(event_of(event), stream_of(stream), flags != 0);
   });
 }
 

@@ -9,10 +9,6 @@ using device::Copy;
 using device::Direction;
 using device::Fill;
 
-Copy linear(const void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  return {{number(to)}, {number(from)}, {bytes}, direction_of(kind)};
-}
-
 Copy between_peers(void* to, int to_ordinal, const void* from, int from_ordinal, size_t bytes) {
   check_device(to_ordinal);
   check_device(from_ordinal);
@@ -35,17 +31,6 @@ cudaMemcpyKind for_symbol(cudaMemcpyKind kind, cudaMemcpyKind with_host) {
   return kind;
 }
 
-Copy to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,
-               cudaMemcpyKind kind) {
-  return linear(within_symbol(symbol, offset, bytes), from, bytes,
-                for_symbol(kind, cudaMemcpyHostToDevice));
-}
-
-Copy from_symbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
-  return linear(to, within_symbol(symbol, offset, bytes), bytes,
-                for_symbol(kind, cudaMemcpyDeviceToHost));
-}
-
 Copy planar(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
             size_t height, cudaMemcpyKind kind) {
   check_pitch(to_pitch, width, height <= 1);
@@ -56,7 +41,7 @@ Copy planar(void* to, size_t to_pitch, const void* from, size_t from_pitch, size
 device::Extent extent_of(cudaExtent extent) { return {extent.width, extent.height, extent.depth}; }
 
 template <typename Parameters>
-Copy solid(const Parameters& p, cudaMemcpyKind kind) {
+Copy solid_as(const Parameters& p, cudaMemcpyKind kind) {
   if (p.srcArray != nullptr || p.dstArray != nullptr) {
     return solid_with_array(
         {p.srcArray, p.srcPos, p.srcPtr, p.dstArray, p.dstPos, p.dstPtr, p.extent, kind});
@@ -69,12 +54,10 @@ Copy solid(const Parameters& p, cudaMemcpyKind kind) {
           direction_of(kind)};
 }
 
-Copy solid(const cudaMemcpy3DParms& parameters) { return solid(parameters, parameters.kind); }
-
 Copy solid(const cudaMemcpy3DPeerParms& parameters) {
   check_device(parameters.srcDevice);
   check_device(parameters.dstDevice);
-  return solid(parameters, cudaMemcpyDeviceToDevice);
+  return solid_as(parameters, cudaMemcpyDeviceToDevice);
 }
 
 cudaError_t fill(const char* name, Async async, device::Place to, device::Extent extent,
@@ -83,6 +66,23 @@ cudaError_t fill(const char* name, Async async, device::Place to, device::Extent
 }
 
 }  // namespace
+
+Copy linear(const void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return {{number(to)}, {number(from)}, {bytes}, direction_of(kind)};
+}
+
+Copy to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+               cudaMemcpyKind kind) {
+  return linear(within_symbol(symbol, offset, bytes), from, bytes,
+                for_symbol(kind, cudaMemcpyHostToDevice));
+}
+
+Copy from_symbol(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind) {
+  return linear(to, within_symbol(symbol, offset, bytes), bytes,
+                for_symbol(kind, cudaMemcpyDeviceToHost));
+}
+
+Copy solid(const cudaMemcpy3DParms& parameters) { return solid_as(parameters, parameters.kind); }
 
 void submit(const Copy& copy, device::StreamId stream) { the_device().copy(copy, stream); }
 void submit(const Fill& fill, device::StreamId stream) { the_device().fill(fill, stream); }

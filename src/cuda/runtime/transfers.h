@@ -25,6 +25,13 @@ cudaError_t transfer(const char* name, Async async, Describe describe) {
   });
 }
 
+device::Copy linear(const void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
+device::Copy to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                       cudaMemcpyKind kind);
+device::Copy from_symbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                         cudaMemcpyKind kind);
+device::Copy solid(const cudaMemcpy3DParms& parameters);
+
 device::Direction direction_of(cudaMemcpyKind kind);
 void check_pitch(size_t pitch, size_t width, bool one_row);
 device::Place place_of(const cudaPitchedPtr& pitched, cudaPos position = {});
