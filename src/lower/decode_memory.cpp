@@ -44,7 +44,44 @@ struct Shape {
   }
 
   unsigned element_bytes() const { return ptx::size_of(type); }
+
+  /// Eight narrow elements are more than an operation has operands, so they move as words.
+  bool moves_as_words() const { return count == 8 && element_bytes() < 4; }
+
+  Shape as_words() const {
+    Shape words = *this;
+    words.count = count * element_bytes() / 4;
+    words.type = Type::kB32;
+    return words;
+  }
 };
+
+std::vector<Value> join_into_words(Builder& builder, const Shape& shape,
+                                   const std::vector<Value>& elements) {
+  const uint64_t bits = uint64_t{8} * shape.element_bytes();
+  std::vector<Value> words(shape.as_words().count, builder.factory.word(0));
+  for (unsigned index = 0; index < shape.count; ++index) {
+    Value& word = words[index * bits / 32];
+    word =
+        builder.compute("bfi.b32", {elements[index], word, builder.factory.word(index * bits % 32),
+                                    builder.factory.word(bits)});
+  }
+  return words;
+}
+
+void split_words(Builder& builder, const Shape& shape, const std::vector<Value>& words,
+                 const std::vector<Value>& elements) {
+  const uint64_t bits = uint64_t{8} * shape.element_bytes();
+  const bool is_signed = ptx::is_signed(shape.type);
+  for (unsigned index = 0; index < shape.count; ++index) {
+    const Value element =
+        builder.compute(is_signed ? "bfe.s32" : "bfe.u32",
+                        {words[index * bits / 32], builder.factory.word(index * bits % 32),
+                         builder.factory.word(bits)});
+    builder.move(elements[index],
+                 builder.resize(element, elements[index].register_class, is_signed));
+  }
+}
 
 void emit_fence(Builder& builder, Fence fence, const Access& orders) {
   Op& op = builder.emit(InstrFactory::make(OpKind::kFence)).op;
@@ -206,11 +243,18 @@ void decode_load(Builder& builder, Modifiers& modifiers) {
   const ptx::Operand& operand = address_operand(builder, 1);
   if (space == Space::kParam && load_parameter(builder, operand, shape, to)) return;
 
-  Instr load = make_access(OpKind::kLoad, resolve(builder, operand, space), shape, to);
+  const Shape moved = shape.moves_as_words() ? shape.as_words() : shape;
+  std::vector<Value> data = to;
+  if (shape.moves_as_words()) {
+    data.resize(moved.count);
+    for (Value& word : data) word = builder.routine.new_register(alu::RegisterClass::kWord);
+  }
+  Instr load = make_access(OpKind::kLoad, resolve(builder, operand, space), moved, data);
   load.op.access.strong = uncached;
   load.op.access.skips_l1 = skips_l1;
   load.op.access.read_only = read_only;
   emit_access(builder, load, ordering);
+  if (shape.moves_as_words()) split_words(builder, shape, data, to);
 }
 
 void decode_store(Builder& builder, Modifiers& modifiers) {
@@ -235,7 +279,11 @@ void decode_store(Builder& builder, Modifiers& modifiers) {
   }
   const Address address = resolve(builder, operand, space);
   require_writable(builder, address);
-  emit_access(builder, make_access(OpKind::kStore, address, shape, from), ordering);
+  emit_access(builder,
+              shape.moves_as_words() ? make_access(OpKind::kStore, address, shape.as_words(),
+                                                   join_into_words(builder, shape, from))
+                                     : make_access(OpKind::kStore, address, shape, from),
+              ordering);
   if (completes) {
     emit_completion(builder, address_operand(builder, 2), space,
                     shape.count * shape.element_bytes());

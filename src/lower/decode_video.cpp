@@ -87,7 +87,10 @@ void decode_scalar_video(Builder& builder, size_t source_count) {
   const Selected target = scalar_part(builder, 0);
   const bool merges = target.bits != 0;
   if (merges && source_count == 3) builder.malformed("it cannot also merge into its last operand");
-  builder.expect_operands(merges ? 4 : 1 + source_count);
+  // ptxas allows a last operand that nothing uses.
+  if (merges || instruction.operands.size() != 4) {
+    builder.expect_operands(merges ? 4 : 1 + source_count);
+  }
 
   const unsigned first_type = instruction.opcode() == "vset" ? 0 : 1;
   std::vector<Value> values = {
@@ -180,6 +183,8 @@ void decode_video(Builder& builder, Modifiers& modifiers) {
     throw Unsupported{};
   }
   modifiers.take_all();
+  // A scope keeps the name by which a register is first found, so that must not be a copy.
+  for (const ptx::Operand& operand : instruction.operands) builder.scopes.find(operand.name);
   switch (instruction.opcode().back()) {
     case '2': return decode_simd_video(builder, 16);
     case '4': return decode_simd_video(builder, 8);
