@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/bits.h"
+#include "device/architecture.h"
 #include "device/node.h"
 
 namespace warpwise::device {
@@ -13,11 +14,15 @@ namespace {
 constexpr uint64_t kMaxStackBytes = uint64_t{512} << 10;
 constexpr uint64_t kStackAlignment = 16;
 constexpr uint64_t kMaxL2FetchBytes = 128;
+constexpr uint64_t kMaxSyncDepth = 24;
 
 void check_supported(Limit which, const spec::Gpu& gpu) {
   if (which == Limit::kSyncDepth && gpu.compute.major >= 9) {
     refuse(Status::kUnsupportedLimit, "the {} has no limit on the depth of synchronisation",
            gpu.name);
+  }
+  if (which == Limit::kPendingLaunches && own_architecture(gpu) < 35) {
+    refuse(Status::kUnsupportedLimit, "kernels on the {} cannot launch kernels", gpu.name);
   }
 }
 
@@ -107,6 +112,11 @@ void Device::set_peer_access(int ordinal, bool enabled) {
   state_->link_to(other);
 }
 
+bool Device::reaches(const Allocation& allocation) {
+  const auto lock = state_->enter();
+  return allocation.device == ordinal() || state_->memory.global().is_mapped(allocation.address);
+}
+
 const spec::Gpu& Device::gpu() const { return state_->options.gpu; }
 
 Status Device::fault() const { return state_->fault; }
@@ -168,6 +178,13 @@ void Device::set_limit(Limit which, uint64_t value) {
       refuse(Status::kOutOfMemory, "a heap of {} bytes does not fit in the {} that are free", value,
              state_->memory.free_bytes());
     }
+  } else if (which == Limit::kPrintfBytes) {
+    state_->queue.drain(lock);
+    if (state_->has_printed) {
+      refuse(Status::kInvalidValue, "printf's buffer is fixed once a kernel has called printf");
+    }
+  } else if (which == Limit::kSyncDepth && value > kMaxSyncDepth) {
+    refuse(Status::kInvalidValue, "grids nest {} deep at most, not {}", kMaxSyncDepth, value);
   } else if (which == Limit::kL2FetchBytes && value > kMaxL2FetchBytes) {
     refuse(Status::kInvalidValue, "L2 fetches {} bytes at most, not {}", kMaxL2FetchBytes, value);
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -43,8 +44,9 @@ struct Symbol {
 };
 
 struct StreamOptions {
-  bool non_blocking = false;  // Independent of the legacy stream.
-  int priority = 0;           // Blocks of a lower number get room on the SMs first.
+  bool non_blocking = false;         // Independent of the legacy stream.
+  int priority = 0;                  // Blocks of a lower number get room on the SMs first.
+  std::map<int, std::string> hints;  // The caller's own; they change nothing here.
 };
 
 /// The values are cudaLimit's. Only the stack and the heap have an effect.
@@ -86,6 +88,7 @@ class __attribute__((visibility("default"))) Device {
   Device& peer(int ordinal) const;
   /// Whether this device's kernels may use the memory of another.
   void set_peer_access(int ordinal, bool enabled);
+  bool reaches(const Allocation& allocation);
 
   const spec::Gpu& gpu() const;
   /// The fault that a kernel has met so far, or kSuccess.
@@ -174,7 +177,8 @@ class __attribute__((visibility("default"))) Device {
   /// Its work still runs.
   void destroy_stream(StreamId stream);
   StreamOptions stream_options(StreamId stream);
-  void set_priority(StreamId stream, int priority);
+  /// For later work. Whether the stream is blocking stays as it is.
+  void set_stream_options(StreamId stream, StreamOptions options);
   /// Where its work runs.
   Device& device_of(StreamId stream);
   /// Unlike the handle, it tells one thread's default stream from another's.

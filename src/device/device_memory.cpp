@@ -1,8 +1,9 @@
 #include <utility>
+#include <vector>
 
 #include "device/device.h"
+#include "device/node.h"
 #include "device/snapshot.h"
-#include "device/state.h"
 
 namespace warpwise::device {
 namespace {
@@ -102,14 +103,29 @@ uint64_t Device::free_bytes() {
   return state_->memory.free_bytes();
 }
 
+void Device::State::submit_copy(Lock& lock, CheckedCopy checked, StreamId id) {
+  const std::shared_ptr<Stream> target = stream(id).stream;
+  std::vector<std::shared_ptr<Stream>> others;
+  for (const uint64_t address : {checked.copy.from.address, checked.copy.to.address}) {
+    const Allocation* end = id == StreamId::kLegacy ? memory.find(address) : nullptr;
+    if (end == nullptr || end->device == ordinal || end->host_can_access()) continue;
+    others.push_back(node.states[end->device]->stream(id).stream);
+  }
+  for (const auto& other : others) {
+    queue.submit(lock, EventWait{}, target, queue.submit(lock, EventWait{}, other));
+  }
+  const std::shared_ptr<const Mark> copied = queue.submit(lock, std::move(checked), target);
+  for (const auto& other : others) queue.submit(lock, EventWait{}, other, copied);
+}
+
 void Device::copy(const Copy& copy, StreamId stream) {
   if (state_->captured(*this, stream, copy)) return;
   auto lock = state_->enter();
-  const std::shared_ptr<Stream> target = state_->stream(stream).stream;
+  state_->stream(stream);
   if (copy.extent.empty()) return;
   CheckedCopy checked = check(copy, state_->memory);
   const bool must_wait = checked.host_must_wait;
-  state_->queue.submit(lock, std::move(checked), target);
+  state_->submit_copy(lock, std::move(checked), stream);
   if (must_wait) state_->finish(lock, stream);
 }
 

@@ -9,7 +9,8 @@ StreamId Device::create_stream(StreamOptions options) {
   const auto lock = state_->enter();
   const StreamId id{state_->next_handle++};
   const auto kind = options.non_blocking ? Stream::Kind::kNonBlocking : Stream::Kind::kBlocking;
-  state_->streams[id] = {state_->next_stream_serial++, options, state_->make_stream(kind)};
+  state_->streams[id] = {state_->next_stream_serial++, std::move(options),
+                         state_->make_stream(kind)};
   return id;
 }
 
@@ -27,9 +28,11 @@ StreamOptions Device::stream_options(StreamId stream) {
   return state_->stream(stream).options;
 }
 
-void Device::set_priority(StreamId stream, int priority) {
+void Device::set_stream_options(StreamId stream, StreamOptions options) {
   const auto lock = state_->enter();
-  state_->stream(stream).options.priority = priority;
+  StreamOptions& kept = state_->stream(stream).options;
+  options.non_blocking = kept.non_blocking;
+  kept = std::move(options);
 }
 
 Device& Device::device_of(StreamId stream) {

@@ -42,6 +42,7 @@ void Device::State::set_defaults() {
   limit(Limit::kPendingLaunches) = 2048;
   limit(Limit::kL2FetchBytes) = 64;
   limit(Limit::kPersistingL2Bytes) = 0;
+  has_printed = false;
   carveout_percent.reset();
   streams[StreamId::kLegacy] = {0, {}, make_stream(Stream::Kind::kLegacy)};
 }

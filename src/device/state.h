@@ -59,6 +59,8 @@ class Device::State {
   void finish_all(Lock& lock);
   /// To every device. Each reads it for itself.
   ModuleId add_module(const ModuleSource& source);
+  /// In the legacy stream, it also takes its turn in those of the devices whose memory it uses.
+  void submit_copy(Lock& lock, CheckedCopy checked, StreamId id);
   std::shared_ptr<Stream> make_stream(Stream::Kind kind) const;
   /// Does the work and gives its end; or nothing for a launch that is now resident.
   std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns);
@@ -113,6 +115,7 @@ class Device::State {
   WorkQueue& queue;
   std::atomic<Status> fault = Status::kSuccess;
   std::atomic<uint64_t> resets = 0;
+  std::atomic<bool> has_printed = false;
   std::array<uint64_t, 7> limits{};
   Memory memory;
   Heap heap;

@@ -18,7 +18,7 @@ class Device::State::KernelServices final : public exec::Services {
 
   void print(std::string_view output) override {
     std::fwrite(output.data(), 1, output.size(), state_.host.output);
-    printed_ = true;
+    state_.has_printed = printed_ = true;
   }
 
   void print_assertion(std::string_view message) override {
@@ -36,7 +36,10 @@ class Device::State::KernelServices final : public exec::Services {
     return state_.heap.release(address);
   }
 
-  void warn(std::string_view message) override { state_.observer.warning(message); }
+  void warn(std::string_view message) override {
+    state_.observer.warning(message);
+    state_.queue.suspect_stall();
+  }
 
   void progress(uint64_t blocks_done, uint64_t warp_instructions) override {
     state_.observer.progress(

@@ -173,6 +173,7 @@ void WorkQueue::advance(Lock& lock, double until_ns) {
     gpu_ns_ = horizon.nearest_ns();
     stalled_ = until_ns == kForever && client_.stalled();
     if (stalled_ && !stuck_since_) stuck_since_ = Clock::now();
+    stalled_ |= stall_suspected_;
   }
   for (const Ending& ending : endings) {
     timeline_.complete(ending.ticket, ending.end_ns);
@@ -206,6 +207,8 @@ bool WorkQueue::run_unlocked(Lock& lock, Activity activity, const std::function<
 
 void WorkQueue::note_ending() {
   stalled_ = false;
+  // The launch that was suspected may still be there, and warns only once.
+  stall_suspected_ &= timeline_.any_begun();
   waits_for_host_ = false;
   stuck_since_.reset();
 }

@@ -107,6 +107,8 @@ class WorkQueue {
   bool host_can_write();
   /// Whether a launch with no clock that seems to wait should make way. Called without the lock.
   bool has_other_work();
+  /// A launch may be stuck, with no proof. Called without the lock.
+  void suspect_stall();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -161,6 +163,7 @@ class WorkQueue {
   Activity activity_ = Activity::kOther;
   bool bounded_ = false;  // The caller waits only for so long.
   bool stalled_ = false;
+  bool stall_suspected_ = false;
   bool waits_for_host_ = false;
   bool written_from_outside_ = false;  // Perhaps, and perhaps since a spinning kernel last looked.
   std::optional<Clock::time_point> stuck_since_;

@@ -50,6 +50,11 @@ bool WorkQueue::has_other_work() {
          (bounded_ || timeline_.begun() > 1 || pausing_callers_ != 0 || expects_work());
 }
 
+void WorkQueue::suspect_stall() {
+  const Lock held(mutex_);
+  stall_suspected_ = true;
+}
+
 /// Whether work is being held back, or another thread may yet submit some.
 bool WorkQueue::expects_work() const {
   return timeline_.next(awaited_ticket_, true) ||

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "cuda/core/error_log.h"
 #include "cuda/core/visible_devices.h"
 #include "link/command_link.h"
 #include "tune/reconverger.h"
@@ -90,7 +91,9 @@ device::Status report_exception(std::string_view call) {
     if (refusal.status() == device::Status::kNotSupported) {
       report_unsupported(text("{} in this form: {}", call, reason));
     } else if (!reason.empty()) {
-      link::CommandLink::instance().warning(text("{} failed: {}", call, reason));
+      const std::string message = text("{} failed: {}", call, reason);
+      link::CommandLink::instance().warning(message);
+      error_log::add(message);
     }
     return refusal.status();
   } catch (const Error& error) {

@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include "base/bits.h"
+#include "cuda/core/visible_devices.h"
 #include "cuda/front/arguments.h"
 #include "device/architecture.h"
 #include "device/texture_source.h"
@@ -83,10 +84,10 @@ void set_features(cudaDeviceProp& p, const spec::Gpu& gpu) {
 
 }  // namespace
 
-cudaDeviceProp properties_of(const spec::Gpu& gpu) {
+cudaDeviceProp properties_of(const spec::Gpu& gpu, uint32_t number) {
   cudaDeviceProp p{};
   gpu.product.copy(p.name, sizeof p.name - 1);
-  ("warpwise" + gpu.name).copy(p.uuid.bytes, sizeof p.uuid.bytes);
+  uuid_of(gpu, number).copy(p.uuid.bytes, sizeof p.uuid.bytes);
   p.major = narrow(gpu.compute.major);
   p.minor = narrow(gpu.compute.minor);
   p.multiProcessorCount = narrow(gpu.sm.count);
@@ -106,15 +107,15 @@ cudaDeviceProp properties_of(const spec::Gpu& gpu) {
   p.memPitch = kMaxPitch;
   p.memoryBusWidth = narrow(gpu.dram.bus_bits);
   p.l2CacheSize = narrow(gpu.l2.bytes);
-  p.pciBusID = kPciBus;
+  p.pciBusID = pci_bus_of(number);
   set_texture_limits(p);
   if (p.major < 6) lower_texture_limits(p);
   set_features(p, gpu);
   return p;
 }
 
-int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute) {
-  const cudaDeviceProp p = properties_of(gpu);
+int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute, uint32_t number) {
+  const cudaDeviceProp p = properties_of(gpu, number);
   switch (attribute) {
 #define WARPWISE_ATTRIBUTE(name, member) \
   case cudaDevAttr##name:                \
@@ -125,8 +126,8 @@ int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute) {
     case cudaDevAttrMemoryClockRate: return kilohertz(gpu.dram.clock_mhz);
     case cudaDevAttrMaxTexture1DLinearWidth: return narrow(device::max_linear_texels(gpu));
     case cudaDevAttrReserved127: return p.major >= 9;  // The driver's TENSOR_MAP_ACCESS_SUPPORTED.
-    case cudaDevAttrGpuOverlap:
-    case cudaDevAttrMemSyncDomainCount: return 1;
+    case cudaDevAttrGpuOverlap: return 1;
+    case cudaDevAttrMemSyncDomainCount: return p.major >= 9 ? 4 : 1;
     case cudaDevAttrSingleToDoublePrecisionPerfRatio:
       return narrow(gpu.pipeline(spec::Pipe::kFp64).interval /
                     gpu.pipeline(spec::Pipe::kFp32).interval);

@@ -6,11 +6,13 @@
 
 namespace warpwise::cuda {
 
-constexpr int kPciBus = 1;
+/// Each device is alone on its bus.
+constexpr int pci_bus_of(uint32_t number) { return static_cast<int>(number) + 1; }
 
-cudaDeviceProp properties_of(const spec::Gpu& gpu);
+/// `number` is the device's, as Device::number gives it.
+cudaDeviceProp properties_of(const spec::Gpu& gpu, uint32_t number = 0);
 
 /// The driver's attributes have the same numbers as the runtime's.
-int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute);
+int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute, uint32_t number = 0);
 
 }  // namespace warpwise::cuda

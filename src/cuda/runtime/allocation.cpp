@@ -37,26 +37,11 @@ cudaPointerAttributes attributes_of(const void* pointer) {
   const auto allocation = the_device().allocation_at(number(pointer));
   void* same = const_cast<void*>(pointer);
   if (!allocation) return {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same};
-  if (allocation->on_host()) return {cudaMemoryTypeHost, 0, same, same};
-  if (allocation->kind == MemoryKind::kManaged) return {cudaMemoryTypeManaged, 0, same, same};
-  return {cudaMemoryTypeDevice, 0, same, nullptr};
+  const auto owner = static_cast<int>(allocation->device);
+  if (allocation->on_host()) return {cudaMemoryTypeHost, owner, same, same};
+  if (allocation->kind == MemoryKind::kManaged) return {cudaMemoryTypeManaged, owner, same, same};
+  return {cudaMemoryTypeDevice, owner, the_device().reaches(*allocation) ? same : nullptr, nullptr};
 }
-
-void check_managed(const void* pointer, size_t bytes) {
-  const auto allocation = the_device().allocation_at(number(pointer));
-  if (!allocation || allocation->kind != MemoryKind::kManaged ||
-      bytes > allocation->end() - number(pointer)) {
-    refuse(Status::kInvalidValue, "the {} bytes are not within one managed allocation", bytes);
-  }
-}
-
-void check_location(cudaMemLocation location) {
-  check_range("the location's type", location.type, cudaMemLocationTypeDevice,
-              cudaMemLocationTypeHostNumaCurrent);
-  if (location.type == cudaMemLocationTypeDevice) check_device(location.id);
-}
-
-void check_stream(cudaStream_t stream) { the_device().stream_options(stream_of(stream)); }
 
 }  // namespace
 }  // namespace warpwise::cuda
@@ -78,13 +63,6 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pitched, cudaExtent extent) {
   return call(__func__, [&] {
     at(pitched) = {nullptr, 0, extent.width, extent.height};
     pitched->pitch = allocate_rows(&pitched->ptr, extent);
-  });
-}
-
-cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
-  return call(__func__, [&] {
-    check_range("the flags' value", flags, cudaMemAttachGlobal, cudaMemAttachHost);
-    allocate(pointer, bytes, MemoryKind::kManaged);
   });
 }
 
@@ -129,8 +107,11 @@ cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned f
 
 // With unified addressing, all pinned memory is mapped.
 cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
-  return call(__func__,
-              [&] { at(flags) = host_allocation_at(pointer).flags | cudaHostAllocMapped; });
+  return call(__func__, [&] {
+    const auto allocation = host_allocation_at(pointer);
+    if (!allocation.on_host()) refuse(Status::kInvalidValue, "the pointer is to managed memory");
+    at(flags) = allocation.flags | cudaHostAllocMapped;
+  });
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
@@ -151,36 +132,4 @@ cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
 
 cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
   return call(__func__, [&] { at(bytes) = variable_at(symbol).bytes; });
-}
-
-// Managed memory never migrates, so the next three hints are checked and change nothing.
-
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location,
-                                 unsigned flags, cudaStream_t stream) {
-  return call(__func__, [&] {
-    check_flags(flags, 0);
-    check_location(location);
-    check_stream(stream);
-    check_managed(pointer, bytes);
-  });
-}
-
-cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
-                          cudaMemLocation location) {
-  return call(__func__, [&] {
-    check_range("the advice", advice, cudaMemAdviseSetReadMostly, cudaMemAdviseUnsetAccessedBy);
-    if (advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy) {
-      check_location(location);
-    }
-    check_managed(pointer, bytes);
-  });
-}
-
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes,
-                                     unsigned flags) {
-  return call(__func__, [&] {
-    check_flags(flags, cudaMemAttachGlobal | cudaMemAttachHost | cudaMemAttachSingle);
-    check_stream(stream);
-    check_managed(pointer, bytes);
-  });
 }

@@ -121,8 +121,10 @@ Copy solid_with_array(const cudaMemcpy3DParms& parameters) {
            to.texel_bytes());
   }
   const auto [width, height, depth] = parameters.extent;
+  // Only these calls pass over a direction that puts the array on the host.
+  direction_of(parameters.kind);
   return box_between(to, from, {(to.is_array() ? to : from).bytes_in(width), height, depth},
-                     parameters.kind);
+                     cudaMemcpyDefault);
 }
 
 }  // namespace warpwise::cuda

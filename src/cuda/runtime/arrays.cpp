@@ -1,5 +1,7 @@
 // CUDA arrays, plain and mipmapped.
 
+#include <type_traits>
+
 #include "cuda/front/properties.h"
 #include "cuda/runtime/call.h"
 #include "cuda/runtime/channels.h"
@@ -9,29 +11,50 @@ namespace {
 
 using device::ArrayShape;
 
+bool within(const ArrayShape& shape, uint64_t width, uint64_t height, uint64_t depth) {
+  return shape.width <= width && shape.height <= height && shape.depth <= depth;
+}
+
 /// Whether it is within what the device's properties promise for its kind.
 bool is_advertised(const ArrayShape& shape) {
   const cudaDeviceProp p = properties_of(the_device().gpu());
-  const auto within = [&](uint64_t width, uint64_t height, uint64_t depth) {
-    return shape.width <= width && shape.height <= height && shape.depth <= depth;
-  };
   if (shape.cubemap) {
     const auto [side, layers] = p.maxTextureCubemapLayered;
-    return within(side, side, layers);
+    return within(shape, side, side, layers);
   }
   if (shape.layered) {
     const auto [width, height, layers] = p.maxTexture2DLayered;
-    return within(width, height, layers);
+    return within(shape, width, height, layers);
   }
   if (shape.depth != 0) {
-    return within(p.maxTexture3D[0], p.maxTexture3D[1], p.maxTexture3D[2]) ||
-           within(p.maxTexture3DAlt[0], p.maxTexture3DAlt[1], p.maxTexture3DAlt[2]);
+    return within(shape, p.maxTexture3D[0], p.maxTexture3D[1], p.maxTexture3D[2]) ||
+           within(shape, p.maxTexture3DAlt[0], p.maxTexture3DAlt[1], p.maxTexture3DAlt[2]);
   }
-  if (shape.mipmapped) return within(p.maxTexture2DMipmap[0], p.maxTexture2DMipmap[1], 0);
+  if (shape.mipmapped) return within(shape, p.maxTexture2DMipmap[0], p.maxTexture2DMipmap[1], 0);
   if ((shape.flags & cudaArrayTextureGather) != 0) {
-    return within(p.maxTexture2DGather[0], p.maxTexture2DGather[1], 0);
+    return within(shape, p.maxTexture2DGather[0], p.maxTexture2DGather[1], 0);
   }
-  return within(shape.height == 0 ? p.maxTexture1D : p.maxTexture2D[0], p.maxTexture2D[1], 0);
+  return within(shape, shape.height == 0 ? p.maxTexture1D : p.maxTexture2D[0], p.maxTexture2D[1],
+                0);
+}
+
+bool is_advertised_as_surface(const ArrayShape& shape) {
+  // Layers and cubemaps have the same limits as textures do.
+  if (shape.cubemap || shape.layered) return true;
+  const cudaDeviceProp p = properties_of(the_device().gpu());
+  if (shape.depth != 0)
+    return within(shape, p.maxSurface3D[0], p.maxSurface3D[1], p.maxSurface3D[2]);
+  return within(shape, shape.height == 0 ? p.maxSurface1D : p.maxSurface2D[0], p.maxSurface2D[1],
+                0);
+}
+
+/// For the questions about a kind of array that cannot be allocated.
+template <typename Handle>
+cudaError_t refuse_array(const char* name, Handle array, const char* why) {
+  return call(name, [&] {
+    the_device().array(array_id(array), std::is_same_v<Handle, cudaMipmappedArray_t>);
+    refuse(Status::kInvalidValue, "the array {}", why);
+  });
 }
 
 template <typename Handle>
@@ -55,7 +78,8 @@ void allocate_array(Handle* array, const cudaChannelFormatDesc* channels, cudaEx
                          .mipmapped = levels.has_value(),
                          .levels = levels.value_or(1),
                          .flags = flags};
-  if (!is_advertised(shape)) {
+  const bool surface = (flags & cudaArraySurfaceLoadStore) != 0;
+  if (!is_advertised(shape) || (surface && !is_advertised_as_surface(shape))) {
     refuse(Status::kInvalidValue,
            "an array of {} by {} by {} is beyond the limits in the device's properties",
            extent.width, extent.height, extent.depth);
@@ -119,4 +143,27 @@ cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* channels, cudaArray_const_
   return call(__func__, [&] {
     at(channels) = channels_of(the_device().array(array_id(array)).shape.format);
   });
+}
+
+cudaError_t cudaArrayGetPlane(cudaArray_t* /*plane*/, cudaArray_t array, unsigned /*index*/) {
+  return refuse_array(__func__, array, "has no planes");
+}
+
+cudaError_t cudaArrayGetSparseProperties(cudaArraySparseProperties*, cudaArray_t array) {
+  return refuse_array(__func__, array, "is not sparse");
+}
+
+cudaError_t cudaMipmappedArrayGetSparseProperties(cudaArraySparseProperties*,
+                                                  cudaMipmappedArray_t array) {
+  return refuse_array(__func__, array, "is not sparse");
+}
+
+cudaError_t cudaArrayGetMemoryRequirements(cudaArrayMemoryRequirements*, cudaArray_t array,
+                                           int /*ordinal*/) {
+  return refuse_array(__func__, array, "was not made with cudaArrayDeferredMapping");
+}
+
+cudaError_t cudaMipmappedArrayGetMemoryRequirements(cudaArrayMemoryRequirements*,
+                                                    cudaMipmappedArray_t array, int /*ordinal*/) {
+  return refuse_array(__func__, array, "was not made with cudaArrayDeferredMapping");
 }

@@ -1,22 +1,29 @@
+#include <array>
 #include <atomic>
-#include <climits>
 
 #include "cuda/runtime/call.h"
 
 namespace warpwise::cuda {
 namespace {
 
-// Settings that a program can read back. The flags change nothing in the simulation.
-std::atomic<unsigned> device_flags = cudaDeviceScheduleAuto;
-std::atomic<cudaFuncCache> cache_preference = cudaFuncCachePreferNone;
+/// What a program can read back. The flags change nothing in the simulation.
+struct DeviceSettings {
+  std::atomic<unsigned> flags = cudaDeviceScheduleAuto;
+  std::atomic<cudaFuncCache> cache_preference = cudaFuncCachePreferNone;
+};
 
-void set_device_flags(unsigned flags) {
+DeviceSettings& settings_of(const device::Device& device) {
+  static std::array<DeviceSettings, device::kMaxDevices> settings;
+  return settings.at(device.ordinal());
+}
+
+void set_device_flags(const device::Device& device, unsigned flags) {
   check_flags(flags, cudaDeviceMask);
   const unsigned schedule = flags & cudaDeviceScheduleMask;
   if ((schedule & (schedule - 1)) != 0) {
     refuse(Status::kInvalidValue, "the flags {:#x} name more than one way to wait", flags);
   }
-  device_flags = flags;
+  settings_of(device).flags = flags;
 }
 
 device::Limit limit_of(cudaLimit limit) {
@@ -24,10 +31,6 @@ device::Limit limit_of(cudaLimit limit) {
     refuse(Status::kUnsupportedLimit, "there is no limit {}", static_cast<int>(limit));
   }
   return static_cast<device::Limit>(limit);
-}
-
-[[noreturn]] void refuse_peer(int peer) {
-  refuse(Status::kInvalidDevice, "device {} is not a peer: there is only one device", peer);
 }
 
 }  // namespace
@@ -58,17 +61,19 @@ cudaError_t cudaSetDevice(int ordinal) {
   return call(__func__, [&] { set_current_device(ordinal); });
 }
 
+// The devices are all alike.
 cudaError_t cudaChooseDevice(int* ordinal, const cudaDeviceProp* wanted) {
   return call(__func__, [&] {
     at(wanted);
-    at(ordinal) = 0;
+    at(ordinal) = static_cast<int>(device_at(0).ordinal());
   });
 }
 
 cudaError_t cudaSetValidDevices(int* ordinals, int count) {
   return call(__func__, [&] {
-    check_range("the number of devices", count, 0, INT_MAX);
+    check_range("the number of devices", count, 0, the_device().device_count());
     for (int index = 0; index < count; ++index) check_device((&at(ordinals))[index]);
+    set_default_device(count != 0 ? ordinals[0] : 0);
   });
 }
 
@@ -76,16 +81,16 @@ cudaError_t cudaInitDevice(int ordinal, unsigned flags_for_device, unsigned flag
   return call(__func__, [&] {
     check_device(ordinal);
     check_flags(flags, cudaInitDeviceFlagsAreValid);
-    if (flags != 0) set_device_flags(flags_for_device);
+    if (flags != 0) set_device_flags(device_at(ordinal), flags_for_device);
   });
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return call(__func__, [&] { set_device_flags(flags); });
+  return call(__func__, [&] { set_device_flags(the_device(), flags); });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return call(__func__, [&] { at(flags) = device_flags | cudaDeviceMapHost; });
+  return call(__func__, [&] { at(flags) = settings_of(the_device()).flags | cudaDeviceMapHost; });
 }
 
 cudaError_t cudaDeviceSynchronize() {
@@ -95,8 +100,8 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaDeviceReset() {
   return call(__func__, [] {
     the_device().reset();
-    device_flags = cudaDeviceScheduleAuto;
-    cache_preference = cudaFuncCachePreferNone;
+    settings_of(the_device()).flags = cudaDeviceScheduleAuto;
+    settings_of(the_device()).cache_preference = cudaFuncCachePreferNone;
     remember(Status::kSuccess);
   });
 }
@@ -110,13 +115,18 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
-  return call(__func__, [&] { at(preference) = cache_preference; });
+  return call(__func__, [&] {
+    // Maxwell and Pascal have shared memory apart from L1.
+    const uint32_t major = the_device().gpu().compute.major;
+    at(preference) = major == 5 || major == 6 ? cudaFuncCachePreferNone
+                                              : settings_of(the_device()).cache_preference.load();
+  });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
   return call(__func__, [&] {
     the_device().set_default_carveout(carveout_of(preference));
-    cache_preference = preference;
+    settings_of(the_device()).cache_preference = preference;
   });
 }
 
@@ -128,27 +138,6 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
   return call(__func__,
               [&] { check_range("the bank size", banks, 0, cudaSharedMemBankSizeEightByte); });
-}
-
-cudaError_t cudaDeviceCanAccessPeer(int* can_access, int ordinal, int peer) {
-  return call(__func__, [&] {
-    check_device(ordinal);
-    check_device(peer);
-    at(can_access) = 0;
-  });
-}
-
-cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
-  return call(__func__, [&] { refuse_peer(peer); });
-}
-
-cudaError_t cudaDeviceDisablePeerAccess(int peer) {
-  return call(__func__, [&] { refuse_peer(peer); });
-}
-
-cudaError_t cudaDeviceGetP2PAttribute(int* /*value*/, cudaDeviceP2PAttr /*attribute*/,
-                                      int /*source*/, int destination) {
-  return call(__func__, [&] { refuse_peer(destination); });
 }
 
 // Their header is not in every toolkit. Like a profiler that was not told to wait for the first,

@@ -35,8 +35,9 @@ cudaFuncAttributes attributes_of(const device::Symbol& symbol) {
   return attributes;
 }
 
-void set_cluster_attribute(const device::Symbol& symbol, cudaFuncAttribute attribute, int value) {
-  const device::Kernel kernel = the_device().kernel(symbol);
+void set_cluster_attribute(device::Device& device, const device::Symbol& symbol,
+                           cudaFuncAttribute attribute, int value) {
+  const device::Kernel kernel = device.kernel(symbol);
   device::ClusterSettings settings = kernel.cluster;
   if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
     settings.may_be_unportable = value != 0;
@@ -54,25 +55,26 @@ void set_cluster_attribute(const device::Symbol& symbol, cudaFuncAttribute attri
     *std::array{&size.x, &size.y, &size.z}[attribute - cudaFuncAttributeRequiredClusterWidth] =
         value;
   }
-  the_device().set_cluster_settings(symbol, settings);
+  device.set_cluster_settings(symbol, settings);
 }
 
-void set_attribute(const device::Symbol& symbol, cudaFuncAttribute attribute, int value) {
+void set_attribute(device::Device& device, const device::Symbol& symbol,
+                   cudaFuncAttribute attribute, int value) {
   switch (attribute) {
     case cudaFuncAttributeMaxDynamicSharedMemorySize:
       check_range("the size", value, 0, INT_MAX);
-      return the_device().set_max_dynamic_shared_bytes(symbol, value);
+      return device.set_max_dynamic_shared_bytes(symbol, value);
     case cudaFuncAttributePreferredSharedMemoryCarveout:
-      return the_device().set_preferred_carveout(symbol, value == cudaSharedmemCarveoutDefault
-                                                             ? std::nullopt
-                                                             : std::optional<uint32_t>(value));
+      return device.set_preferred_carveout(symbol, value == cudaSharedmemCarveoutDefault
+                                                       ? std::nullopt
+                                                       : std::optional<uint32_t>(value));
     case cudaFuncAttributeRequiredClusterWidth:
     case cudaFuncAttributeRequiredClusterHeight:
     case cudaFuncAttributeRequiredClusterDepth:
     case cudaFuncAttributeClusterDimMustBeSet:
     case cudaFuncAttributeNonPortableClusterSizeAllowed:
     case cudaFuncAttributeClusterSchedulingPolicyPreference:
-      return set_cluster_attribute(symbol, attribute, value);
+      return set_cluster_attribute(device, symbol, attribute, value);
     default:
       refuse(Status::kInvalidValue, "the attribute {} cannot be set", static_cast<int>(attribute));
   }
@@ -109,20 +111,26 @@ cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
   });
 }
 
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* function) {
+  return call(__func__, [&] {
+    kernel_at(function);
+    at(handle) = as_pointer<cudaFunction_t>(number(function));
+  });
+}
+
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   return call(__func__, [&] { at(attributes) = attributes_of(kernel_at(function)); });
 }
 
 cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
-  return call(__func__, [&] { set_attribute(kernel_at(function), attribute, value); });
+  return call(__func__,
+              [&] { set_attribute(the_device(), kernel_at(function), attribute, value); });
 }
 
 cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,
                                             int value, int ordinal) {
-  return call(__func__, [&] {
-    check_device(ordinal);
-    set_attribute(kernel_at(kernel), attribute, value);
-  });
+  return call(__func__,
+              [&] { set_attribute(device_at(ordinal), kernel_at(kernel), attribute, value); });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache preference) {

@@ -45,16 +45,23 @@ void apply(const cudaLaunchAttribute& attribute, device::LaunchShape& shape,
       }
       return;
     case cudaLaunchAttributePriority: priority = clamp_priority(value.priority); return;
+    case cudaLaunchAttributeProgrammaticEvent:
+    case cudaLaunchAttributeLaunchCompletionEvent:
+      return;  // Recorded after the launch.
     // Hints and permissions, which a GPU is free to pass over.
     case cudaLaunchAttributeIgnore:
+    case cudaLaunchAttributeNvlinkUtilCentricScheduling:
     case cudaLaunchAttributeAccessPolicyWindow:
     case cudaLaunchAttributeClusterSchedulingPolicyPreference:
     case cudaLaunchAttributeMemSyncDomain:
     case cudaLaunchAttributeMemSyncDomainMap:
     case cudaLaunchAttributePreferredClusterDimension:
     case cudaLaunchAttributeProgrammaticStreamSerialization: return;
+    case cudaLaunchAttributeDeviceUpdatableKernelNode:
+      if (value.deviceUpdatableKernelNode.deviceUpdatable == 0) return;
+      refuse(Status::kNotSupported, "kernel nodes that a kernel updates");
     default:
-      refuse(Status::kNotSupported, "the launch attribute {}", static_cast<int>(attribute.id));
+      refuse(Status::kInvalidValue, "a launch has no attribute {}", static_cast<int>(attribute.id));
   }
 }
 
@@ -74,9 +81,26 @@ Configuration read(const cudaLaunchConfig_t& config) {
   return asked;
 }
 
+/// CUDA may signal them as late as the kernel's end, and here it always does.
+void record_launch_events(device::Device& device, const cudaLaunchConfig_t& config) {
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    const auto record = [&](cudaEvent_t event, int flags) {
+      device.record(device::EventId{number(event)}, stream_of(config.stream),
+                    (flags & cudaEventRecordExternal) != 0);
+    };
+    const cudaLaunchAttributeValue& value = attribute.val;
+    if (attribute.id == cudaLaunchAttributeProgrammaticEvent) {
+      record(value.programmaticEvent.event, value.programmaticEvent.flags);
+    } else if (attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
+      record(value.launchCompletionEvent.event, value.launchCompletionEvent.flags);
+    }
+  }
+}
+
 void launch(const cudaLaunchConfig_t& config, const void* function, void** arguments) {
   device::Device& device = the_device();
   device.submit(prepare_launch(device, config, function, arguments), stream_of(config.stream));
+  record_launch_events(device, config);
   if (launches_block() && !graph::any_capture()) device.synchronize(stream_of(config.stream));
 }
 

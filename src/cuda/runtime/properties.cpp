@@ -2,49 +2,70 @@
 
 #include <climits>
 #include <cstdio>
-#include <cstdlib>
-#include <string_view>
 
 #include "cuda/runtime/call.h"
+
+namespace warpwise::cuda {
+namespace {
+
+struct PciAddress {
+  unsigned domain = 0;
+  unsigned bus = 0;
+  unsigned device = 0;
+  unsigned function = 0;
+};
+
+PciAddress read_pci_address(const char* id) {
+  PciAddress read;
+  int end = -1;
+  const auto whole = [&] { return end >= 0 && id[end] == '\0'; };
+  // NOLINTBEGIN(cert-err34-c,cert-err33-c): `end` is set only if all went well.
+  std::sscanf(id, "%8x:%8x:%8x%n.%8x%n", &read.domain, &read.bus, &read.device, &end,
+              &read.function, &end);
+  if (whole()) return read;
+  read = {};
+  std::sscanf(id, "%8x:%8x.%8x%n", &read.bus, &read.device, &read.function, &end);
+  // NOLINTEND(cert-err34-c,cert-err33-c)
+  if (whole()) return read;
+  refuse(Status::kInvalidValue, "'{}' is not a PCI bus id, such as 0000:01:00.0", id);
+}
+
+}  // namespace
+}  // namespace warpwise::cuda
 
 using namespace warpwise::cuda;
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   return call(__func__, [&] {
-    check_device(ordinal);
-    at(properties) = properties_of(the_device().gpu());
+    const auto& device = device_at(ordinal);
+    at(properties) = properties_of(device.gpu(), device.number());
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ordinal) {
   return call(__func__, [&] {
-    check_device(ordinal);
-    at(value) = attribute_of(the_device().gpu(), attribute);
+    const auto& device = device_at(ordinal);
+    at(value) = attribute_of(device.gpu(), attribute, device.number());
   });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int ordinal) {
   return call(__func__, [&] {
-    check_device(ordinal);
+    const int bus = pci_bus_of(device_at(ordinal).number());
     check_range("the buffer's length", length, 1, INT_MAX);
-    std::snprintf(&at(id), length, "0000:%02X:00.0", kPciBus);
+    std::snprintf(&at(id), length, "0000:%02X:00.0", bus);
   });
 }
 
 cudaError_t cudaDeviceGetByPCIBusId(int* ordinal, const char* id) {
   return call(__func__, [&] {
-    // [domain:]bus:device[.function], in hexadecimal, where all but the bus are 0.
-    const std::string_view whole = &at(id);
-    const size_t last_colon = whole.rfind(':');
-    const size_t first_colon = whole.find(':');
-    const size_t bus = first_colon == last_colon ? 0 : first_colon + 1;
-    const auto zero = [](std::string_view part) {
-      return part.find_first_not_of("0:.") == std::string_view::npos;
-    };
-    if (last_colon == std::string_view::npos || std::strtol(id + bus, nullptr, 16) != kPciBus ||
-        !zero(whole.substr(0, bus)) || !zero(whole.substr(last_colon))) {
-      refuse(Status::kInvalidDevice, "there is no device at '{}'", whole);
+    const auto [domain, bus, slot, function] = read_pci_address(&at(id));
+    for (int each = 0; each < static_cast<int>(the_device().device_count()); ++each) {
+      const bool on_bus = static_cast<int>(bus) == pci_bus_of(device_at(each).number());
+      if (!on_bus || (domain | slot | function) != 0) continue;
+      at(ordinal) = each;
+      return;
     }
-    at(ordinal) = 0;
+    refuse(Status::kInvalidDevice, "there is no device at '{}'", id);
   });
 }

@@ -69,13 +69,16 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return call(__func__, [&] { at(id) = the_device().stream_serial(stream_of(stream)); });
+  return call(__func__, [&] {
+    // Every device's legacy stream has the serial number 0.
+    const uint64_t serial = the_device().stream_serial(stream_of(stream));
+    at(id) = serial != 0 ? serial : uint64_t{the_device().ordinal()} << 48;
+  });
 }
 
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* ordinal) {
   return call(__func__, [&] {
-    options_of(stream);
-    at(ordinal) = 0;
+    at(ordinal) = static_cast<int>(the_device().device_of(stream_of(stream)).ordinal());
   });
 }
 

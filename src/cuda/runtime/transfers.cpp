@@ -9,6 +9,14 @@ using device::Copy;
 using device::Direction;
 using device::Fill;
 
+/// A copy between peers that names no stream comes after all the work of the devices that it
+/// involves.
+void synchronize_peers(int to_ordinal, int from_ordinal) {
+  for (device::Device* device : {&device_at(to_ordinal), &device_at(from_ordinal), &the_device()}) {
+    device->synchronize();
+  }
+}
+
 Copy between_peers(void* to, int to_ordinal, const void* from, int from_ordinal, size_t bytes) {
   check_device(to_ordinal);
   check_device(from_ordinal);
@@ -126,8 +134,10 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
 
 cudaError_t cudaMemcpyPeer(void* to, int to_ordinal, const void* from, int from_ordinal,
                            size_t bytes) {
-  return transfer(__func__, {},
-                  [&] { return between_peers(to, to_ordinal, from, from_ordinal, bytes); });
+  return transfer(__func__, {}, [&] {
+    synchronize_peers(to_ordinal, from_ordinal);
+    return between_peers(to, to_ordinal, from, from_ordinal, bytes);
+  });
 }
 
 cudaError_t cudaMemcpyPeerAsync(void* to, int to_ordinal, const void* from, int from_ordinal,
@@ -178,7 +188,10 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t 
 }
 
 cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* parameters) {
-  return transfer(__func__, {}, [&] { return solid(at(parameters)); });
+  return transfer(__func__, {}, [&] {
+    synchronize_peers(at(parameters).dstDevice, parameters->srcDevice);
+    return solid(*parameters);
+  });
 }
 
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* parameters, cudaStream_t stream) {
