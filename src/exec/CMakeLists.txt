@@ -1,3 +1,4 @@
 warpwise_component(exec warpwise_lower warpwise_spec hwy::hwy)
-# Highway includes this file again for each target.
-set_source_files_properties(lane_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes these files again for each target.
+set_source_files_properties(lane_kernels.cpp matrix/matrix_kernels.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -20,7 +20,7 @@ void Block::start(const Grid& grid, uint64_t number, const Seat& place,
   if (cluster) cluster->blocks[rank] = this;
   seat = place;
   live = runnable = first_bits(grid.warps_per_block);
-  released = suspended = woken = resizing = 0;
+  released = suspended = woken = resizing = multiplying = 0;
   spare_registers = 0;
   barriers = {};
 

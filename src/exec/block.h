@@ -49,6 +49,11 @@ struct Warp {
   WarpMask bit() const { return WarpMask{1} << index; }
 };
 
+inline WarpMask warpgroup_of(const Warp& warp) {
+  return ((WarpMask{1} << lower::kWarpgroupWarps) - 1)
+         << (warp.index - warp.index % lower::kWarpgroupWarps);
+}
+
 struct NamedBarrier {
   WarpMask waiting = 0;
   uint32_t arrived = 0;   // In threads; a warp always counts as 32.
@@ -87,7 +92,8 @@ struct Block {
   WarpMask released = 0;   // From a barrier, since whoever runs the block last cleared this.
   WarpMask suspended = 0;  // With such lanes, like the next.
   WarpMask woken = 0;
-  WarpMask resizing = 0;  // In setmaxnreg.
+  WarpMask resizing = 0;     // In setmaxnreg.
+  WarpMask multiplying = 0;  // In wgmma, until the rest of their warpgroup comes.
   uint32_t spare_registers = 0;
   std::array<NamedBarrier, kBarriers> barriers;
 };

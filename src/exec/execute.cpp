@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "exec/async/mbarrier.h"
 #include "exec/async/small_copy.h"
+#include "exec/matrix/matrices.h"
 #include "exec/memory/access.h"
 #include "exec/service_calls.h"
 #include "exec/stop.h"
@@ -188,6 +189,9 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
     case OpKind::kTensorCopy: copy_tensor(op, lanes, warp, context); break;
     case OpKind::kPeerCopy: copy_to_peer(op, lanes, warp, context); break;
     case OpKind::kMbarrier: use_mbarrier(op, lanes, warp, context); return false;
+    case OpKind::kMatrixMove:
+    case OpKind::kProduct:
+    case OpKind::kGroupProduct: use_matrices(op, lanes, warp, context); return false;
     case OpKind::kCopyGroup:  // Copies move their data as they start, so it only takes time.
     case OpKind::kHint: break;
     case OpKind::kService:

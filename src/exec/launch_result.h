@@ -28,15 +28,25 @@ enum class Stall : uint8_t {
   kNoInstruction,  // For the instruction caches.
   kSleeping,
   kDrain,        // It has exited, and results that it asked for are still on their way.
+  kGmma,         // For wgmma: its results, or the other warps of the warpgroup.
   kNotSelected,  // It was ready, and the scheduler chose another.
 };
 
-constexpr size_t kStallCount = 13;
-constexpr std::array<std::string_view, kStallCount> kStallNames = {
-    "long_scoreboard",  "short_scoreboard",   "wait",         "barrier",
-    "membar",           "math_pipe_throttle", "mio_throttle", "lg_throttle",
-    "branch_resolving", "no_instruction",     "sleeping",     "drain",
-    "not_selected"};
+constexpr size_t kStallCount = 14;
+constexpr std::array<std::string_view, kStallCount> kStallNames = {"long_scoreboard",
+                                                                   "short_scoreboard",
+                                                                   "wait",
+                                                                   "barrier",
+                                                                   "membar",
+                                                                   "math_pipe_throttle",
+                                                                   "mio_throttle",
+                                                                   "lg_throttle",
+                                                                   "branch_resolving",
+                                                                   "no_instruction",
+                                                                   "sleeping",
+                                                                   "drain",
+                                                                   "gmma",
+                                                                   "not_selected"};
 
 /// Warp cycles for each reason.
 using StallCycles = std::array<uint64_t, kStallCount>;
@@ -57,6 +67,8 @@ struct Counts {
   uint64_t constant_requests = 0;
   uint64_t remote_shared_requests = 0;  // To other blocks of the cluster.
   uint64_t remote_shared_bytes = 0;
+  uint64_t tensor_instructions = 0;
+  uint64_t tensor_operations = 0;  // Two for each multiply-add.
   // The part of the first two that a pass added to steer the warp.
   uint64_t steering_warp_instructions = 0;
   uint64_t steering_thread_instructions = 0;
@@ -81,6 +93,8 @@ struct Counts {
     constant_requests += more.constant_requests;
     remote_shared_requests += more.remote_shared_requests;
     remote_shared_bytes += more.remote_shared_bytes;
+    tensor_instructions += more.tensor_instructions;
+    tensor_operations += more.tensor_operations;
     steering_warp_instructions += more.steering_warp_instructions;
     steering_thread_instructions += more.steering_thread_instructions;
     return *this;

@@ -206,6 +206,18 @@ void Paths::unblock(LaneMask lanes) {
   regroup();
 }
 
+void Paths::retry_if_gathered() {
+  const Path first = blocked_[0];
+  LaneMask gathered = 0;
+  for (const Path& path : blocked_) {
+    if (path.pc == first.pc && path.frame == first.frame) gathered |= path.lanes;
+  }
+  if (gathered != live_) return;
+  blocked_.clear();
+  enqueue({first.pc, gathered, first.frame, rank(2 * first.pc, first.frame)});
+  regroup();
+}
+
 void Paths::join(uint32_t barrier) {
   barriers_.join(barrier, active_);
   advance();

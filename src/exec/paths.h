@@ -70,6 +70,8 @@ class Paths {
 
   /// Lets blocked lanes go on to the operation after theirs.
   void unblock(LaneMask lanes);
+  /// If all live lanes are blocked at one operation, lets them run it again, together.
+  void retry_if_gathered();
   std::span<const Path> blocked() const { return blocked_; }
 
   /// The running lanes read something that another thread may change.

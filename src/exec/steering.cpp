@@ -124,6 +124,10 @@ class Analysis {
     for (unsigned source = 0; source < op.sources; ++source) {
       if (!is_constant(op.source(source))) include(needed, {op.source(source)});
     }
+    if (!op.has_operand_list()) return needed;
+    for (const alu::Operand source : program_.operand_lists[op.target].sources) {
+      if (!is_constant(source)) include(needed, {source});
+    }
     return needed;
   }
 

@@ -26,6 +26,7 @@ std::string_view blocked_state(OpKind kind) {
     case OpKind::kBarrier: return "waiting at a barrier";
     case OpKind::kClusterBarrier: return "waiting at the cluster's barrier";
     case OpKind::kMbarrier: return "waiting at an mbarrier";
+    case OpKind::kGroupProduct: return "waiting in wgmma for all 128 threads of a warpgroup";
     case OpKind::kSetRegisters: return "waiting in setmaxnreg for registers";
     default: return "waiting for other lanes";
   }

@@ -102,9 +102,15 @@ bool all_set_registers(const Warp& warp, const Grid& grid) {
   });
 }
 
+bool gathers_for_matrices(const Warp& warp, const Grid& grid) {
+  return !warp.paths.blocked().empty() && (warp.block->multiplying & warp.bit()) == 0 &&
+         grid.program.ops[warp.paths.blocked()[0].pc].uses_matrices();
+}
+
 /// After lanes have blocked or exited: completes whatever was waiting for them.
 void settle(Warp& warp, const Grid& grid) {
   if (!warp.paths.blocked().empty()) complete_collectives(warp, grid);
+  if (gathers_for_matrices(warp, grid)) warp.paths.retry_if_gathered();
   if (warp.paths.active() == 0) warp.paths.unpark_earliest();
   if (warp.paths.active() != 0) return;
 
@@ -186,6 +192,11 @@ void set_registers(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
 void suspend_lanes(LaneMask lanes, Warp& warp, const Grid& grid) {
   warp.suspended |= lanes;
   warp.block->suspended |= warp.bit();
+  warp.paths.block(lanes);
+  settle(warp, grid);
+}
+
+void wait_for_matrix_lanes(LaneMask lanes, Warp& warp, const Grid& grid) {
   warp.paths.block(lanes);
   settle(warp, grid);
 }

@@ -14,6 +14,9 @@ void wait_to_reconverge(const lower::Op& op, Warp& warp, const Grid& grid);
 void set_registers(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& grid);
 /// Until a phase of an mbarrier ends, or they time out.
 void suspend_lanes(LaneMask lanes, Warp& warp, const Grid& grid);
+/// Blocks lanes at a matrix instruction. They run it again once their warp is whole, unless the
+/// warp is among its block's `multiplying`.
+void wait_for_matrix_lanes(LaneMask lanes, Warp& warp, const Grid& grid);
 void exit_lanes(LaneMask lanes, Warp& warp, const Grid& grid);
 
 }  // namespace warpwise::exec

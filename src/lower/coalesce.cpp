@@ -98,7 +98,7 @@ void coalesce_moves(Routine& routine) {
 
   for (Block& block : routine.blocks) {
     for (Instr& instr : block.code) {
-      for (Value& value : instr.values) {
+      for (Value& value : instr.operands()) {
         if (value.is_register()) value.index = name_of(value.index);
       }
       if (instr.guard.is_register()) instr.guard.index = name_of(instr.guard.index);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "lower/decoders.h"
+#include "lower/matrix/decode_matrix.h"
 #include "lower/refusals.h"
 #include "lower/unroll.h"
 
@@ -41,12 +42,15 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"isspacep", decode_isspacep},
     {"istypep", decode_istypep},
     {"ld", decode_load},
+    {"ldmatrix", decode_tile_access},
     {"ldu", decode_load},
     {"mapa", decode_mapa},
     {"match", decode_match},
     {"mbarrier", decode_mbarrier},
     {"membar", decode_fence},
+    {"mma", decode_mma},
     {"mov", decode_mov},
+    {"movmatrix", decode_movmatrix},
     {"nanosleep", decode_sleep},
     {"pmevent", decode_hint},
     {"prefetch", decode_prefetch},
@@ -59,6 +63,7 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"st", decode_store},
     {"stackrestore", decode_stackrestore},
     {"stacksave", decode_stacksave},
+    {"stmatrix", decode_tile_access},
     {"suld", decode_surface},
     {"suq", decode_texture_query},
     {"sured", decode_surface_reduction},
@@ -69,6 +74,8 @@ constexpr auto kDecoders = std::to_array<Row>({
     {"trap", decode_trap},
     {"txq", decode_texture_query},
     {"vote", decode_vote},
+    {"wgmma", decode_wgmma},
+    {"wmma", decode_wmma},
 });
 static_assert(std::ranges::is_sorted(kDecoders, {}, &Row::opcode));
 

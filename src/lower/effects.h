@@ -40,16 +40,23 @@ inline Effect effect_of(const Instr& instr) {
   if (is_access(instr)) return Effect::kAccess;
   switch (op.kind) {
     case OpKind::kAlu:
+    case OpKind::kProduct:
     case OpKind::kTextureInfo: return Effect::kNone;
     case OpKind::kSpecial:
       return op.mode_as<Special>() < Special::kActiveLanes ? Effect::kNone : Effect::kWall;
+    // The results of wgmma arrive here, so even arithmetic keeps to its side.
+    case OpKind::kCopyGroup:
+      return op.mode_as<CopyGroup>() == CopyGroup::kProductWait ? Effect::kWall : Effect::kMeeting;
+    // A lane gets what other lanes address, so its own address says nothing of what it touches.
+    case OpKind::kMatrixMove:
+      return op.mode_as<MatrixMove>() == MatrixMove::kTranspose ? Effect::kNone : Effect::kMeeting;
     case OpKind::kFence:
     case OpKind::kHint:
     case OpKind::kCopy:
     case OpKind::kBulkCopy:
     case OpKind::kTensorCopy:
     case OpKind::kPeerCopy:
-    case OpKind::kCopyGroup:
+    case OpKind::kGroupProduct:
     case OpKind::kMbarrier:
     case OpKind::kBarrier:
     case OpKind::kClusterBarrier:

@@ -154,6 +154,13 @@ class Emitter {
   void add_op(const Instr& instr) {
     Op op = instr.op;
     op.guard = operand(instr.guard ? instr.guard : always_);
+    if (op.has_operand_list()) {
+      op.results = op.sources = 0;
+      op.target = static_cast<uint32_t>(program_.operand_lists.size());
+      OperandList& list = program_.operand_lists.emplace_back();
+      for (const Value result : instr.results()) list.results.push_back(operand(result));
+      for (const Value source : instr.sources()) list.sources.push_back(operand(source));
+    }
     for (unsigned index = 0; index < unsigned{op.results} + op.sources; ++index) {
       op.operands[index] = operand(instr.values[index]);
     }

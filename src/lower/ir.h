@@ -45,10 +45,18 @@ struct Instr {
   std::string_view mnemonic;  // Of an ALU instruction.
   bool paired = false;        // Its cost allows for work that it shares with another instruction.
 
-  std::span<Value> results() { return {values.data(), op.results}; }
-  std::span<Value> sources() { return {values.data() + op.results, op.sources}; }
-  std::span<const Value> results() const { return {values.data(), op.results}; }
-  std::span<const Value> sources() const { return {values.data() + op.results, op.sources}; }
+  std::vector<Value> listed{};  // In place of `values`, if the operation has an operand list.
+
+  std::span<Value> operands() {
+    return {listed.empty() ? values.data() : listed.data(), size_t{op.results} + op.sources};
+  }
+  std::span<const Value> operands() const {
+    return {listed.empty() ? values.data() : listed.data(), size_t{op.results} + op.sources};
+  }
+  std::span<Value> results() { return operands().first(op.results); }
+  std::span<Value> sources() { return operands().subspan(op.results); }
+  std::span<const Value> results() const { return operands().first(op.results); }
+  std::span<const Value> sources() const { return operands().subspan(op.results); }
 
   bool is_move() const { return mnemonic.starts_with("mov."); }
   bool is_call() const { return op.kind == OpKind::kCall || op.kind == OpKind::kCallAddress; }

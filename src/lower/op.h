@@ -43,6 +43,9 @@ enum class OpKind : uint8_t {
   kCopyGroup,     // `mode` is a CopyGroup. A wait leaves `target` groups pending.
   kMbarrier,      // [state or predicate] <- address, [value]   `mode` is an Mbarrier.
   kSetRegisters,  // `mode` is a RegisterChange, to `target` for each thread.
+  kMatrixMove,  // tiles <- address, or <- address, tiles, or tile <- tile   `mode` is a MatrixMove.
+  kProduct,     // `mode` is into Program::products, and `target` into Program::operand_lists.
+  kGroupProduct,  // The same, by a warpgroup.
   kService,       // [result words] <- argument words              `mode` is a Service.
   kUnsupported,   // `target` is into Program::messages.
 };
@@ -120,7 +123,18 @@ constexpr uint32_t kRegisterStep = 8;
 
 enum class Bulk : uint8_t { kLoad, kStore, kReduce, kPrefetch };
 
-enum class CopyGroup : uint8_t { kCommit, kWait, kBulkCommit, kBulkWait, kBulkWaitRead };
+enum class CopyGroup : uint8_t {
+  kCommit,
+  kWait,
+  kBulkCommit,
+  kBulkWait,
+  kBulkWaitRead,
+  kProductCommit,
+  kProductWait
+};
+
+enum class MatrixMove : uint8_t { kLoad, kLoadTransposed, kTranspose, kStore, kStoreTransposed };
+constexpr bool stores(MatrixMove move) { return move >= MatrixMove::kStore; }
 
 enum class Mbarrier : uint8_t {
   kInit,
@@ -212,6 +226,12 @@ struct Op {
   Enum mode_as() const {
     return static_cast<Enum>(mode);
   }
+
+  /// Its operands may be too many for `operands`, so it has none there.
+  bool has_operand_list() const {
+    return kind == OpKind::kProduct || kind == OpKind::kGroupProduct;
+  }
+  bool uses_matrices() const { return kind == OpKind::kMatrixMove || has_operand_list(); }
 
   bool may_reach_cluster() const {
     return access.in_cluster || access.space == ptx::Space::kGeneric;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "alu/alu.h"
+#include "lower/matrix/product.h"
 #include "lower/op.h"
 #include "lower/register_layout.h"
 
@@ -67,6 +68,11 @@ struct Target {
   uint32_t op = 0;
 };
 
+struct OperandList {
+  std::vector<alu::Operand> results;
+  std::vector<alu::Operand> sources;
+};
+
 /// A kernel and everything it calls, ready to run. It starts at the first operation.
 struct Program {
   std::string name;  // Mangled.
@@ -87,6 +93,8 @@ struct Program {
   std::vector<PlacedConstant> constants;
   std::vector<std::vector<Target>> target_tables;  // Each sorted by key.
   std::vector<std::string> messages;               // Of unsupported operations.
+  std::vector<Product> products;
+  std::vector<OperandList> operand_lists;
 
   uint32_t constant_bytes = 0;
   RegisterLayout register_layout;

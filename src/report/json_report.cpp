@@ -42,6 +42,11 @@ void add_instructions(Json& json, const exec::Counts& counts) {
   json["steering_thread_instructions"] = counts.steering_thread_instructions;
 }
 
+void add_tensor_counts(Json& json, const exec::Counts& counts) {
+  json["tensor_instructions"] = counts.tensor_instructions;
+  json["tensor_operations"] = counts.tensor_operations;
+}
+
 /// Lines are most of a report, and most of their counts are zero, so those are left out.
 Json to_json(const exec::LineProfile& profile, bool timed) {
   Json json;
@@ -49,6 +54,7 @@ Json to_json(const exec::LineProfile& profile, bool timed) {
   json["line"] = profile.line;
   json["path"] = profile.file;
   add_instructions(json, profile.counts);
+  if (profile.counts.tensor_instructions != 0) add_tensor_counts(json, profile.counts);
   for (const auto& [name, member] : kMemoryCounters) {
     if (profile.counts.*member != 0) json[name] = profile.counts.*member;
   }
@@ -113,6 +119,7 @@ void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timi
   json["duration_ns"] = gpu.cycles_to_ns(timing.cycles);
   json["ipc"] = ipc(record.result.counts, timing, gpu);
   json["achieved_occupancy"] = timing.achieved_occupancy;
+  json["tensor_utilisation"] = tensor_utilisation(timing);
   Json& stalls = json["stalls"];
   for (size_t i = 0; i < exec::kStallCount; ++i) stalls[exec::kStallNames[i]] = timing.stalls[i];
   add_scheduling_figures(json, record.result.counts, timing);
@@ -287,6 +294,7 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   json["theoretical_occupancy"] = record.theoretical_occupancy;
   json["occupancy_limiter"] = record.occupancy_limiter;
   add_instructions(json, result.counts);
+  add_tensor_counts(json, result.counts);
   json["simt_efficiency"] = result.counts.simt_efficiency();
   if (result.timing) add_timing(json, record, *result.timing, gpu);
   json["memory"] = memory_json(result);

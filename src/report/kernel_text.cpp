@@ -141,6 +141,16 @@ void add_memory_rows(std::string& section, const KernelTotals& kernel, const spe
   }
 }
 
+std::string tensor_text(const KernelTotals& kernel, const spec::Gpu& gpu) {
+  const exec::Counts& counts = kernel.counts;
+  if (counts.tensor_instructions == 0) return "";
+  std::string row = text("{} operations", with_commas(counts.tensor_operations));
+  if (!kernel.timed) return row;
+  const double per_cycle = ratio(counts.tensor_operations, kernel.timing.cycles);
+  return text("{}, {:.1f} TOP/s, pipe {} busy", row, per_cycle * gpu.compute.clock_mhz / 1e6,
+              format_percent(tensor_utilisation(kernel.timing)));
+}
+
 std::string stalls_text(const exec::StallCycles& stalls) {
   const uint64_t total = std::accumulate(stalls.begin(), stalls.end(), uint64_t{0});
   exec::StallCycles left = stalls;
@@ -224,6 +234,7 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_row(section, "launch", launch_text(kernel));
   if (kernel.timed) add_row(section, "time", time_text(kernel, gpu));
   add_row(section, "work", work_text(kernel, gpu));
+  add_row(section, "tensor", tensor_text(kernel, gpu));
   add_row(section, "occupancy", occupancy_text(kernel));
   add_memory_rows(section, kernel, gpu);
   add_row(section, "stalls", stalls_text(kernel.timing.stalls));

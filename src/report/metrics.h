@@ -57,6 +57,11 @@ inline double idle_share(const exec::Timing& timing, size_t unit) {
   return std::max(0.0, 1 - ratio(timing.units[unit].busy_cycles, timing.subcore_cycles));
 }
 
+/// The share of the tensor cores' peak rate that was used, on SMs that held a block.
+inline double tensor_utilisation(const exec::Timing& timing) {
+  return 1 - idle_share(timing, static_cast<size_t>(spec::Pipe::kTensor));
+}
+
 /// Waiting for the issue slot is left out: it only says that there were warps to spare.
 inline double conflict_cycles_per_instruction(const exec::Counts& counts,
                                               const exec::Timing& timing) {

@@ -210,6 +210,24 @@ struct Gpu {
     double atomic_interval = 0;
   } cluster;
 
+  /// Like `tma`, every description has it. Rates are multiply-adds a cycle, for one sub-core.
+  struct Tensor {
+    double f16_rate = 0;
+    double mixed_rate = 0;
+    double tf32_rate = 0;
+    double f64_rate = 0;
+    double int8_rate = 0;
+    double int4_rate = 0;
+    double b1_rate = 0;
+    double mma_efficiency = 0;
+    double wgmma_efficiency = 0;
+    uint32_t wgmma_latency = 0;
+    uint32_t sum_bytes = 0;
+    uint32_t extra_bits = 0;
+    uint32_t fp8_fraction_bits = 0;
+    bool mma_widens_fp8 = false;
+  } tensor;
+
   struct Quco {
     double clock_mhz = 0;
   } quco;

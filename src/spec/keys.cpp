@@ -205,6 +205,21 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(cluster.atomic_bytes_per_cycle), kLeastRate, kMaxRate},
     {KEY(cluster.atomic_interval), kLeastRate, 1000},
 
+    {KEY(tensor.f16_rate), 16, kMaxRate},
+    {KEY(tensor.mixed_rate), 16, kMaxRate},
+    {KEY(tensor.tf32_rate), 16, kMaxRate},
+    {KEY(tensor.f64_rate), 0.125, kMaxRate},
+    {KEY(tensor.int8_rate), 16, kMaxRate},
+    {KEY(tensor.int4_rate), 16, kMaxRate},
+    {KEY(tensor.b1_rate), 16, kMaxRate},
+    {KEY(tensor.mma_efficiency), kLeastRate, 1},
+    {KEY(tensor.wgmma_efficiency), kLeastRate, 1},
+    {KEY(tensor.wgmma_latency), 0, kMaxLatency},
+    {KEY(tensor.sum_bytes), 8, 32},
+    {KEY(tensor.extra_bits), 0, 2},
+    {KEY(tensor.fp8_fraction_bits), 10, 23},
+    {KEY(tensor.mma_widens_fp8)},
+
     {KEY(quco.clock_mhz), 1, kMaxRate},
 
     {KEY(wps.distance), 1, kMiB},
@@ -272,6 +287,7 @@ std::vector<Conflict> conflicts_in(const Gpu& gpu) {
   power_of_two("l1.fetch_bytes", gpu.l1.fetch_bytes);
   power_of_two("constant.line_bytes", gpu.constant.line_bytes);
   power_of_two("l2.home_bytes", gpu.l2.home_bytes);
+  power_of_two("tensor.sum_bytes", gpu.tensor.sum_bytes);
   power_of_two("dram.burst_bytes", gpu.dram.burst_bytes);
   return conflicts;
 }

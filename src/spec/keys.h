@@ -11,7 +11,7 @@
 namespace warpwise::spec {
 
 /// The value of `version` in the descriptions that this build writes, and the newest it reads.
-constexpr int64_t kFormatVersion = 5;
+constexpr int64_t kFormatVersion = 6;
 
 /// What a text key may hold.
 struct TextRule {

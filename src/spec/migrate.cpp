@@ -66,6 +66,25 @@ cluster.atomic_bytes_per_cycle = 12.2
 cluster.atomic_interval = 5.9
 )";
 
+/// Nor did matrix instructions.
+constexpr std::string_view kKeysOfVersion6 = R"(
+pipe.tensor = {latency = 18, interval = 2}
+tensor.f16_rate = 512.0
+tensor.mixed_rate = 512.0
+tensor.tf32_rate = 256.0
+tensor.f64_rate = 32.0
+tensor.int8_rate = 1024.0
+tensor.int4_rate = 1024.0
+tensor.b1_rate = 8192.0
+tensor.mma_efficiency = 0.62
+tensor.wgmma_efficiency = 0.97
+tensor.wgmma_latency = 40
+tensor.sum_bytes = 32
+tensor.extra_bits = 2
+tensor.fp8_fraction_bits = 13
+tensor.mma_widens_fp8 = true
+)";
+
 /// A key that was split from another starts with that one's value.
 struct Split {
   std::string_view from;
@@ -108,6 +127,9 @@ void migrate(int64_t version, std::vector<Setting>& settings) {
   }
   if (version <= 4) {
     add_missing(read_settings(kKeysOfVersion5, "the defaults for version 4"), settings);
+  }
+  if (version <= 5) {
+    add_missing(read_settings(kKeysOfVersion6, "the defaults for version 5"), settings);
   }
 }
 

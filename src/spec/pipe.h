@@ -17,10 +17,11 @@ enum class Pipe : uint8_t {
   kSfu,      // Transcendentals, conversions and bit counts.
   kControl,  // Branches, calls and barriers.
   kLsu,      // Memory accesses and shuffles.
+  kTensor,   // Matrix products.
 };
 
-constexpr size_t kPipeCount = 8;
-constexpr std::array<std::string_view, kPipeCount> kPipeNames = {"alu",  "fp32", "imad",    "fp16",
-                                                                 "fp64", "sfu",  "control", "lsu"};
+constexpr size_t kPipeCount = 9;
+constexpr std::array<std::string_view, kPipeCount> kPipeNames = {
+    "alu", "fp32", "imad", "fp16", "fp64", "sfu", "control", "lsu", "tensor"};
 
 }  // namespace warpwise::spec

@@ -1,8 +1,11 @@
 #include "timing/op_timing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <span>
+
+#include "timing/tensor_rates.h"
 
 namespace warpwise::timing {
 namespace {
@@ -67,6 +70,13 @@ OpTiming time_operation(const spec::Gpu& gpu, const Op& op) {
   return timing;
 }
 
+/// Its pipe counts as busy for the time at the peak rate. A wgmma waits in a queue of its own.
+void time_product(const spec::Gpu& gpu, const lower::Product& product, OpTiming& timing) {
+  timing.has_operand_list = true;
+  timing.pipe_cycles = static_cast<uint16_t>(std::floor(peak_tensor_cycles(gpu, product)));
+  if (product.by_warpgroup) timing.port = kNoPort;
+}
+
 /// A predicate takes longer to reach the issue logic, as a guard, than another operation's input.
 /// The scoreboard keeps one time for it, so the next operation that reads it decides which.
 void delay_guards(const spec::Gpu& gpu, const std::vector<Op>& ops,
@@ -125,6 +135,7 @@ std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program
   timings.reserve(program.ops.size());
   for (const Op& op : program.ops) {
     list_slots(op, program.register_layout, timings.emplace_back(time_operation(gpu, op)));
+    if (op.has_operand_list()) time_product(gpu, program.products[op.mode], timings.back());
   }
   delay_guards(gpu, program.ops, timings);
   if (gpu.sm.dual_issue) pair_operations(program.ops, timings);

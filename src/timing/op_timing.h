@@ -13,6 +13,7 @@ namespace warpwise::timing {
 /// What must have room for an operation to issue: a spec::Pipe, or one of these.
 using Port = uint8_t;
 constexpr Port kLsuPort = static_cast<Port>(spec::Pipe::kLsu);
+constexpr Port kTensorPort = static_cast<Port>(spec::Pipe::kTensor);
 constexpr Port kMissPort = spec::kPipeCount;  // The LSU, and a place among the misses in flight.
 constexpr Port kNoPort = spec::kPipeCount + 1;
 constexpr unsigned kPortCount = spec::kPipeCount + 2;
@@ -23,6 +24,7 @@ struct OpTiming {
   uint8_t pipe = 0;
   uint8_t results = 0;
   uint8_t registers = 0;
+  bool has_operand_list = false;                  // `slots` then has only its guard.
   exec::Stall reader_stall = exec::Stall::kWait;  // Of a warp that waits for the results.
   exec::Stall port_stall = exec::Stall::kMathPipeThrottle;
   uint16_t instructions = 0;

@@ -17,6 +17,7 @@
 #include "timing/sm_room.h"
 #include "timing/subcore.h"
 #include "timing/timed_launch.h"
+#include "timing/warpgroup_unit.h"
 
 namespace warpwise::timing {
 
@@ -179,6 +180,7 @@ class alignas(64) Sm {
     CopyGroups small;
     CopyGroups bulk;
     CopyGroups bulk_reads;  // The same copies and tickets, until they have read their sources.
+    CopyGroups products;    // Of wgmma, whose groups work alike.
     std::vector<Arrival> arrivals;
     const CopyGroups* awaited = nullptr;  // During Hold::kCopyGroups, like the next two.
     LaneMask waiting_lanes = 0;
@@ -284,6 +286,12 @@ class alignas(64) Sm {
   /// Returns false if the window has none left.
   bool serve_async_event();
 
+  // sm_tensor.cpp: matrix instructions.
+  static Wait with_listed_operands(const WarpSlot& slot, Wait earliest);
+  void time_matrices(const lower::Op& op, WarpSlot& slot);
+  void start_group_product(const lower::Op& op, WarpSlot& slot);
+  void feed_warpgroup_unit();
+
   // sm_cluster.cpp: other blocks' shared memory, and the cluster's barrier.
   void time_cluster_access(const lower::Op& op, WarpSlot& slot);
   void send_messages(WarpSlot& slot);
@@ -337,6 +345,9 @@ class alignas(64) Sm {
   std::priority_queue<DueSignal, std::vector<DueSignal>, std::greater<>> signals_;
   uint64_t signals_scheduled_ = 0;
   Cycle next_timeout_ = kNever;  // No wait times out before this.
+
+  std::array<RateLimiter, spec::kMaxSubcores> tensor_cores_;
+  WarpgroupUnit warpgroups_;
 
   std::deque<Sm>& all_;
   ClusterPort port_;

@@ -126,6 +126,8 @@ void Sm::use_copy_groups(const lower::Op& op, LaneMask lanes, WarpSlot& slot) {
       copies.bulk.commit(lanes, now_);
       copies.bulk_reads.commit(lanes, now_);
       return offer(slot);
+    case CopyGroup::kProductCommit: copies.products.commit(lanes, now_); return offer(slot);
+    case CopyGroup::kProductWait: copies.awaited = &copies.products; break;
     case CopyGroup::kWait: copies.awaited = &copies.small; break;
     case CopyGroup::kBulkWait: copies.awaited = &copies.bulk; break;
     case CopyGroup::kBulkWaitRead: copies.awaited = &copies.bulk_reads; break;
@@ -140,7 +142,8 @@ void Sm::pass_groups_if_ready(WarpSlot& slot) {
   const WarpCopies& copies = copies_of(slot);
   const Cycle done = copies.awaited->groups_done(copies.waiting_lanes, copies.pending_groups);
   if (done == kNever) return;
-  slot.earliest = std::max(slot.earliest, wait_until(done, Stall::kLongScoreboard));
+  const Stall reason = copies.awaited == &copies.products ? Stall::kGmma : Stall::kLongScoreboard;
+  slot.earliest = std::max(slot.earliest, wait_until(done, reason));
   offer(slot);
 }
 
@@ -190,7 +193,7 @@ void Sm::time_out_waits() {
 
 void Sm::update_horizon() {
   const Cycle next = std::min({tma_.next_event(), signals_.empty() ? kNever : signals_.top().when,
-                               next_timeout_, port_.next_event()});
+                               next_timeout_, port_.next_event(), warpgroups_.next_event()});
   horizon_ = std::min(window_end_, next);
   next_async_event_ = tma_.has_answers_to_take() ? 0 : next;
 }
@@ -202,6 +205,8 @@ bool Sm::serve_async_event() {
     deliver_signal();
   } else if (port_.next_event() <= now_) {
     take_parcel();
+  } else if (warpgroups_.next_event() <= now_) {
+    feed_warpgroup_unit();
   } else if (next_timeout_ <= now_) {
     time_out_waits();
   } else if (const TmaUnit::Order* order = tma_.send(now_, window_end_)) {

@@ -196,6 +196,8 @@ Cycle Sm::abandon(Cycle now) {
   held_by_tma_.clear();
   held_by_port_.clear();
   signals_ = {};
+  tensor_cores_ = {};
+  warpgroups_ = {};
   next_async_event_ = next_timeout_ = kNever;
   room_ = {};
   tenants_.clear();

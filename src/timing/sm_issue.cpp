@@ -43,6 +43,9 @@ inline Sm::Wait Sm::with_operands(const WarpSlot& slot, Wait earliest) {
   for (unsigned index = 0; index < timing.registers; ++index) {
     earliest = std::max(earliest, slot.scoreboard[timing.slots[index]]);
   }
+  if (timing.has_operand_list) [[unlikely]] {
+    return with_listed_operands(slot, earliest);
+  }
   return earliest;
 }
 
@@ -152,6 +155,11 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     case OpKind::kPeerCopy: send_messages(slot); break;
     case OpKind::kCopyGroup: return use_copy_groups(op, lanes, slot);
     case OpKind::kMbarrier: time_mbarrier(op, lanes, slot); break;
+    case OpKind::kMatrixMove:
+    case OpKind::kProduct:
+    case OpKind::kGroupProduct:
+      if (lanes == kAllLanes) time_matrices(op, slot);
+      break;
     case OpKind::kBarrier:
       barrier_unit_free_ = std::max(barrier_unit_free_, now_) + gpu_.sm.barrier_latency_per_warp;
       break;

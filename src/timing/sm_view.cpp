@@ -3,7 +3,7 @@
 
 namespace warpwise::timing {
 
-static_assert(static_cast<size_t>(plugin::Unit::kLsu) + 1 == spec::kPipeCount);
+static_assert(static_cast<size_t>(plugin::Unit::kTensor) + 1 == spec::kPipeCount);
 
 SlotMask Sm::View::occupied() const {
   return index_ < sm_.subcores_.size() ? sm_.subcores_[index_].occupied() : 0;
@@ -78,6 +78,7 @@ std::optional<plugin::Stall> Sm::long_stall(const WarpSlot& slot, const lower::O
     case exec::Stall::kLongScoreboard:
       return issued.kind == lower::OpKind::kCopyGroup ? kOther : kMemory;
     case exec::Stall::kBarrier: return kBarrier;
+    case exec::Stall::kGmma:
     case exec::Stall::kMembar:
     case exec::Stall::kSleeping:
     case exec::Stall::kMioThrottle: return kOther;

@@ -54,6 +54,8 @@ class Subcore {
     next_event_ = std::min(next_event_, std::max(when, issue_free_));
   }
 
+  void hold_tensor_core(Cycle until) { tensor_core_free_ = std::max(tensor_core_free_, until); }
+
   struct Choice {
     unsigned slot;
     Cycle port_free;
@@ -67,6 +69,7 @@ class Subcore {
   [[gnu::always_inline]] Choice choose(Cycle now, SharedFree shared_free) {
     const auto free_at = [&](Port port) {
       if (port < kLsuPort) return pipe_free_[port];
+      if (port == kTensorPort) return tensor_core_free_;
       return port == kNoPort ? 0 : std::max(pipe_free_[kLsuPort], shared_free(port));
     };
     const SlotMask due = sleepers_.take_due(now);
@@ -123,6 +126,7 @@ class Subcore {
   uint32_t yields_ = 0;
   std::unique_ptr<Scheduler> scheduler_;
   std::array<Cycle, spec::kPipeCount> pipe_free_{};
+  Cycle tensor_core_free_ = 0;
   std::array<SlotMask, kPortCount> wanted_{};
   std::array<Port, kMaxSlots> ports_{};
   // For each port, the cycles so far in which it had room and the warps that wanted it were not

@@ -32,8 +32,8 @@ void scale(exec::Counts& counts, exec::StallCycles& stalls, double factor) {
        {&counts.warp_instructions, &counts.thread_instructions, &counts.global_requests,
         &counts.global_sectors, &counts.shared_requests, &counts.shared_bank_conflicts,
         &counts.local_requests, &counts.constant_requests, &counts.remote_shared_requests,
-        &counts.remote_shared_bytes, &counts.steering_warp_instructions,
-        &counts.steering_thread_instructions}) {
+        &counts.remote_shared_bytes, &counts.tensor_instructions, &counts.tensor_operations,
+        &counts.steering_warp_instructions, &counts.steering_thread_instructions}) {
     *count = times(*count, factor);
   }
   for (uint64_t& cycles : stalls) cycles = times(cycles, factor);

@@ -85,6 +85,14 @@ TEST_CASE("a description of version 4 keeps every value, and gains clusters") {
   CHECK(to_toml(gpu) == to_toml(written));
 }
 
+TEST_CASE("a description of version 5 keeps every value, and gains tensor cores") {
+  const std::string path = WARPWISE_TEST_DATA "/version_5.toml";
+  const Gpu gpu = load_gpu(path);
+  CHECK(gpu.tensor.mixed_rate == 512);
+  CHECK(gpu.sm.count == 108);
+  CHECK(to_toml(gpu) == to_toml(parse_gpu("extends = 'h100'\n" + read_file(path), "g.toml")));
+}
+
 TEST_CASE("only a complete description of an older version is given defaults") {
   const Scratch scratch;
   scratch.write("base.toml", "extends = 'h100'\ntma.latency = 777");
@@ -175,8 +183,8 @@ TEST_CASE("a bad file is refused with its line") {
            {"extends = 'h101'", "g.toml:1: unknown GPU 'h101'"},
            {"extends = 1", "g.toml:1: extends must be"},
            {"[sm]\nextends = 'h100'", "above its first [table]"},
-           {"version = 6\nnew_key = 1", "g.toml:1: version 6 needs a newer warpwise"},
-           {"version = '1'", "g.toml:1: version must be the number 5"},
+           {"version = 7\nnew_key = 1", "g.toml:1: version 7 needs a newer warpwise"},
+           {"version = '1'", "g.toml:1: version must be the number 6"},
            {"", "missing key 'version'"},
            {"version = 1\nname = 'a'", "g.toml: missing key 'product' and"},
            {"\xFF\xFEv", "UTF-16"},

@@ -15,7 +15,7 @@ constexpr unsigned kMaxSlots = 64;
 constexpr SlotMask slot_bit(unsigned slot) { return SlotMask{1} << slot; }
 
 /// What an instruction runs on: the description's `pipe` tables.
-enum class Unit : uint8_t { kAlu, kFp32, kImad, kFp16, kFp64, kSfu, kControl, kLsu };
+enum class Unit : uint8_t { kAlu, kFp32, kImad, kFp16, kFp64, kSfu, kControl, kLsu, kTensor };
 
 struct Warp {
   uint64_t block = 0;   // Its number in the grid.

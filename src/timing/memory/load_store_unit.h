@@ -62,7 +62,7 @@ class LoadStoreUnit {
   }
 
   // What the TMA unit shares. Each but the last returns when its turn comes.
-  Cycle pass_through_shared(Cycle now) { return occupy(now, 1); }
+  Cycle pass_through_shared(Cycle now, uint32_t passes = 1) { return occupy(now, passes); }
   Cycle receive_for(Cycle now, double cycles) { return from_l2_.take_for(now, cycles); }
   /// The data of a write or an atomic.
   Cycle transmit(Request::Kind kind, unsigned sectors, Cycle now);
