@@ -79,6 +79,7 @@ class Device::State::Unroller {
 
   Work work_for(Launch launch, Frontier&) const {
     if (!node_priorities_) launch.priority.reset();
+    launch.in_graph = true;
     state_.admit(launch, stream_, number_);
     return launch;
   }

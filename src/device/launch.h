@@ -32,6 +32,7 @@ struct Launch {
   uint64_t stream = 0;    // The serial number.
   bool selected = false;  // By Options::kernel_pattern, skip and count.
   bool timed = false;
+  bool in_graph = false;
   /// --max-waves will skip some of its blocks. The engine is then free before the GPU would be.
   bool sampled = false;
 

@@ -169,7 +169,7 @@ double Timeline::start_of(const Piece& piece, const DeviceTimes& device, double 
   }
   if (const auto* launch = std::get_if<Launch>(&piece.work)) {
     if (!launch->timed) raise_to(ready_ns, device.timed_end_ns);
-    ready_ns += gpu_.launch.overhead_ns;
+    ready_ns += gpu_.launch.overhead_ns * (launch->in_graph ? gpu_.launch.graph_share : 1);
   }
   return std::max(ready_ns, piece.submitted_ns);
 }

@@ -166,6 +166,7 @@ struct Gpu {
     uint32_t warp_interval = 0;
     uint32_t max_grids = 0;
     double event_ns = 0;
+    double graph_share = 1;
   } launch;
 
   struct Host {

@@ -173,6 +173,7 @@ constexpr auto kRows = std::to_array<Row>({
     {KEY(launch.warp_interval), 0, 1000},
     {KEY(launch.max_grids), 1, kMaxGrids},
     {KEY(launch.event_ns), 0, 1e9},
+    {KEY(launch.graph_share), 0, 1},
 
     {KEY(host.link_gb_per_s), kLeastRate, kMaxRate},
     {KEY(host.copy_overhead_ns), 0, 1e9},

@@ -66,7 +66,7 @@ cluster.atomic_bytes_per_cycle = 12.2
 cluster.atomic_interval = 5.9
 )";
 
-/// Nor did matrix instructions.
+/// Nor did matrix instructions or graphs.
 constexpr std::string_view kKeysOfVersion6 = R"(
 pipe.tensor = {latency = 18, interval = 2}
 tensor.f16_rate = 512.0
@@ -83,6 +83,7 @@ tensor.sum_bytes = 32
 tensor.extra_bits = 2
 tensor.fp8_fraction_bits = 13
 tensor.mma_widens_fp8 = true
+launch.graph_share = 0.41
 )";
 
 /// A key that was split from another starts with that one's value.
