@@ -44,7 +44,7 @@ void Device::State::set_defaults() {
   limit(Limit::kPersistingL2Bytes) = 0;
   has_printed = false;
   carveout_percent.reset();
-  streams[StreamId::kLegacy] = {0, {}, make_stream(Stream::Kind::kLegacy)};
+  streams[StreamId::kLegacy].stream = make_stream(Stream::Kind::kLegacy);
 }
 
 std::shared_ptr<Stream> Device::State::make_stream(Stream::Kind kind) const {
@@ -84,7 +84,10 @@ ModuleId Device::State::add_module(const ModuleSource& source) {
 Device::State::StreamEntry& Device::State::stream(StreamId id) {
   if (id == StreamId::kPerThread) {
     StreamEntry& entry = thread_streams[thread_serial()];
-    if (!entry.stream) entry = {next_stream_serial++, {}, make_stream(Stream::Kind::kBlocking)};
+    if (!entry.stream) {
+      entry.serial = next_stream_serial++;
+      entry.stream = make_stream(Stream::Kind::kBlocking);
+    }
     return entry;
   }
   return owner_of(id).streams.at(id);
