@@ -1,4 +1,8 @@
+#include "device/cubin.h"
+
 #include <elf.h>
+
+#include <algorithm>
 
 #include "base/error.h"
 #include "device/byte_reader.h"
@@ -23,6 +27,12 @@ constexpr uint8_t kSizedFormat = 4;
 constexpr uint8_t kFrameSizeAttribute = 0x11;
 constexpr uint8_t kRegisterCountAttribute = 0x2f;
 
+// Nor the section that holds PTX, with a zero after each line, or where the flags hold the target.
+constexpr std::string_view kPtxSection = ".nv_debug_ptx_txt";
+constexpr uint8_t kAbiOfCuda13 = 8;
+
+constexpr uint64_t kMaxCubinBytes = uint64_t{1} << 30;
+
 class Elf {
  public:
   explicit Elf(std::string_view bytes) : bytes_(bytes), header_(read_at<Elf64_Ehdr>(bytes, 0)) {
@@ -31,6 +41,7 @@ class Elf {
     }
   }
 
+  const Elf64_Ehdr& header() const { return header_; }
   uint32_t section_count() const { return header_.e_shnum; }
 
   Elf64_Shdr section(uint64_t index) const {
@@ -62,6 +73,53 @@ class Elf {
 };
 
 }  // namespace
+
+std::string_view cubin_at(const void* start) {
+  return cubin_in({static_cast<const char*>(start), kMaxCubinBytes});
+}
+
+std::string_view cubin_in(std::string_view bytes) {
+  const Elf elf(bytes);
+  const Elf64_Ehdr& header = elf.header();
+  if (header.e_machine != EM_CUDA) fail("it is an ELF file that is not for a GPU");
+  const char* end = bytes.data() + sizeof header;
+  const auto include = [&](std::string_view part) {
+    end = std::max(end, part.data() + part.size());
+  };
+  include(bytes_at(bytes, header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize));
+  include(bytes_at(bytes, header.e_phoff, uint64_t{header.e_phnum} * header.e_phentsize));
+  for (uint32_t index = 0; index < elf.section_count(); ++index) {
+    // NVIDIA's own types include some that take no room, and its tools put the rest first.
+    const Elf64_Shdr section = elf.section(index);
+    if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC)
+      include(elf.contents(section));
+  }
+  return {bytes.data(), end};
+}
+
+uint32_t architecture_of_cubin(std::string_view cubin) {
+  const Elf64_Ehdr header = Elf(cubin).header();
+  return (header.e_flags >> (header.e_ident[EI_ABIVERSION] >= kAbiOfCuda13 ? 8 : 0)) & 0xff;
+}
+
+std::vector<std::string> ptx_in_cubin(std::string_view cubin) {
+  const Elf elf(cubin);
+  std::vector<std::string> texts;
+  for (uint32_t index = 0; index < elf.section_count(); ++index) {
+    const Elf64_Shdr section = elf.section(index);
+    if (!elf.name(section).starts_with(kPtxSection)) continue;
+    std::ranges::replace(texts.emplace_back(elf.contents(section)), '\0', '\n');
+  }
+  return texts;
+}
+
+std::string_view fat_binary_in_object(std::string_view object) {
+  const Elf elf(object);
+  for (uint32_t index = 0; index < elf.section_count(); ++index) {
+    if (elf.name(elf.section(index)) == "__nv_relfatbin") return elf.contents(elf.section(index));
+  }
+  return {};
+}
 
 RegisterCounts registers_in_cubin(std::string_view cubin) {
   const Elf elf(cubin);

@@ -191,8 +191,8 @@ void Device::set_limit(Limit which, uint64_t value) {
   state_->limit(which) = value;
 }
 
-ModuleId Device::add_ptx(std::string ptx, std::string origin) {
-  return state_->add_module({std::move(origin), std::move(ptx)});
+ModuleId Device::add_ptx(std::string ptx, std::string origin, std::string cubin) {
+  return state_->add_module({std::move(origin), std::move(ptx), nullptr, {}, std::move(cubin)});
 }
 
 ModuleId Device::add_fat_binary(const void* fat_binary, std::vector<const void*> objects,

@@ -115,6 +115,11 @@ class __attribute__((visibility("default"))) Device {
   void unregister_host(uint64_t address);
   std::optional<Allocation> allocation_at(uint64_t address);
   uint64_t free_bytes();
+  /// For a caller that lays out memory itself. No work runs meanwhile. `use` must not call the
+  /// device.
+  void with_memory(const std::function<void(Memory&)>& use);
+  /// That of all the devices. Unlike `synchronize`, it says nothing of a fault.
+  void finish_work();
 
   /// Makes the host wait only if it must, for pageable memory.
   void copy(const Copy& copy, StreamId stream = StreamId::kLegacy);
@@ -137,7 +142,8 @@ class __attribute__((visibility("default"))) Device {
 
   // Modules. Each is read when one of its symbols is first used.
 
-  ModuleId add_ptx(std::string ptx, std::string origin);
+  /// `cubin` is what the text was assembled into, and gives the counts of registers.
+  ModuleId add_ptx(std::string ptx, std::string origin, std::string cubin = "");
   /// With -rdc, `objects` are the fat binaries that were linked. All must outlive the module.
   ModuleId add_fat_binary(const void* fat_binary, std::vector<const void*> objects,
                           std::string origin);

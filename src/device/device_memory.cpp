@@ -18,6 +18,7 @@ Allocation find_to_free(const Memory& memory, uint64_t address, bool pinned) {
     refuse(Status::kInvalidValue, "the pointer is already freed, or was never allocated by CUDA");
   if (found->owner == Owner::kHeap) wrong("came from malloc in a kernel, so a kernel must free it");
   if (found->owner == Owner::kModule) wrong("is a variable, not an allocation");
+  if (found->owner == Owner::kMapped) wrong("is mapped, not allocated: use cuMemUnmap");
   if (found->address != address) {
     wrong(text("is {} bytes past the start of its allocation", address - found->address));
   }
@@ -116,6 +117,17 @@ void Device::State::submit_copy(Lock& lock, CheckedCopy checked, StreamId id) {
   }
   const std::shared_ptr<const Mark> copied = queue.submit(lock, std::move(checked), target);
   for (const auto& other : others) queue.submit(lock, EventWait{}, other, copied);
+}
+
+void Device::with_memory(const std::function<void(Memory&)>& use) {
+  auto lock = state_->queue.enter();
+  state_->queue.pause(lock);
+  use(state_->memory);
+}
+
+void Device::finish_work() {
+  auto lock = state_->queue.enter();
+  state_->queue.drain(lock);
 }
 
 void Device::copy(const Copy& copy, StreamId stream) {

@@ -141,7 +141,7 @@ void Memory::clear(const Allocation& allocation) {
   if (allocation.device != device_) return owner_of(allocation).clear(allocation);
   if (allocation.owner != Owner::kInternal) note_write(allocation.address);
   if (is_small(allocation.bytes) || allocation.kind == MemoryKind::kRegistered ||
-      allocation.owner == Owner::kPool) {
+      allocation.owner == Owner::kPool || allocation.owner == Owner::kMapped) {
     std::memset(exec::host_pointer(allocation.address), 0, allocation.bytes);
     return;
   }

@@ -67,7 +67,9 @@ class Memory {
   void unreserve(uint64_t address, uint64_t bytes) { pages_.give(address, bytes); }
   void recharge(uint64_t before, uint64_t after) { device_bytes_ += after - before; }
   /// `list` shows an allocation to the host's calls until `retire`, and `hold` to kernels.
-  void list(const Allocation& allocation) { allocations_[allocation.address] = allocation; }
+  void list(const Allocation& allocation) {
+    (allocations_[allocation.address] = allocation).serial = ++last_version_;
+  }
   void hold(const Allocation& allocation);
   void let_go(const Allocation& allocation);
 

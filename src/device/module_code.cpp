@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "device/cubin.h"
 #include "device/fat_binary.h"
 #include "ptx/linker.h"
 #include "ptx/parser.h"
@@ -28,32 +29,34 @@ std::string explain_no_ptx(const std::string& origin, const std::vector<CodeImag
       capability_of(gpu));
 }
 
-struct Unpacked {
-  std::vector<std::string> texts;
-  RegisterCounts registers;
-  std::string omission;
-};
+[[noreturn]] void fail_to_read(const ModuleSource& source, const Error& error) {
+  fail("cannot read the device code in {}: {}. Rebuild it with `warpwise nvcc`", source.origin,
+       error.what());
+}
 
-Unpacked unpack(const ModuleSource& source, const spec::Gpu& gpu) try {
-  Unpacked unpacked;
+}  // namespace
+
+DeviceCode unpack(const ModuleSource& source, const spec::Gpu& gpu) try {
+  if (source.fat_binary == nullptr) return {{source.ptx}, source.cubin};
+  DeviceCode code;
   const uint32_t capability = capability_of(gpu);
   const std::vector<const void*> whole = {source.fat_binary};
   for (const void* object : source.objects.empty() ? whole : source.objects) {
     const std::vector<CodeImage> images = read_fat_binary(fat_binary_at(object));
     if (const CodeImage* image = best_image(images, CodeImage::Kind::kPtx, capability)) {
-      unpacked.texts.push_back(image->unpack());
-    } else if (unpacked.omission.empty()) {
-      unpacked.omission = explain_no_ptx(source.origin, images, gpu);
+      code.texts.push_back(image->unpack());
+    } else if (code.omission.empty()) {
+      code.omission = explain_no_ptx(source.origin, images, gpu);
     }
   }
   const std::vector<CodeImage> images = read_fat_binary(fat_binary_at(source.fat_binary));
   if (const CodeImage* image = best_image(images, CodeImage::Kind::kCubin, capability)) {
-    unpacked.registers = registers_in_cubin(image->unpack());
+    code.cubin = image->unpack();
+    if (code.texts.empty()) code.texts = ptx_in_cubin(code.cubin);
   }
-  return unpacked;
+  return code;
 } catch (const Error& error) {
-  fail("cannot read the device code in {}: {}. Rebuild it with `warpwise nvcc`", source.origin,
-       error.what());
+  fail_to_read(source, error);
 }
 
 ptx::Module parse_and_link(const std::vector<std::string>& texts, const std::string& origin) {
@@ -66,17 +69,19 @@ ptx::Module parse_and_link(const std::vector<std::string>& texts, const std::str
   return ptx::link(std::move(modules));
 }
 
-}  // namespace
-
 ModuleCode load_code(const ModuleSource& source, const spec::Gpu& gpu) {
-  Unpacked unpacked = source.fat_binary != nullptr ? unpack(source, gpu) : Unpacked{{source.ptx}};
+  DeviceCode unpacked = unpack(source, gpu);
   if (unpacked.texts.empty()) throw Error(unpacked.omission);
   ModuleCode code;
   code.ptx = parse_and_link(unpacked.texts, source.origin);
   if (code.ptx.address_size != 64) {
     fail("{} has 32-bit device code. Rebuild it for a 64-bit host", source.origin);
   }
-  code.cubin_registers = std::move(unpacked.registers);
+  try {
+    if (!unpacked.cubin.empty()) code.cubin_registers = registers_in_cubin(unpacked.cubin);
+  } catch (const Error& error) {
+    fail_to_read(source, error);
+  }
   if (code.cubin_registers.empty()) {
     code.text_for_ptxas =
         unpacked.texts.size() == 1 ? std::move(unpacked.texts.front()) : ptx::print(code.ptx);

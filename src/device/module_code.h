@@ -18,7 +18,20 @@ struct ModuleSource {
   const void* fat_binary = nullptr;
   /// With -rdc, the fat binary holds only linked machine code, and these hold the PTX.
   std::vector<const void*> objects;
+  std::string cubin;  // What `ptx` was assembled into, if that is known.
 };
+
+/// What a module's containers hold for one GPU.
+struct DeviceCode {
+  std::vector<std::string> texts;  // PTX, to be linked.
+  std::string cubin;
+  std::string omission;  // As in ModuleCode.
+};
+
+/// Throws an Error if it is damaged.
+DeviceCode unpack(const ModuleSource& source, const spec::Gpu& gpu);
+
+ptx::Module parse_and_link(const std::vector<std::string>& texts, const std::string& origin);
 
 /// The code of a module that suits one GPU.
 struct ModuleCode {

@@ -54,9 +54,11 @@ class TrialRun final : public exec::Services {
 
   [[noreturn]] void run() {
     for (const auto& [address, allocation] : device_.memory.allocations()) {
-      if (allocation.kind != MemoryKind::kRegistered) continue;
+      if (allocation.kind != MemoryKind::kRegistered && allocation.owner != Owner::kMapped)
+        continue;
       if (!unshare_memory(address, allocation.end())) {
-        stop(exec::Outcome::kAborted, "registered host memory could not be copied for a trial");
+        stop(exec::Outcome::kAborted,
+             "registered or mapped memory could not be copied for a trial");
       }
     }
     const uint64_t before = options_.digest ? digest_of(device_.memory) : 0;

@@ -88,7 +88,9 @@ void check_context_flags(unsigned flags) {
 }
 
 bool is_unchanged(uint64_t address, const Ownership& ownership) {
-  return !ownership.allocation || the_device().allocation_at(address) == ownership.allocation;
+  if (!ownership.allocation) return true;
+  const auto now = the_device().allocation_at(address);
+  return now && now->serial == ownership.allocation->serial;
 }
 
 void free_memory(const device::Allocation& allocation) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdio>
 
@@ -6,6 +7,13 @@
 
 namespace warpwise::cuda {
 namespace {
+
+/// The other attributes have the same numbers and values as the runtime's.
+constexpr std::array kDriversOwnFeatures = {
+    CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+    CU_DEVICE_ATTRIBUTE_HOST_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+    CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS,
+    CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR};
 
 cudaDeviceProp properties_at(CUdevice device) {
   cudaDeviceProp properties{};
@@ -60,7 +68,10 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-  return relay_anywhere(__func__, cudaDeviceGetAttribute, value, attribute, device);
+  return initialised_call(__func__, [&] {
+    runtime(cudaDeviceGetAttribute, value, attribute, device);
+    if (std::ranges::count(kDriversOwnFeatures, attribute) != 0) *value = 1;
+  });
 }
 
 CUresult cuDeviceGetProperties(CUdevprop* properties, CUdevice device) {
@@ -98,4 +109,28 @@ CUresult cuDeviceCanAccessPeer(int* can_access, CUdevice device, CUdevice peer) 
 CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute attribute, CUdevice source,
                                  CUdevice destination) {
   return relay_anywhere(__func__, cudaDeviceGetP2PAttribute, value, attribute, source, destination);
+}
+
+CUresult cuDeviceGetP2PAtomicCapabilities(unsigned* capabilities,
+                                          const CUatomicOperation* operations, unsigned count,
+                                          CUdevice source, CUdevice destination) {
+  return relay_anywhere(__func__, cudaDeviceGetP2PAtomicCapabilities, capabilities, operations,
+                        count, source, destination);
+}
+
+CUresult cuDeviceGetHostAtomicCapabilities(unsigned* capabilities,
+                                           const CUatomicOperation* operations, unsigned count,
+                                           CUdevice device) {
+  return relay_anywhere(__func__, cudaDeviceGetHostAtomicCapabilities, capabilities, operations,
+                        count, device);
+}
+
+CUresult cuDeviceRegisterAsyncNotification(CUdevice device, CUasyncCallback callback, void* data,
+                                           CUasyncCallbackHandle* handle) {
+  return relay_anywhere(__func__, cudaDeviceRegisterAsyncNotification, device, callback, data,
+                        handle);
+}
+
+CUresult cuDeviceUnregisterAsyncNotification(CUdevice device, CUasyncCallbackHandle handle) {
+  return relay_anywhere(__func__, cudaDeviceUnregisterAsyncNotification, device, handle);
 }

@@ -1,4 +1,4 @@
-// The calls about the driver itself. None starts the simulator unless it fails.
+// The calls about the driver itself. Only cuInit starts the simulator, unless another fails.
 
 #include <cstdlib>
 
@@ -43,6 +43,7 @@ using namespace warpwise::cuda;
 CUresult cuInit(unsigned flags) {
   return driver_call(__func__, [&] {
     check_flags(flags, 0);
+    the_device();  // There may be none.
     initialise();
   });
 }

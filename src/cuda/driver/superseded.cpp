@@ -3,6 +3,8 @@
 
 #include <cuda.h>
 
+#include <cstdint>
+
 namespace {
 
 CUmemLocation location_of(CUdevice device) {
@@ -61,4 +63,59 @@ CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device, 
 
 CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUdevice device) {
   return cuMemAdvise_v2(address, bytes, advice, location_of(device));
+}
+
+CUresult cuLinkCreate(unsigned count, CUjit_option* names, void** values, CUlinkState* link) {
+  return cuLinkCreate_v2(count, names, values, link);
+}
+
+CUresult cuLinkAddData(CUlinkState link, CUjitInputType type, void* data, size_t bytes,
+                       const char* name, unsigned count, CUjit_option* names, void** values) {
+  return cuLinkAddData_v2(link, type, data, bytes, name, count, names, values);
+}
+
+CUresult cuLinkAddFile(CUlinkState link, CUjitInputType type, const char* path, unsigned count,
+                       CUjit_option* names, void** values) {
+  return cuLinkAddFile_v2(link, type, path, count, names, values);
+}
+
+// Batches no longer say which copy failed. SIZE_MAX stands for none in particular.
+
+CUresult cuMemcpyBatchAsync(CUdeviceptr* targets, CUdeviceptr* sources, size_t* sizes, size_t count,
+                            CUmemcpyAttributes* attributes, size_t* starts, size_t attribute_count,
+                            size_t* failed, CUstream stream) {
+  if (failed != nullptr) *failed = SIZE_MAX;
+  return cuMemcpyBatchAsync_v2(targets, sources, sizes, count, attributes, starts, attribute_count,
+                               stream);
+}
+
+CUresult cuMemcpy3DBatchAsync(size_t count, CUDA_MEMCPY3D_BATCH_OP* copies, size_t* failed,
+                              unsigned long long flags, CUstream stream) {
+  if (failed != nullptr) *failed = SIZE_MAX;
+  return cuMemcpy3DBatchAsync_v2(count, copies, flags, stream);
+}
+
+CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr address, cuuint32_t value,
+                             unsigned flags) {
+  return cuStreamWaitValue32_v2(stream, address, value, flags);
+}
+
+CUresult cuStreamWaitValue64(CUstream stream, CUdeviceptr address, cuuint64_t value,
+                             unsigned flags) {
+  return cuStreamWaitValue64_v2(stream, address, value, flags);
+}
+
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value,
+                              unsigned flags) {
+  return cuStreamWriteValue32_v2(stream, address, value, flags);
+}
+
+CUresult cuStreamWriteValue64(CUstream stream, CUdeviceptr address, cuuint64_t value,
+                              unsigned flags) {
+  return cuStreamWriteValue64_v2(stream, address, value, flags);
+}
+
+CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpParams* batch,
+                            unsigned flags) {
+  return cuStreamBatchMemOp_v2(stream, count, batch, flags);
 }
