@@ -6,6 +6,7 @@
 #include "cli/calibrate_command.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/instructions_command.h"
 #include "cli/lower_command.h"
 #include "cli/nvcc.h"
 #include "cli/run_arguments.h"
@@ -21,6 +22,7 @@ Usage:
   warpwise gpus [NAME]                                 List the GPUs, or print one as TOML
   warpwise opt [--pass NAME,...] IN.ptx [-o OUT.ptx]   Parse, transform and print PTX
   warpwise lower [OPTIONS] FILE.ptx|FILE.cu            List the operations that kernels issue
+  warpwise instructions                                List the PTX instructions that run
   warpwise calibrate [-o FILE.toml]                    Measure a real GPU, and describe it
   warpwise --version
 
@@ -184,6 +186,11 @@ void list_operations(const Words& words) {
   lower_command(*input, arguments);
 }
 
+void instructions(const Words& words) {
+  Parser parser("instructions", "", "Prints which PTX instructions run, as Markdown.");
+  if (parser.parse(words)) instructions_command();
+}
+
 int calibrate(const Words& words) {
   Parser parser("calibrate", "[OPTIONS]",
                 "Measures this machine's GPU, and writes its description.");
@@ -211,6 +218,8 @@ int dispatch(const Words& words) {
     gpus(rest);
   } else if (command == "opt") {
     opt(rest);
+  } else if (command == "instructions") {
+    instructions(rest);
   } else if (command == "lower") {
     list_operations(rest);
   } else if (is_one_of(command, {"--help", "-h", "help"})) {

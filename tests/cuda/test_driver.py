@@ -110,7 +110,7 @@ def test_a_gpu_with_no_tma_has_no_tensor_maps(warpwise):
     assert "needs compute capability 9.0, and the a100 has 8.0" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["cuTensorMapEncodeIm2col", "cuGraphicsMapResources_ptsz"])
+@pytest.mark.parametrize("name", ["cuTensorMapEncodeIm2colWide", "cuGraphicsMapResources_ptsz"])
 def test_a_missing_call_names_itself(warpwise, name):
     script = f"import ctypes; print(ctypes.CDLL('libcuda.so.1').{name}())"
     result = warpwise.run(sys.executable, "-c", script)

@@ -31,7 +31,7 @@ def test_a_debug_build_fetches_the_same(warpwise, compile_cuda):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("part", ["copies", "surfaces", "refusals", "lifetimes"])
+@pytest.mark.parametrize("part", ["copies", "surfaces", "formats", "refusals", "lifetimes"])
 def test_objects_and_arrays(warpwise, objects, part, mode):
     passing(warpwise, "--mode", mode, objects, part)
 

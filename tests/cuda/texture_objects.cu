@@ -197,6 +197,71 @@ void fetch_from_freed(cudaResourceDesc resource) {
   fetch_from(texture);
 }
 
+template <typename T>
+std::vector<T> words_of(const cudaResourceDesc& row, int count) {
+  std::vector<T> words(count);
+  OK(cudaMemcpyFromArray(words.data(), row.res.array.array, 0, 0, count * sizeof(T),
+                         cudaMemcpyDefault));
+  return words;
+}
+
+/// Writes the four components to texel 1 of two, and beyond the end, and gives the array's words.
+template <typename Texel>
+std::vector<unsigned> formatted(uint4 components) {
+  const cudaResourceDesc row = in_array(std::vector<Texel>(4), {4}, cudaArraySurfaceLoadStore);
+  const Surface surface = surface_of(row);
+  evaluate<int>(2, [=] __device__(int i) {
+    asm volatile("sust.p.1d.v4.b32.zero [%0, {%1}], {%2, %3, %4, %5};" ::"l"(surface),
+                 "r"(1 + 3 * i), "r"(components.x), "r"(components.y), "r"(components.z),
+                 "r"(components.w));
+    return 0;
+  });
+  return words_of<unsigned>(row, sizeof(Texel));
+}
+
+template <typename T>
+Ints reduced() {
+  const cudaResourceDesc row = in_array(std::vector<T>(3, 5), {3}, cudaArraySurfaceLoadStore);
+  const Surface surface = surface_of(row);
+  evaluate<int>(40, [=] __device__(int i) {
+    asm volatile("sured.b.add.1d.u32.trap [%0, {0}], %1;" ::"l"(surface), "r"(i));
+    asm volatile("sured.p.min.1d.b32.trap [%0, {1}], %1;" ::"l"(surface), "r"(i - 7));
+    asm volatile("sured.b.or.1d.b32.zero [%0, {%1}], %2;" ::"l"(surface), "r"(8 + 4 * i),
+                 "r"(16 << i % 8));
+    return 0;
+  });
+  return words_of<int>(row, 3);
+}
+
+/// Instructions that only inline PTX reaches.
+void formats() {
+  using Words = std::vector<unsigned>;
+  CHECK(formatted<unsigned char>({300}) == Words{0xFF00});
+  CHECK(formatted<char2>({-200U, 3}) == Words{0x0380'0000, 0});
+  CHECK(formatted<ushort2>({70000, 2}) == Words{0, 0x0002'FFFF, 0, 0});
+  CHECK(formatted<int2>({1, 2, 3, 4}) == Words{0, 0, 1, 2, 0, 0, 0, 0});
+  CHECK(formatted<uint4>({1, 2, 3, 4}).at(7) == 4);
+  CHECK(reduced<int>() == Ints{5 + 780, -7, 21});
+  CHECK(reduced<unsigned>() == Ints{5 + 780, 0, 21});
+
+  const cudaResourceDesc row = in_array(std::vector<short2>(4), {4}, cudaArraySurfaceLoadStore);
+  const Texture texture = texture_of(row);
+  const Surface surface = surface_of(row);
+  CHECK(evaluate<int>(5, [=] __device__(int i) {
+          int answer = 0;
+          if (i == 3) asm("suq.channel_data_type.b32 %0, [%1];" : "=r"(answer) : "l"(surface));
+          if (i == 4) asm("txq.channel_order.b32 %0, [%1];" : "=r"(answer) : "l"(texture));
+          if (i > 2) return answer;
+          asm("{ .reg .pred t, s; istypep.texref t, %1; istypep.surfref s, %1;"
+              "selp.b32 %0, 1, 0, t; @s add.s32 %0, %0, 2; }"
+              : "=r"(answer)
+              : "l"(i == 0   ? texture
+                    : i == 1 ? surface
+                             : 0));
+          return answer;
+        }) == Ints{1, 2, 0, 0x10D8, 0x10B2});
+}
+
 void read_surface_at(int x) {
   const Surface surface = surface_of(in_array(Ints(4), {4}, cudaArraySurfaceLoadStore));
   evaluate<int>(1, [=] __device__(int) { return surf1Dread<int>(surface, x); });
@@ -228,6 +293,7 @@ int main(int, char** arguments) {
   return run_part(arguments,
                   {{"copies", copies},
                    {"surfaces", surfaces},
+                   {"formats", formats},
                    {"refusals", refusals},
                    {"lifetimes", lifetimes},
                    {"once", once},
