@@ -297,26 +297,32 @@ void Device::configure_queues(const Symbol& symbol, quco::Request& request,
                               configuration);
 }
 
-Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* const* arguments) {
-  const auto lock = state_->enter();
-  Kernel& found = state_->kernel(symbol);
-  add_carveout(shape, found, state_->carveout_percent);
-  shape.cluster = cluster_for(found, shape.cluster, gpu());
-  check_launch(found, shape, gpu());
-  if (!found.lacking.empty()) warn(std::exchange(found.lacking, {}));
+Launch Device::State::prepare(const Symbol& symbol, LaunchShape shape) {
+  Kernel& found = kernel(symbol);
+  shape = counted_in_blocks(found, shape);
+  add_carveout(shape, found, carveout_percent);
+  shape.cluster = cluster_for(found, shape.cluster, options.gpu);
+  check_launch(found, shape, options.gpu);
+  if (!found.lacking.empty()) observer.warning(std::exchange(found.lacking, {}));
   Launch launch{std::make_shared<const Kernel>(found), symbol.module};
   exec::Launch& grid = launch.grid;
   grid.program = found.program;
   grid.grid = shape.grid;
   grid.block = shape.block;
   grid.dynamic_shared_bytes = static_cast<uint32_t>(shape.dynamic_shared_bytes);
-  grid.registers = registers_for(found, static_cast<uint32_t>(shape.block.count()), gpu());
-  grid.stack_bytes = static_cast<uint32_t>(state_->limit(Limit::kStackBytes));
+  grid.registers = registers_for(found, static_cast<uint32_t>(shape.block.count()), options.gpu);
+  grid.stack_bytes = static_cast<uint32_t>(limit(Limit::kStackBytes));
   grid.carveout_percent = shape.carveout_percent;
   grid.cluster = shape.cluster;
   grid.cooperative = shape.cooperative;
-  grid.parameters = pack(found, arguments);
-  launch.device = ordinal();
+  launch.device = ordinal;
+  return launch;
+}
+
+Launch Device::prepare(const Symbol& symbol, LaunchShape shape, const void* const* arguments) {
+  const auto lock = state_->enter();
+  Launch launch = state_->prepare(symbol, shape);
+  launch.grid.parameters = pack(*launch.kernel, arguments);
   launch.quco = state_->quco_port.take(symbol);
   return launch;
 }
@@ -325,6 +331,7 @@ void Device::State::admit(Launch& launch, const StreamEntry& entry,
                           std::optional<uint64_t> number) {
   launch.stream = entry.serial;
   launch.number = number ? *number : node.launches++;
+  launch.grid.id = launch.number + 1;
   launch.selected = node.selector.selects_next(launch.kernel->name);
   launch.timed = launch.selected && options.mode == Mode::kTiming;
   launch.sampled = launch.timed && exceeds_waves(launch, options);

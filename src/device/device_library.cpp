@@ -3,6 +3,7 @@
 #include <string_view>
 #include <utility>
 
+#include "device/runtime_stubs.h"
 #include "ptx/parser.h"
 
 namespace warpwise::device {
@@ -27,6 +28,7 @@ constexpr std::string_view kDriverFunctions = R"(
 }  // namespace
 
 void define_driver_functions(ptx::Module& module) {
+  define_runtime_stubs(module);
   ptx::Module library = ptx::parse(std::string(kDriverFunctions), "the driver's functions");
   for (ptx::Function& definition : library.functions) {
     for (ptx::Function& function : module.functions) {

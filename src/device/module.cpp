@@ -149,6 +149,13 @@ std::optional<uint64_t> Module::address_of(std::string_view name) const {
   return kCodeBase + number_ * kCodeBytesPerModule + index * kCodeBytesPerFunction;
 }
 
+const ptx::Function* Module::function_at(uint64_t address) const {
+  const uint64_t offset = address - kCodeBase - number_ * kCodeBytesPerModule;
+  const uint64_t index = offset / kCodeBytesPerFunction;
+  const bool exists = offset % kCodeBytesPerFunction == 0 && index < code_.ptx.functions.size();
+  return exists ? &code_.ptx.functions[index] : nullptr;
+}
+
 Kernel Module::build_kernel(const ptx::Function& function, const Ptxas& ptxas) {
   fuse(function);
   Kernel kernel;

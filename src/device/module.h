@@ -26,6 +26,9 @@ class Module {
   const Allocation& variable(std::string_view name) const;
   const Allocation* find_variable(std::string_view name) const;
 
+  /// Null if no function of this module has that address.
+  const ptx::Function* function_at(uint64_t address) const;
+
   const ptx::Module& code() const { return code_.ptx; }
   /// `original` as it is in `changed`, a copy of `code()` that uses this module's variables. Throws
   /// an Error if it is malformed, or if ptxas counted the original's registers and cannot count

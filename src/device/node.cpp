@@ -163,6 +163,7 @@ std::vector<WorkQueue::Ending> Device::Node::conclude(State& device,
   {
     const WorkQueue::Lock lock = queue.lock();
     ended.front().record.cpu_seconds += std::exchange(device.loading_seconds, 0);
+    for (const KernelRunner::Ended& launch : ended) device.start_children(launch);
   }
   // If there are several, the first is the cause.
   const exec::Outcome outcome = ended.front().record.result.outcome;

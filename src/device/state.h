@@ -65,6 +65,13 @@ class Device::State {
   /// Does the work and gives its end; or nothing for a launch that is now resident.
   std::optional<double> begin(const Work& work, uint64_t ticket, double start_ns);
 
+  /// Checks a launch, which has no arguments yet.
+  Launch prepare(const Symbol& symbol, LaunchShape shape);
+  /// For a running launch, and without the lock.
+  exec::RuntimeAnswer call_runtime(const Launch& launch, uint64_t ticket,
+                                   const exec::RuntimeCall& call);
+  /// Queues the work that a launch's threads have asked for, if it completed.
+  void start_children(const KernelRunner::Ended& ended);
   /// Numbers a launch that is about to be queued, and decides how it is simulated.
   void admit(Launch& launch, const StreamEntry& entry, std::optional<uint64_t> number = {});
 
@@ -141,6 +148,7 @@ class Device::State {
  private:
   class KernelServices;
   class LaunchTrials;
+  class ParentGrid;
   class PlacerBackend;
 
   void note_free(const Allocation& allocation, const Pool::Pending& pending);
@@ -153,6 +161,8 @@ class Device::State {
   uint64_t follow(placer::Decision& decision, KernelRunner::Job& job);
   /// Gives the launch the code that the host's tuner chooses.
   TuningRecord tune(Launch& launch);
+
+  std::map<uint64_t, std::shared_ptr<ParentGrid>> parents_;  // By ticket.
 };
 
 }  // namespace warpwise::device

@@ -9,7 +9,8 @@ namespace warpwise::device {
 
 class Device::State::KernelServices final : public exec::Services {
  public:
-  KernelServices(State& state, const Launch& launch) : state_(state), launch_(launch) {}
+  KernelServices(State& state, const Launch& launch, uint64_t ticket)
+      : state_(state), launch_(launch), ticket_(ticket) {}
   ~KernelServices() override {
     if (printed_) std::fflush(state_.host.output);
   }
@@ -36,6 +37,10 @@ class Device::State::KernelServices final : public exec::Services {
     return state_.heap.release(address);
   }
 
+  std::optional<exec::RuntimeAnswer> call_runtime(const exec::RuntimeCall& call) override {
+    return state_.call_runtime(launch_, ticket_, call);
+  }
+
   void warn(std::string_view message) override {
     state_.observer.warning(message);
     state_.queue.suspect_stall();
@@ -51,6 +56,7 @@ class Device::State::KernelServices final : public exec::Services {
  private:
   State& state_;
   const Launch& launch_;
+  uint64_t ticket_;
   bool printed_ = false;
 };
 
@@ -96,7 +102,8 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
     return start_ns;
   }
   const alu::FloatModeGuard float_mode;
-  KernelRunner::Job job{launch, ticket, start_ns, std::make_unique<KernelServices>(*this, launch)};
+  KernelRunner::Job job{launch, ticket, start_ns,
+                        std::make_unique<KernelServices>(*this, launch, ticket)};
   if (launch.grid.cooperative) {
     // The driver gives it two words: their own size, and the grid's barrier.
     constexpr uint32_t kBytes = 8;

@@ -20,6 +20,7 @@ enum class Status : uint16_t {
   kInvalidFilterSetting = 26,
   kInvalidNormSetting = 27,
   kMissingConfiguration = 52,
+  kTooManyPendingLaunches = 69,
   kInvalidKernel = 98,
   kNoDevice = 100,
   kInvalidDevice = 101,

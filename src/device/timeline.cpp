@@ -79,6 +79,10 @@ void Timeline::postpone(uint64_t ticket, Frontier after) {
   piece.begun = false;
 }
 
+void Timeline::prolong(uint64_t ticket, Frontier children) {
+  (*std::ranges::find(busy_, ticket, first_ticket))->pieces.front().children = std::move(children);
+}
+
 std::set<uint64_t> Timeline::awaited_by(const Stream& stream) const {
   std::map<uint64_t, const Frontier*> unseen;
   for (const auto& other : busy_) {
@@ -177,8 +181,7 @@ double Timeline::start_of(const Piece& piece, const DeviceTimes& device, double 
 void Timeline::complete(uint64_t ticket, double end_ns) {
   const auto place = std::ranges::find(busy_, ticket, first_ticket);
   Stream& stream = **place;
-  const Piece& piece = stream.pieces.front();
-  piece.mark->end_ns = end_ns;
+  Piece& piece = stream.pieces.front();
 
   const auto* launch = std::get_if<Launch>(&piece.work);
   const bool shared_sms = launch != nullptr && launch->timed && !launch->sampled;
@@ -190,6 +193,11 @@ void Timeline::complete(uint64_t ticket, double end_ns) {
   raise_to(device.end_ns, end_ns);
   raise_to(end_ns_, end_ns);
 
+  if (piece.children) {
+    piece = {EventWait{}, std::move(*piece.children), 0, piece.mark, piece.place};
+    return;
+  }
+  piece.mark->end_ns = end_ns;
   stream.pieces.pop_front();
   --length_;
   if (stream.pieces.empty()) busy_.erase(place);

@@ -48,6 +48,7 @@ struct Piece {
   std::shared_ptr<Mark> mark;
   uint64_t place = 0;  // Among all work: its ticket, or that of the graph's branch that added it.
   bool begun = false;
+  std::optional<Frontier> children{};  // Work that it has added, and that its own end waits for.
 };
 
 struct Stream {
@@ -88,6 +89,8 @@ class Timeline {
                                   std::optional<uint64_t> place = std::nullopt);
   /// A piece that has begun goes back to waiting, now for `after`.
   void postpone(uint64_t ticket, Frontier after);
+  /// When a piece that has begun is completed, it goes on waiting in its stream for `children`.
+  void prolong(uint64_t ticket, Frontier children);
   /// The tickets of the unfinished work that is sure to end before the stream's next piece starts.
   std::set<uint64_t> awaited_by(const Stream& stream) const;
   void host_launches() { host_ns_ += gpu_.host.launch_ns; }

@@ -92,6 +92,9 @@ class WorkQueue {
     return timeline_.submit(std::move(first), stream, std::move(previous));
   }
   void postpone(uint64_t ticket, Frontier after) { timeline_.postpone(ticket, std::move(after)); }
+  void prolong(uint64_t ticket, Frontier children) {
+    timeline_.prolong(ticket, std::move(children));
+  }
   /// Runs work up to the goal, and returns that time. The host's clock moves there.
   double finish(Lock& lock, const Frontier& goal);
   /// Runs all work, even what other threads submit meanwhile.

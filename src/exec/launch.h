@@ -10,6 +10,7 @@
 
 #include "base/dim3.h"
 #include "exec/global_memory.h"
+#include "exec/runtime_call.h"
 #include "lower/program.h"
 
 namespace warpwise::exec {
@@ -49,6 +50,11 @@ class Services {
   /// pointer that the first never gave.
   virtual uint64_t allocate(uint64_t bytes) = 0;
   virtual bool release(uint64_t address) = 0;
+
+  /// Nothing in a run that must leave the device as it was, such as a trial.
+  virtual std::optional<RuntimeAnswer> call_runtime(const RuntimeCall& /*call*/) {
+    return std::nullopt;
+  }
 
   virtual void warn(std::string_view message) = 0;
 

@@ -44,6 +44,25 @@ class Caller {
                 text("frees {:#x}, which malloc did not return or which is free already", address));
   }
 
+  void call_runtime() const {
+    const Dim3 block = warp_.block->index;
+    const Dim3 blocks = grid_.launch.grid;
+    RuntimeCall call{.function = argument(0),
+                     .block = (uint64_t{block.z} * blocks.y + block.y) * blocks.x + block.x,
+                     .thread = warp_.index * kWarpSize + lane_};
+    uint64_t address = wide_argument(1);
+    for (std::byte& byte : std::as_writable_bytes(std::span(call.arguments))) {
+      byte = read_generic_byte(address++, warp_, lane_, grid_);
+    }
+    const std::optional<RuntimeAnswer> answer = services_.call_runtime(call);
+    if (!answer) {
+      stop_thread(Outcome::kUnsupported, grid_, warp_, lane_,
+                  "calls the device runtime, which a trial run cannot");
+    }
+    set_result(answer->value);
+    warp_.registers.lanes<uint32_t>(op_.operands[2])[lane_] = answer->error;
+  }
+
  private:
   uint32_t argument(unsigned word) const {
     return warp_.registers.lanes<uint32_t>(op_.source(word))[lane_];
@@ -83,6 +102,7 @@ void call_service(const lower::Op& op, LaneMask lanes, Warp& warp, const Grid& g
       case Service::kAssertFail: conditions.push_back(caller.report_assertion()); break;
       case Service::kMalloc: caller.allocate(); break;
       case Service::kFree: caller.release(); break;
+      case Service::kRuntime: caller.call_runtime(); break;
     }
   }
   if (op.mode_as<Service>() == Service::kAssertFail) {

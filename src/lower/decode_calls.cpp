@@ -25,6 +25,7 @@ constexpr auto kServices = std::to_array<ServiceRow>({
     {"__assertfail", Service::kAssertFail, 0, 7},
     {"malloc", Service::kMalloc, 2, 2},
     {"free", Service::kFree, 0, 2},
+    {kRuntimeService, Service::kRuntime, 3, 3},
 });
 
 struct Signature {

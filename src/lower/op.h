@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 #include "alu/alu.h"
 #include "alu/atomic.h"
@@ -155,7 +156,11 @@ constexpr uint32_t kArrivalIsExtra = 8;  // cp.async.mbarrier.arrive without .no
 /// The counts of an mbarrier have 20 bits. The pending one is the lowest of its state.
 constexpr uint32_t kMaxMbarrierCount = (1U << 20) - 1;
 
-enum class Service : uint8_t { kPrintf, kAssertFail, kMalloc, kFree };
+enum class Service : uint8_t { kPrintf, kAssertFail, kMalloc, kFree, kRuntime };
+
+/// The function that stands for Service::kRuntime. It takes the number of a call of CUDA's device
+/// runtime and the address of its arguments, and gives a value and an error.
+constexpr std::string_view kRuntimeService = "__warpwise_device_runtime";
 
 /// Generic addresses reach the private spaces through these windows of 4 GiB.
 constexpr uint64_t kSharedWindow = 0x1F00'0000'0000;

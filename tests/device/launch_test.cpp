@@ -32,6 +32,24 @@ TEST_CASE("a launch that CUDA refuses is refused with its numbers") {
   CHECK(rig.device.fault() == Status::kSuccess);
 }
 
+TEST_CASE("with __block_size__, a grid counts clusters and the kernel gives the block") {
+  Rig rig(kernel_text("sized", "", ".blocksareclusters .reqntid 8, 4 .reqnctapercluster 2, 1, 1"));
+  const Launch launch = rig.prepare("sized", 0, {{3, 5}, {1}});
+  CHECK(launch.grid.grid == Dim3{6, 5, 1});
+  CHECK(launch.grid.block == Dim3{8, 4, 1});
+  CHECK(launch.grid.cluster == Dim3{2, 1, 1});
+  CHECK_THROWS(rig.prepare("sized", 0, {{0x8000'0001}, {1}}));
+}
+
+TEST_CASE("each launch has the next %gridid") {
+  Rig rig(kernel_text("note", "mov.u64 %d1, %gridid; st.global.u64 [%p], %d1;"));
+  const uint64_t place = rig.device.allocate(8);
+  for (const uint64_t expected : {1, 2, 3}) {
+    rig.run("note", place);
+    CHECK(at<uint64_t>(place) == expected);
+  }
+}
+
 TEST_CASE("more than 48 KiB of shared memory needs the opt-in") {
   Rig rig(kernel_text("f", ".shared .align 4 .b8 tile[1024]; st.volatile.shared.u32 [tile], 1;"));
   const Symbol kernel{rig.module, "f"};

@@ -209,6 +209,11 @@ TEST_CASE("registers come from the cubin, else ptxas, else our allocator") {
   }
   CHECK(testing::read_file(calls) == "\n");
 
+  const std::string newer = "// .version\n.version\t9.9" + ptx.substr(ptx.find('\n'));
+  const Kernel from_newer = kernel_from(entry(newer, 90), ptxas);
+  CHECK(from_newer.registers_from == "ptxas");
+  CHECK(from_newer.registers == embedded.registers);
+
   CHECK(kernel_from(entry(ptx, 90), "").registers_from == "allocator");
   CHECK(kernel_from(entry(ptx, 90), "/bin/false").registers_from == "allocator");
   for (size_t size = 0; size < cubin.size() / 2; size += 61) {
