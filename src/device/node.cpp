@@ -107,7 +107,7 @@ std::vector<WorkQueue::Ending> Device::Node::take_turns(const WorkQueue::Horizon
     const bool behind = timed != nullptr && timed->runner.reached_ns() < horizon.nearest_ns();
     if (behind) {
       const double pause_ns = std::min(timed->runner.reached_ns() + kTurnNs, horizon.nearest_ns());
-      auto endings = conclude(*timed, timed->runner.advance(kForever, pause_ns));
+      auto endings = conclude(*timed, timed->runner.advance(horizon.until_ns, pause_ns));
       if (!endings.empty()) return endings;
       now_ns_ = std::max(now_ns_, pause_ns);
     }

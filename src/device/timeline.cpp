@@ -1,10 +1,12 @@
 #include "device/timeline.h"
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <utility>
 
 #include "device/architecture.h"
+#include "device/options.h"
 
 namespace warpwise::device {
 namespace {
@@ -121,27 +123,24 @@ const Piece* Timeline::oldest_ready() const {
   return oldest;
 }
 
-bool Timeline::holds_back(const Stream& stream, uint64_t awaited_ticket,
-                          const Piece* oldest) const {
-  const Piece& piece = stream.pieces.front();
-  const uint64_t ticket = piece.mark->ticket;
-  const auto* launch = std::get_if<Launch>(&piece.work);
-  if (launch == nullptr)
-    return std::holds_alternative<HostCall>(piece.work) && ticket > awaited_ticket;
-  if (!launch->timed && &piece != oldest) return true;
-  return std::ranges::any_of(busy_, [&](const std::shared_ptr<Stream>& other) {
-    const Launch* running = begun_launch(other);
-    return running != nullptr && running->sampled && other->device == stream.device;
-  });
-}
-
 std::optional<Timeline::Turn> Timeline::next(uint64_t awaited_ticket, bool stalled) const {
   const Piece* oldest = oldest_ready();
+  std::bitset<kMaxDevices> sms_taken;
+  for (const auto& stream : busy_) {
+    const Launch* launch = begun_launch(stream);
+    if (launch != nullptr && launch->sampled) sms_taken.set(stream->device);
+  }
+  const auto held_back = [&](const Piece& piece, uint32_t device) {
+    if (const auto* launch = std::get_if<Launch>(&piece.work)) {
+      return sms_taken[device] || (!launch->timed && &piece != oldest);
+    }
+    return std::holds_alternative<HostCall>(piece.work) && piece.mark->ticket > awaited_ticket;
+  };
   std::optional<Turn> first;
   for (const auto& stream : busy_) {
     Piece& piece = stream->pieces.front();
     const uint64_t ticket = piece.mark->ticket;
-    if (piece.begun || (!stalled && holds_back(*stream, awaited_ticket, oldest))) continue;
+    if (piece.begun || (!stalled && held_back(piece, stream->device))) continue;
     const std::optional<double> ready_ns = piece.after.end_ns();
     if (!ready_ns) continue;
     const double start_ns = start_of(piece, devices_[stream->device], *ready_ns);

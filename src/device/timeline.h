@@ -147,7 +147,6 @@ class Timeline {
 
   Unit unit_of(const Work& work) const;
   double start_of(const Piece& piece, const DeviceTimes& device, double ready_ns) const;
-  bool holds_back(const Stream& stream, uint64_t awaited_ticket, const Piece* oldest) const;
 
   const spec::Gpu& gpu_;
   std::vector<std::shared_ptr<Stream>> busy_;  // The streams that have pieces.
