@@ -9,6 +9,8 @@ CUDA = (
     "nvidia-cuda-runtime==13.0.96",
     "nvidia-cuda-cccl==13.0.85",
     "nvidia-cuda-profiler-api==13.0.85",
+    "nvidia-cuda-nvrtc==13.0.88",
+    "nvidia-nvjitlink==13.0.88",
     "nvidia-curand==10.4.0.35",
     "nvidia-nvtx==13.0.85",
 )

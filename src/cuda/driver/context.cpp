@@ -1,8 +1,11 @@
 #include "cuda/driver/context.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstdlib>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -139,7 +142,14 @@ bool shares_device(CUcontext handle) {
 
 }  // namespace
 
-void initialise() { driver_initialised = true; }
+void initialise() {
+  if (driver_initialised.exchange(true)) return;
+  // Work that the program never waits for still runs. A forked child has only a copy of it.
+  static const pid_t process = getpid();
+  static_cast<void>(std::atexit([] {
+    if (getpid() == process) driver_call("exit", [] { the_device().finish_work(); });
+  }));
+}
 
 void check_initialised() {
   if (!driver_initialised && !runtime_was_called()) {

@@ -7,6 +7,8 @@ namespace {
 cudaError_t get_entry_point(const char* caller, const char* name, void** function, unsigned version,
                             uint64_t flags, cudaDriverEntryPointQueryResult* status) {
   return call(caller, [&] {
+    const bool per_thread = stream_of(nullptr) == device::StreamId::kPerThread;
+    if (flags == cudaEnableDefault && per_thread) flags = cudaEnablePerThreadDefaultStream;
     const EntryPoint found = find_entry_point(name, version, flags);
     at(function) = found.function;
     if (status != nullptr) *status = static_cast<cudaDriverEntryPointQueryResult>(found.status);
