@@ -10,6 +10,7 @@ from enum import IntEnum
 from warpwise.errors import DriverError
 
 _ATTACH_GLOBAL = 1
+_MAP_TO_DEVICE = 2
 
 
 class Attribute(IntEnum):
@@ -30,40 +31,36 @@ class Attribute(IntEnum):
 @functools.cache
 def _library() -> ctypes.CDLL:
     try:
-        library = ctypes.CDLL("libcuda.so.1")
+        return ctypes.CDLL("libcuda.so.1")
     except OSError as error:
         raise DriverError(
             f"there is no CUDA driver ({error}). Start the script with `warpwise run python ...`"
         ) from None
-    _check(library, "cuInit", library.cuInit(0))
-    return library
 
 
-def _check(library: ctypes.CDLL, function: str, status: int) -> None:
+def _call_without_context(function: str, *arguments: object) -> None:
+    library = _library()
+    status = getattr(library, function)(*arguments)
     if status == 0:
         return
-    name, words = ctypes.c_char_p(b"an unknown error"), ctypes.c_char_p()
+    name, words = ctypes.c_char_p(), ctypes.c_char_p()
     library.cuGetErrorName(status, byref(name))
     library.cuGetErrorString(status, byref(words))
     reason = f"{(name.value or b'%d' % status).decode()}: {(words.value or b'unknown').decode()}"
     raise DriverError(f"{function} failed with {reason}")
 
 
-def _call_without_context(function: str, *arguments: object) -> None:
-    _check(_library(), function, getattr(_library(), function)(*arguments))
-
-
 def call(function: str, *arguments: object) -> None:
     """Call the driver, in device 0's primary context if this thread has none."""
     context = c_void_p()
-    _call_without_context("cuCtxGetCurrent", byref(context))
-    if not context:
+    if _library().cuCtxGetCurrent(byref(context)) != 0 or not context:
         set_device(0)
     _call_without_context(function, *arguments)
 
 
 def set_device(device: int) -> None:
     context = c_void_p()
+    _call_without_context("cuInit", 0)
     _call_without_context("cuDevicePrimaryCtxRetain", byref(context), device)
     _call_without_context("cuCtxSetCurrent", context)
 
@@ -83,7 +80,9 @@ def device_count() -> int:
 
 
 def version() -> int:
-    return _integer("cuDriverGetVersion")
+    value = c_int()
+    _call_without_context("cuDriverGetVersion", byref(value))
+    return value.value
 
 
 def attribute(which: Attribute, device: int) -> int:
@@ -138,6 +137,16 @@ class Memory:
             call("cuMemsetD8_v2", c_uint64(self.address), 0, c_size_t(self.size))
 
 
+class Registration:
+    """Lets kernels reach a range of the host's memory, for as long as this object lasts."""
+
+    def __init__(self, address: int, size: int) -> None:
+        self.span = (address, size)
+        if size != 0:
+            call("cuMemHostRegister_v2", c_void_p(address), c_size_t(size), _MAP_TO_DEVICE)
+            release_with(self, "cuMemHostUnregister", c_void_p(address))
+
+
 def copy(destination: int, source: int, size: int) -> None:
     """Between any two of host and device memory."""
     if size != 0:
@@ -146,5 +155,5 @@ def copy(destination: int, source: int, size: int) -> None:
 
 def register_ptx(cubin: bytes, modules: Sequence[bytes]) -> None:
     """From now on, loading `cubin` loads these modules of PTX, linked, in its place."""
-    text = b"\n".join(module.rstrip(b"\0") for module in modules)
+    text = b"\f".join(module.rstrip(b"\0") for module in modules)
     _call_without_context("warpwiseRegisterPtx", cubin, c_size_t(len(cubin)), text)

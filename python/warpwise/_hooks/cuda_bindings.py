@@ -2,13 +2,11 @@
 
 import ctypes
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from warpwise._hooks import linking
-
-_LINE_OPTIONS = (b"-lineinfo", b"--generate-line-info", b"-G", b"--device-debug")
 
 
 def adapt_nvrtc(nvrtc: Any) -> None:
@@ -23,11 +21,8 @@ def adapt_nvrtc(nvrtc: Any) -> None:
         return bytes(buffer)
 
     @functools.wraps(compile_program)
-    def compile_with_lines(prog: object, numOptions: int, options: Sequence[bytes] | None) -> Any:
-        given = list(options or ())
-        if len(given) >= numOptions and not any(option in _LINE_OPTIONS for option in given):
-            given, numOptions = [b"-lineinfo", *given], numOptions + 1
-        result = compile_program(prog, numOptions, given)
+    def compile_and_register(prog: object, *arguments: Any, **keywords: Any) -> Any:
+        result = compile_program(prog, *arguments, **keywords)
         if result[0] == 0:
             cubin = output(prog, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
             ptx = output(prog, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX)
@@ -35,7 +30,7 @@ def adapt_nvrtc(nvrtc: Any) -> None:
                 linking.register(cubin, [ptx])
         return result
 
-    nvrtc.nvrtcCompileProgram = compile_with_lines
+    nvrtc.nvrtcCompileProgram = compile_and_register
 
 
 class _Links:
@@ -48,11 +43,9 @@ class _Links:
         self._inputs: dict[int, list[tuple[str, bytes]]] = {}
 
     def create(self, num_options: int, options: Any) -> int:
-        if not isinstance(options, list | tuple) or len(options) < num_options:
-            return int(self._call["create"](num_options, options))
-        words = [*options[:num_options], "-lineinfo"]
-        handle: int = self._call["create"](len(words), words)
-        self._options[handle], self._inputs[handle] = words, []
+        handle: int = self._call["create"](num_options, options)
+        if isinstance(options, list | tuple):  # It may also be an address.
+            self._options[handle], self._inputs[handle] = list(options[:num_options]), []
         return handle
 
     def destroy(self, handle: int) -> None:

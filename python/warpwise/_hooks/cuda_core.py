@@ -8,10 +8,6 @@ from typing import Any
 from warpwise._hooks import linking
 
 
-def _with_lines(options: Any) -> Any:
-    return options if options.debug else dataclasses.replace(options, lineinfo=True)
-
-
 def _bytes_of(code: bytes | str | Path) -> bytes:
     """An ObjectCode holds the code itself, or its file's name."""
     return Path(code).read_bytes() if isinstance(code, str | Path) else bytes(code)
@@ -24,9 +20,6 @@ def _adapt_program(core: Any) -> None:
         __doc__ = original.__doc__
 
         def __init__(self, code: Any, code_type: str, options: Any = None) -> None:
-            if code_type == "c++":
-                given = core.ProgramOptions(**options) if isinstance(options, dict) else options
-                options = _with_lines(given or core.ProgramOptions())
             super().__init__(code, code_type, options)
             self._recipe = (code, code_type, options)
 
@@ -55,10 +48,9 @@ def _adapt_linker(core: Any) -> None:
         __doc__ = original.__doc__
 
         def __init__(self, *object_codes: Any, options: Any = None) -> None:
-            given = core.LinkerOptions(**options) if isinstance(options, dict) else options
-            self._settings = _with_lines(given or core.LinkerOptions())
+            super().__init__(*object_codes, options=options)
             self._inputs = object_codes
-            super().__init__(*object_codes, options=self._settings)
+            self._settings = core.LinkerOptions(**options) if isinstance(options, dict) else options
 
         def link(self, target_type: str) -> Any:
             result = super().link(target_type)

@@ -1,7 +1,7 @@
 """The part of `torch.cuda` that Triton and its scripts use, for the simulated GPU."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,6 +10,7 @@ from warpwise._driver import Attribute, current_device, device_count
 
 __all__ = [
     "Event",
+    "Stream",
     "current_device",
     "current_stream",
     "default_stream",
@@ -21,6 +22,8 @@ __all__ = [
     "is_available",
     "is_bf16_supported",
     "set_device",
+    "set_stream",
+    "stream",
     "synchronize",
 ]
 
@@ -93,11 +96,37 @@ def get_device_properties(device: object = None) -> SimpleNamespace:
     )
 
 
-def default_stream(device: object = None) -> SimpleNamespace:
-    return SimpleNamespace(cuda_stream=0, synchronize=lambda: synchronize(device))
+class Stream:
+    """Each is the default stream. The host waits for every launch that takes a tensor anyway."""
+
+    cuda_stream = 0
+
+    def __init__(self, device: object = None, priority: int = 0) -> None:
+        self._device = index_of(device)
+
+    def synchronize(self) -> None:
+        synchronize(self._device)
+
+    def wait_stream(self, stream: "Stream") -> None:
+        """One stream is always in order."""
+
+    def wait_event(self, event: "Event") -> None:
+        """Likewise."""
 
 
-current_stream = default_stream
+def current_stream(device: object = None) -> Stream:
+    return Stream(device)
+
+
+default_stream = current_stream
+
+
+def set_stream(stream: Stream) -> None:
+    set_device(stream._device)
+
+
+def stream(stream: Stream | None) -> AbstractContextManager[None]:
+    return device(stream and stream._device)
 
 
 class Event(timing.Event):

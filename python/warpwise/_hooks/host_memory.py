@@ -22,6 +22,8 @@ _ALIGNMENT = 16
 
 # By the owner's id. A buffer keeps its address from launch to launch, and so its place in L2.
 _mirrors: dict[int, _driver.Memory] = {}
+# Likewise, the buffers that kernels reach where they are.
+_exposed: dict[int, _driver.Registration] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +42,29 @@ class Buffer:
         return self.start < other.start + other.size and other.start < self.start + self.size
 
     def mirror(self) -> int:
+        if is_exposed(self.owner):
+            self.expose()  # It may have been resized.
+            return self.start
         key, size = id(self.owner), self.size + self.start % _ALIGNMENT
         if key not in _mirrors:
             weakref.finalize(self.owner, _mirrors.pop, key, None).atexit = False  # type: ignore[misc]
         if key not in _mirrors or _mirrors[key].size != size:
             _mirrors[key] = _driver.Memory(size, managed=True)
         return _mirrors[key].address + self.start % _ALIGNMENT
+
+    def expose(self) -> None:
+        """For a script that takes the address itself, and may pass it to any kernel."""
+        key = id(self.owner)
+        if key not in _exposed:
+            weakref.finalize(self.owner, _exposed.pop, key, None).atexit = False  # type: ignore[misc]
+        elif _exposed[key].span == (self.start, self.size):
+            return
+        _exposed.pop(key, None)
+        _exposed[key] = _driver.Registration(self.start, self.size)
+
+
+def is_exposed(owner: object) -> bool:
+    return id(owner) in _exposed
 
 
 def locate(value: Any) -> tuple[int, Buffer] | None:
@@ -94,11 +113,12 @@ def mirrored(places: Sequence[tuple[int, Buffer]]) -> Iterator[list[int]]:
         outer = next((each for each in mirrors if each.holds(buffer)), None)
         return 0 if outer is None or address == 0 else mirrors[outer] + address - outer.start
 
-    for buffer, mirror in mirrors.items():
+    copies = [(buffer, mirror) for buffer, mirror in mirrors.items() if mirror != buffer.start]
+    for buffer, mirror in copies:
         ctypes.memmove(mirror, buffer.start, buffer.size)
     yield [on_device(*place) for place in places]
     synchronize()
-    for buffer, mirror in mirrors.items():
+    for buffer, mirror in copies:
         if buffer.writable:
             ctypes.memmove(buffer.start, mirror, buffer.size)
         elif _bytes_at(mirror, buffer.size) != _bytes_at(buffer.start, buffer.size):

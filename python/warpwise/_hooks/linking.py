@@ -1,4 +1,8 @@
-"""Works out the PTX of a cubin that nvJitLink made, from what went into it."""
+"""Works out the PTX of a cubin that nvJitLink made, from what went into it.
+
+The loader hook gives NVRTC and nvJitLink -lineinfo, so their cubins hold PTX. But that copy has
+lost its source lines.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence

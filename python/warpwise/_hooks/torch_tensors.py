@@ -7,12 +7,13 @@ mark to what is computed from it, and is copied wherever a move between devices 
 import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from types import FrameType
 from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 
-from warpwise._hooks import device_interface
+from warpwise._hooks import device_interface, host_memory
 from warpwise.errors import UnsupportedError, warn_once
 
 _MARK = "_warpwise_device"
@@ -43,6 +44,10 @@ def _tensors_in(value: Any) -> Iterator[Any]:
     elif isinstance(value, tuple | list):
         for member in value:
             yield from _tensors_in(member)
+
+
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
 
 
 def _as_gpu(device: Any) -> Any:
@@ -79,10 +84,31 @@ def _cuda(tensor: Any, device: Any = None, non_blocking: bool = False, **options
     return _move(tensor, _as_gpu("cuda" if device is None else device), **options)
 
 
+def _expose(tensor: Any) -> None:
+    if _gpu_of(tensor) and (place := host_memory.locate(tensor)):
+        place[1].expose()
+
+
+def _data_ptr(tensor: Any) -> int:
+    # Above this are the mode's handler, and then the caller. Triton's generated code has no name.
+    if _package_of(sys._getframe(2)) not in ("", "torch", "triton", "warpwise"):
+        _expose(tensor)
+    return int(tensor.data_ptr())
+
+
+def _cuda_array_interface(tensor: Any) -> dict[str, object]:
+    if not _gpu_of(tensor):
+        raise AttributeError("a tensor on the CPU has no __cuda_array_interface__")
+    _expose(tensor)
+    return {**tensor.numpy().__array_interface__, "version": 2}
+
+
 _REPLACEMENTS: dict[object, Callable[..., Any]] = {
     torch.Tensor.to: _to,
     torch.Tensor.type_as: _to,
     torch.Tensor.cuda: _cuda,
+    torch.Tensor.data_ptr: _data_ptr,
+    torch.Tensor.__cuda_array_interface__.__get__: _cuda_array_interface,
     torch.Tensor.cpu: lambda tensor, **options: _move(tensor, None, **options),
     torch.Tensor.device.__get__: lambda tensor: _gpu_of(tensor) or tensor.device,
     torch.Tensor.is_cuda.__get__: lambda tensor: _gpu_of(tensor) is not None,
@@ -91,8 +117,9 @@ _REPLACEMENTS: dict[object, Callable[..., Any]] = {
 }
 
 
-def _compute(function: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
-    inputs = list(_tensors_in([*arguments, *keywords.values()]))
+def _compute(
+    function: Any, arguments: Sequence[Any], keywords: dict[str, Any], inputs: Sequence[Any]
+) -> Any:
     if keywords.get("device") is None:
         gpu = next(filter(None, map(_gpu_of, inputs)), None)
     else:
@@ -115,11 +142,16 @@ class _CudaOnCpu(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(
         self, function: Any, _types: object, arguments: Sequence[Any] = (), keywords: Any = None
     ) -> Any:
-        if function in _REPLACEMENTS:
-            return _REPLACEMENTS[function](*arguments, **(keywords or {}))
+        keywords = keywords or {}
         if function is torch.device or function is torch._C._nn._parse_to:
-            return function(*arguments, **(keywords or {}))
-        return _compute(function, arguments, keywords or {})
+            return function(*arguments, **keywords)
+        inputs = list(_tensors_in([*arguments, *keywords.values()]))
+        # On a GPU, the operation would follow the kernels that are writing to its inputs.
+        if any(host_memory.is_exposed(_storage_of(tensor)) for tensor in inputs):
+            device_interface.synchronize()
+        if function in _REPLACEMENTS:
+            return _REPLACEMENTS[function](*arguments, **keywords)
+        return _compute(function, arguments, keywords, inputs)
 
 
 def _adapt_autograd(autograd: Any) -> None:
@@ -150,8 +182,7 @@ def _for_scripts(name: str) -> property:
     """PyTorch itself must go on seeing that it has no CUDA."""
 
     def get(module: Any) -> object:
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        own = caller.partition(".")[0] == "torch"
+        own = _package_of(sys._getframe(1)) == "torch"
         return vars(module)[name] if own else getattr(device_interface, name)
 
     return property(get, lambda module, value: vars(module).update({name: value}))
@@ -160,8 +191,8 @@ def _for_scripts(name: str) -> property:
 def _refuse() -> None:
     raise UnsupportedError(
         'warpwise provides device="cuda" only for making tensors and moving them, in the thread '
-        "that imported torch. Use the default stream and the default generator, and no CUDA "
-        "graphs. docs/python.md lists what of torch.cuda works"
+        "that imported torch. Use the default generator, and no CUDA graphs. "
+        "docs/python.md lists what of torch.cuda works"
     )
 
 

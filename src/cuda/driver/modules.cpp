@@ -136,6 +136,7 @@ CUresult cuLibraryGetUnifiedFunction(void** function, CUlibrary library, const c
 }
 
 /// Only warpwise has it. From now on, loading a cubin with these contents runs `ptx`.
+/// Form feeds in it separate modules, which are linked.
 extern "C" int warpwiseRegisterPtx(const void* cubin, size_t cubin_bytes, const char* ptx) {
   return driver_call(__func__, [&] {
     remember_ptx({&at(static_cast<const char*>(cubin)), cubin_bytes}, &at(ptx));

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include "cuda/front/wrapper.h"
 #include "cuda/runtime/call.h"
@@ -66,7 +67,10 @@ DeviceCode read_cubin(std::string_view cubin, const std::string& origin) {
   DeviceCode code{device::ptx_in_cubin(cubin), std::string(cubin)};
   const std::scoped_lock lock(remembered().mutex);
   if (const auto known = remembered().texts.find(cubin); known != remembered().texts.end()) {
-    code.texts = {known->second};
+    code.texts.clear();
+    for (const auto module : std::views::split(known->second, '\f')) {
+      code.texts.emplace_back(module.begin(), module.end());
+    }
   }
   if (code.texts.empty()) {
     refuse(Status::kNotSupported,
