@@ -26,8 +26,8 @@ class Device::State::Unroller {
  public:
   using End = std::shared_ptr<const Mark>;
 
-  Unroller(State& state, const StreamEntry& stream, bool node_priorities)
-      : state_(state), stream_(stream), node_priorities_(node_priorities) {}
+  Unroller(State& state, StreamEntry stream, bool node_priorities)
+      : state_(state), stream_(std::move(stream)), node_priorities_(node_priorities) {}
 
   /// Gives what ends the plan.
   Frontier add(const Plan& plan, const Frontier& start) const {

@@ -136,7 +136,7 @@ uint64_t Device::allocate_async(uint64_t bytes, PoolId pool, StreamId stream) {
       return reuse(source, bytes, entry.serial, *entry.stream, state_->queue.timeline());
     };
     if (auto grant = reused()) return grant;
-    if (source.grow(bytes)) return reused();
+    if (auto grant = source.grow(bytes) ? reused() : std::nullopt) return grant;
     if (!source.attributes.adds_dependencies) return std::nullopt;
     return source.take(bytes, [](const Pool::Pending&) { return true; });
   };

@@ -1,5 +1,6 @@
 #include "device/pool.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -32,12 +33,18 @@ std::optional<Pool::Grant> Pool::take(uint64_t bytes, const Usable& usable) {
 
 bool Pool::grow(uint64_t bytes) {
   if (bytes > memory_.global().size()) return false;
-  const uint64_t more = round_up(memory_.spaced(bytes), kPoolGrainBytes);
-  const uint64_t total = attributes.reserved.current + more;
-  if (max_bytes_ != 0 && total - kPoolGrainBytes >= max_bytes_) return false;
+  const uint64_t reserved = attributes.reserved.current;
+  uint64_t more = round_up(memory_.spaced(bytes), kPoolGrainBytes);
+  if (max_bytes_ != 0 && max_bytes_ < memory_.global().size()) {
+    // Less may do, if it lies next to a free range. A gap after the allocation does not count.
+    const uint64_t for_gap = more - round_up(bytes, kPoolGrainBytes);
+    const uint64_t limit = round_up(max_bytes_, kPoolGrainBytes) + for_gap;
+    if (reserved >= limit) return false;
+    more = std::min(more, limit - reserved);
+  }
   const std::optional<uint64_t> address = memory_.lend(more, kind_, kPoolGrainBytes);
   if (!address) return false;
-  attributes.reserved.set(total);
+  attributes.reserved.set(reserved + more);
   insert(*address, {more});
   return true;
 }

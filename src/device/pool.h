@@ -34,7 +34,7 @@ class Pool {
 
   /// From what the pool has: the smallest run of usable ranges that fits.
   std::optional<Grant> take(uint64_t bytes, const Usable& usable);
-  /// Takes enough from the device for an allocation. False if there is no room.
+  /// Takes enough from the device for an allocation, or what its limit allows. False if nothing.
   bool grow(uint64_t bytes);
   void give(const Allocation& allocation, Pending pending);
   bool owns(const Allocation& allocation) const { return taken_.contains(allocation.address); }

@@ -31,7 +31,7 @@ struct Errand {
   std::function<bool(uint64_t ticket, double start_ns)> run;
 
   template <typename Function>
-  static Errand of(Function function) {
+  static Errand of(const Function& function) {
     return {[function](uint64_t, double) {
       function();
       return true;

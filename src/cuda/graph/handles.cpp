@@ -1,5 +1,6 @@
 // The numbers by which programs know graphs and nodes.
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -56,6 +57,7 @@ Node& node_of(cudaGraphNode_t handle) {
 std::vector<Edge> edges_from(const cudaGraphNode_t* nodes, const cudaGraphEdgeData* data,
                              size_t count) {
   std::vector<Edge> edges;
+  edges.reserve(std::min(count, directory().nodes.size()));
   for (size_t index = 0; index < count; ++index) {
     edges.push_back(
         {&node_of((&at(nodes))[index]), data != nullptr ? data[index] : cudaGraphEdgeData{}});

@@ -63,15 +63,15 @@ void check_allocation(const cudaMemAllocNodeParams& parameters) {
   }
 }
 
-const Graph& outermost(const Graph& graph) {
-  return graph.holder != nullptr ? outermost(graph.holder->graph) : graph;
+const Graph* outermost(const Graph* graph) {
+  return graph->holder != nullptr ? outermost(&graph->holder->graph) : graph;
 }
 
 std::unique_ptr<Graph> child_for(const Graph& parent, const cudaChildGraphNodeParams& parameters) {
   Graph& child = graph_of(parameters.graph);
   check_range("the ownership", parameters.ownership, cudaGraphChildGraphOwnershipClone,
               cudaGraphChildGraphOwnershipMove);
-  if (&child == &outermost(parent)) refuse(Status::kInvalidValue, "a graph cannot hold itself");
+  if (&child == outermost(&parent)) refuse(Status::kInvalidValue, "a graph cannot hold itself");
   const Node* misfit = child.find([](cudaGraphNodeType type) { return !fits_conditional(type); });
   if (misfit != nullptr && parent.in_conditional()) {
     throw Declined(text("the body of a conditional node cannot have {} nodes",
@@ -184,7 +184,7 @@ Node& add_conditional(Graph& graph, std::span<const Edge> dependencies,
                                                                : kMaxCases;
   check_range("the number of bodies", parameters.size, 1, most);
   const auto condition = find_condition(graph, parameters.handle);
-  if (uses(outermost(graph), *condition)) {
+  if (uses(*outermost(&graph), *condition)) {
     refuse(Status::kInvalidValue, "the conditional handle already has a node");
   }
   Node& node = graph.add({device::Branch{kind, condition}, &the_device()}, dependencies);

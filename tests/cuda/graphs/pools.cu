@@ -94,6 +94,12 @@ void reuse() {
   CHECK(read(word) == 0);
   void* more = nullptr;
   GIVES(cudaErrorMemoryAllocation, cudaMallocFromPoolAsync(&more, 32 * kMiB, full, first));
+
+  // Nearly all of a limit can be used.
+  const cudaMemPool_t limited = new_pool(64 * kMiB);
+  take(limited, 1000, first);
+  take(limited, 63 * kMiB, first);
+  CHECK(holds(limited, 63 * kMiB + 1000, 64 * kMiB));
 }
 
 void lifetimes_and_places() {
