@@ -56,6 +56,9 @@ def test_the_language_means_what_it_does_on_the_host(run, program, build):
         ("locks", "debug"),
         ("maths", "lineinfo"),
         pytest.param("maths", "debug", marks=pytest.mark.slow),
+        pytest.param("algorithms", "lineinfo", marks=pytest.mark.slow),
+        pytest.param("generators", "lineinfo", marks=pytest.mark.slow),
+        pytest.param("synchronization", "lineinfo", marks=pytest.mark.slow),
     ],
 )
 def test_every_case_agrees_with_the_host(run, program, name, build):
