@@ -15,6 +15,7 @@
 #include "device/observer.h"
 #include "device/options.h"
 #include "device/pool_attributes.h"
+#include "device/shared_allocation.h"
 #include "device/status.h"
 #include "device/texture_source.h"
 #include "device/transfer.h"
@@ -222,6 +223,16 @@ class __attribute__((visibility("default"))) Device {
   void reach_pools_of(const Device& other);
   /// The pool can be any device's.
   uint64_t allocate_async(uint64_t bytes, PoolId pool, StreamId stream);
+
+  // Sharing with other processes.
+
+  /// `owner` is what the allocation's must be.
+  SharedAllocation export_memory(uint64_t address, Owner owner);
+  /// Every device reaches it. It lasts until it is freed, or closed as often as it was imported.
+  uint64_t import_memory(const SharedAllocation& shared);
+  void close_import(uint64_t address);
+  /// From now on, recording it waits until it is done.
+  void share_event(EventId event);
 
   // Graphs: see plan.h.
 

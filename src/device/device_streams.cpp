@@ -78,7 +78,8 @@ void Device::record(EventId event, StreamId stream, bool external) {
   }
   // Submitting may release the lock, so the event is looked up again.
   std::shared_ptr<const Mark> mark = state_->queue.submit(lock, EventRecord{}, target);
-  state_->event(event).mark = std::move(mark);
+  state_->event(event).mark = mark;
+  if (state_->event(event).shared) state_->queue.finish(lock, Frontier(std::move(mark)));
 }
 
 void Device::wait_for(EventId event, StreamId stream, bool external) {

@@ -21,6 +21,9 @@ constexpr uint64_t kGuardBytes = kPageBytes;
 constexpr uint64_t kPlacerConstantBytes = kConstantBytes / 2;
 constexpr uint64_t kPlacerGlobalBytes = uint64_t{16} << 30;
 
+/// Like managed memory, another process's takes no capacity here, and all devices reach it.
+constexpr MemoryKind kImportedPages = MemoryKind::kManaged;
+
 /// Variables and the kernels' heap are placed lazily, at the first launch. They have addresses of
 /// their own, so that they never take those that the program has freed and may still, wrongly, use.
 uint64_t implicit_bytes(uint64_t capacity) { return round_up(capacity, kPageBytes); }
@@ -111,6 +114,13 @@ void Memory::release(const Allocation& allocation) {
     for (Memory* peer : peers_) peer->global_.unregister_host(allocation.address);
     return;
   }
+  if (allocation.owner == Owner::kProgram) {
+    if (const auto import = imports_.extract(allocation.address)) {
+      return give_pages(allocation.address / kPageBytes * kPageBytes,
+                        ProcessPages::bytes_of_pages(import.mapped().shared), kImportedPages,
+                        Owner::kProgram);
+    }
+  }
   const uint64_t size = footprint(allocation.bytes);
   const uint64_t gap = gap_after(allocation.bytes, allocation.kind, allocation.owner);
   if (!is_small(allocation.bytes)) {
@@ -135,6 +145,43 @@ void Memory::free_all(Owner owner) {
     const Allocation& allocation = (next++)->second;
     if (allocation.owner == owner) free(allocation);
   }
+}
+
+SharedAllocation Memory::export_allocation(const Allocation& allocation) {
+  Memory& owner = owner_of(allocation);
+  if (owner.imports_.contains(allocation.address)) {
+    refuse(Status::kInvalidValue, "the memory belongs to another process");
+  }
+  return owner.process_pages_.export_allocation(allocation);
+}
+
+uint64_t Memory::import_allocation(const SharedAllocation& shared) {
+  for (auto& [address, import] : imports_) {
+    if (import.shared != shared || !allocations_.contains(address)) continue;
+    ++import.openings;
+    return address;
+  }
+  const uint64_t bytes = ProcessPages::bytes_of_pages(shared);
+  const auto pages = take_pages(bytes, kImportedPages, Owner::kProgram, kPageBytes);
+  if (!pages) refuse(Status::kOutOfMemory, "there are no addresses left for {} bytes", bytes);
+  try {
+    process_pages_.import_allocation(shared, *pages);
+  } catch (const Refusal&) {
+    give_pages(*pages, bytes, kImportedPages, Owner::kProgram);
+    throw;
+  }
+  const uint64_t address = *pages + shared.offset % kPageBytes;
+  imports_[address] = {shared};
+  add({address, shared.bytes, MemoryKind::kDevice, Owner::kProgram, 0, device_});
+  return address;
+}
+
+void Memory::close_import(uint64_t address) {
+  const Allocation* found = find(address);
+  if (found == nullptr || !owner_of(*found).imports_.contains(address)) {
+    refuse(Status::kInvalidValue, "the pointer is not from an open handle of another process");
+  }
+  if (--owner_of(*found).imports_.at(address).openings == 0) free(*found);
 }
 
 void Memory::clear(const Allocation& allocation) {
@@ -203,6 +250,7 @@ std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, Owne
 
 void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner,
                         uint64_t gap) {
+  if (owner == Owner::kProgram) process_pages_.forget(address, bytes);
   global_.unmap(address, bytes);
   whole_pages(kind, owner).give(address, bytes + gap);
   if (takes_capacity(kind, owner)) device_bytes_ -= bytes;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/allocation.h"
+#include "device/process_pages.h"
 #include "device/range_allocator.h"
 #include "exec/global_memory.h"
 
@@ -73,6 +74,13 @@ class Memory {
   void hold(const Allocation& allocation);
   void let_go(const Allocation& allocation);
 
+  // For other processes: see Device::export_memory.
+
+  SharedAllocation export_allocation(const Allocation& allocation);
+  uint64_t import_allocation(const SharedAllocation& shared);
+  void close_import(uint64_t address);
+  bool shared_with_processes() const { return !process_pages_.empty(); }
+
   /// Sets every byte to zero, without touching the pages of a large allocation.
   void clear(const Allocation& allocation);
 
@@ -90,12 +98,17 @@ class Memory {
   uint32_t device() const { return device_; }
   /// Whether either of two GPUs has enabled access to the other.
   bool are_linked(uint32_t device, uint32_t other) const;
-  bool shared_with_host() const { return host_accessible_count_ != 0; }
+  bool shared_with_host() const { return host_accessible_count_ != 0 || shared_with_processes(); }
   uint64_t free_bytes() const { return capacity_ - device_bytes_; }
   exec::GlobalMemory& global() { return global_; }
   const exec::GlobalMemory& global() const { return global_; }
 
  private:
+  struct Import {
+    SharedAllocation shared;
+    uint32_t openings = 1;
+  };
+
   struct Pools {
     RangeAllocator whole;
     RangeAllocator shared{exec::GlobalMemory::kPageBytes};
@@ -122,6 +135,8 @@ class Memory {
   uint32_t device_;
   std::vector<Memory*> peers_;
   exec::GlobalMemory global_;
+  ProcessPages process_pages_{global_};
+  std::map<uint64_t, Import> imports_;
   RangeAllocator pages_;
   RangeAllocator implicit_pages_;
   RangeAllocator constant_pages_;

@@ -45,6 +45,7 @@ class Device::State {
   struct Event {
     bool timed = true;
     std::shared_ptr<const Mark> mark;  // Of its latest record.
+    bool shared = false;               // With other processes.
   };
 
   class Unroller;

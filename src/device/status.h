@@ -24,6 +24,8 @@ enum class Status : uint16_t {
   kInvalidKernel = 98,
   kNoDevice = 100,
   kInvalidDevice = 101,
+  kInvalidContext = 201,
+  kMapFailed = 205,
   kUnsupportedLimit = 215,
   kInvalidPtx = 218,
   kFileNotFound = 301,

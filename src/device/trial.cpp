@@ -54,9 +54,10 @@ class TrialRun final : public exec::Services {
 
   [[noreturn]] void run() {
     for (const auto& [address, allocation] : device_.memory.allocations()) {
-      if (allocation.kind != MemoryKind::kRegistered && allocation.owner != Owner::kMapped)
-        continue;
-      if (!unshare_memory(address, allocation.end())) {
+      const bool may_be_shared = allocation.kind == MemoryKind::kRegistered ||
+                                 allocation.owner == Owner::kMapped ||
+                                 device_.memory.shared_with_processes();
+      if (may_be_shared && !unshare_memory(address, allocation.end())) {
         stop(exec::Outcome::kAborted,
              "registered or mapped memory could not be copied for a trial");
       }

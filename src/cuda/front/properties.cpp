@@ -74,9 +74,13 @@ void set_features(cudaDeviceProp& p, const spec::Gpu& gpu) {
   p.globalL1CacheSupported = p.major != 3 || gpu.l1.caches_global;
   p.hostRegisterReadOnlySupported = 1;
   p.hostRegisterSupported = 1;
+  p.ipcEventSupported = 1;
   p.localL1CacheSupported = 1;
   p.managedMemory = p.major >= 3;
   p.memoryPoolsSupported = p.major >= 5;  // It stands for cudaMallocAsync.
+  if (p.memoryPoolsSupported != 0) {
+    p.memoryPoolSupportedHandleTypes = cudaMemHandleTypePosixFileDescriptor;
+  }
   p.streamPrioritiesSupported = clamp_priority(INT_MIN) != 0;
   p.unifiedAddressing = 1;
   p.deviceNumaId = p.hostNumaId = -1;

@@ -88,8 +88,8 @@ MemoryPool& create_pool(const cudaMemPoolProps& properties) {
       (place == cudaMemLocationTypeHost && shareable)) {
     refuse(Status::kInvalidValue, "such a pool can have no handle types, and if managed no size");
   }
-  if (shareable) {
-    throw Declined("the device has no handle types for sharing a pool with other processes");
+  if (shareable && properties.handleTypes != cudaMemHandleTypePosixFileDescriptor) {
+    throw Declined("a pool can be shared with other processes only as a file descriptor");
   }
   device::Device& device = place == cudaMemLocationTypeDevice ? device_at(ordinal) : the_device();
   const device::PoolId id = device.create_pool(kind_in(properties), properties.maxSize);

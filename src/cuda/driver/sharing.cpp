@@ -1,0 +1,25 @@
+// Handles for other processes.
+
+#include "cuda/driver/context.h"
+
+using namespace warpwise::cuda;
+
+CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {
+  return relay(__func__, cudaIpcGetMemHandle, handle, address);
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned flags) {
+  return relay(__func__, cudaIpcOpenMemHandle, address, handle, flags);
+}
+
+CUresult cuIpcCloseMemHandle(CUdeviceptr address) {
+  return relay(__func__, cudaIpcCloseMemHandle, address);
+}
+
+CUresult cuIpcGetEventHandle(CUipcEventHandle* handle, CUevent event) {
+  return relay(__func__, cudaIpcGetEventHandle, handle, event);
+}
+
+CUresult cuIpcOpenEventHandle(CUevent* event, CUipcEventHandle handle) {
+  return relay(__func__, cudaIpcOpenEventHandle, event, handle);
+}
