@@ -45,7 +45,8 @@ target_link_libraries(warpwise_graph PRIVATE warpwise_front)
 warpwise_unite(warpwise_graph)
 target_link_libraries(cudart PRIVATE warpwise_graph warpwise_device_code)
 warpwise_front_library(cuda driver 1)
-target_sources(cuda PRIVATE ../exec/tensor/map_rules.cpp ../link/socket.cpp)
+target_sources(cuda PRIVATE ../exec/tensor/map_rules.cpp ../exec/tensor/pixel_walk.cpp
+  ../link/socket.cpp)
 target_link_libraries(cuda PRIVATE cudart)
 # With this, cuda.h declares each version of a function under the name that is exported.
 file(GLOB every_version CONFIGURE_DEPENDS driver/superseded*.cpp driver/twins.cpp)

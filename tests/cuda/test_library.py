@@ -44,6 +44,14 @@ def test_the_driver_exports_what_nvidias_stub_does(ours, nvidias):
     assert exports(stub) - exports(ours.with_name("libcuda.so.1")) == set()
 
 
+@pytest.mark.parametrize("name", ["libcudart.so.13", "libcudart.so.12", "libcuda.so.1"])
+def test_no_symbol_is_left_for_a_later_call_to_miss(ours, name):
+    """dlopen with RTLD_NOW would fail for one that lazy binding never meets."""
+    command = ["ldd", "--function-relocs", ours.with_name(name)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "undefined symbol" not in done.stdout + done.stderr
+
+
 def test_errors_have_nvidias_names_and_its_well_known_words(ours, nvidias):
     def answers(path, function, codes):
         call = getattr(ctypes.CDLL(str(path)), function)
