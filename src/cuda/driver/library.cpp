@@ -1,6 +1,9 @@
 // The calls about the driver itself. Only cuInit starts the simulator, unless another fails.
 
+#include <dlfcn.h>
+
 #include <cstdlib>
+#include <string_view>
 
 #include "cuda/driver/call.h"
 #include "cuda/driver/context.h"
@@ -12,6 +15,15 @@
 
 namespace warpwise::cuda {
 namespace {
+
+/// NVIDIA's compilers ask the driver for its cache, and do without.
+bool is_in_a_compiler(const void* code) {
+  Dl_info place{};
+  if (dladdr(code, &place) == 0 || place.dli_fname == nullptr) return false;
+  std::string_view library = place.dli_fname;
+  library.remove_prefix(library.rfind('/') + 1);
+  return library.starts_with("libnvrtc") || library.starts_with("libnvJitLink");
+}
 
 /// Programs and people look for these phrases, so they are CUDA's.
 const char* words_for(CUresult error) {
@@ -80,6 +92,7 @@ extern "C" CUresult cuProfilerStop() {
 /// The door to NVIDIA's private interface, which its static runtime asks for as it starts.
 CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
   namespace link = warpwise::link;
+  if (is_in_a_compiler(__builtin_return_address(0))) return CUDA_ERROR_NOT_SUPPORTED;
   const char* command = std::getenv(link::kAddressVariable);
   if (command == nullptr) return static_cast<CUresult>(unsupported_driver_call(__func__));
   link::report_refusal(command, link::kDriverLibrary);
