@@ -50,6 +50,9 @@ bool ends_are(const unsigned* words, unsigned count, unsigned wanted) {
 }
 
 cudaMemPool_t shareable_pool() {
+  int types = 0;
+  OK(cudaDeviceGetAttribute(&types, cudaDevAttrMemoryPoolSupportedHandleTypes, 0));
+  REQUIRE(types == cudaMemHandleTypePosixFileDescriptor);
   cudaMemPoolProps properties{cudaMemAllocationTypePinned,
                               cudaMemHandleTypePosixFileDescriptor,
                               {cudaMemLocationTypeDevice, 0}};

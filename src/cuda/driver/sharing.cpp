@@ -23,3 +23,24 @@ CUresult cuIpcGetEventHandle(CUipcEventHandle* handle, CUevent event) {
 CUresult cuIpcOpenEventHandle(CUevent* event, CUipcEventHandle handle) {
   return relay(__func__, cudaIpcOpenEventHandle, event, handle);
 }
+
+CUresult cuMemPoolExportToShareableHandle(void* handle, CUmemoryPool pool,
+                                          CUmemAllocationHandleType type,
+                                          unsigned long long flags) {
+  return relay_anywhere(__func__, cudaMemPoolExportToShareableHandle, handle, pool, type, flags);
+}
+
+CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool* pool, void* handle,
+                                            CUmemAllocationHandleType type,
+                                            unsigned long long flags) {
+  return relay_anywhere(__func__, cudaMemPoolImportFromShareableHandle, pool, handle, type, flags);
+}
+
+CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData* data, CUdeviceptr address) {
+  return relay_anywhere(__func__, cudaMemPoolExportPointer, data, address);
+}
+
+CUresult cuMemPoolImportPointer(CUdeviceptr* address, CUmemoryPool pool,
+                                CUmemPoolPtrExportData* data) {
+  return relay_anywhere(__func__, cudaMemPoolImportPointer, address, pool, data);
+}
