@@ -229,6 +229,7 @@ TEST_CASE("a kernel that may wait for a writer outside it is refused") {
       {"membar.gl;", "writer outside"},
       {"fence.sc.sys;", "writer outside"},
       {"griddepcontrol.wait;", "another kernel"},
+      {"wgmma.fence.sync.aligned;", "through descriptors"},
   });
   check_traced({
       {"membar.cta; fence.proxy.async; st.release.gpu.u32 [%a0], 1;", "arg0:w"},

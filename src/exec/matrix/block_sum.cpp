@@ -34,7 +34,7 @@ SumRules::SumRules(const spec::Gpu& gpu, const lower::Product& product)
       to_half(product.d == lower::Element::kF16),
       skips_zeros(product.sparse) {
   least_exponent = (to_half ? -19 : -131) - static_cast<int>(gpu.tensor.extra_bits);
-  if (bits_of(product.a) == 8 && !product.by_warpgroup && gpu.tensor.mma_widens_fp8) {
+  if (widens_fp8(gpu, product)) {
     block_bytes = std::max(block_bytes / 2, 8U);
   } else if (bits_of(product.a) == 8) {
     fraction_bits = static_cast<int>(gpu.tensor.fp8_fraction_bits);

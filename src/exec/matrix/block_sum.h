@@ -20,6 +20,11 @@ struct SumRules {
   SumRules(const spec::Gpu& gpu, const lower::Product& product);
 };
 
+inline bool widens_fp8(const spec::Gpu& gpu, const lower::Product& product) {
+  return gpu.tensor.mma_widens_fp8 && !product.by_warpgroup && !is_integral(product.a) &&
+         bits_of(product.a) == 8;
+}
+
 constexpr alu::FloatFormat format_of(lower::Element element) {
   switch (element) {
     case lower::Element::kF16: return alu::kF16Format;

@@ -205,13 +205,13 @@ struct SumBlock {
 
 HWY_INLINE Floats round_to_half(Floats magnitude) {
   constexpr float kLeastNormal = 0x1p-14F;
-  constexpr float kTooLarge = 0x1p16F;
+  constexpr float kTooLarge = 65520;
   // Adding this leaves just the bits that f16 has.
   const Floats leading = as_floats(
       hn::And(as_words(hn::Max(magnitude, hn::Set(kFloats, kLeastNormal))), words(kInfinity)));
   const Floats shift = hn::Mul(leading, hn::Set(kFloats, 0x1p13F));
   const Floats rounded = hn::Sub(hn::Add(magnitude, shift), shift);
-  return hn::IfThenElse(hn::Ge(rounded, hn::Set(kFloats, kTooLarge)), as_floats(words(kInfinity)),
+  return hn::IfThenElse(hn::Ge(magnitude, hn::Set(kFloats, kTooLarge)), as_floats(words(kInfinity)),
                         rounded);
 }
 
@@ -390,6 +390,16 @@ void pack_halves(const Tile* singles, uint32_t* halves) {
   }
 }
 
+void add_sums(const Tile& more, bool to_half, Tile& sums) {
+  for (size_t lane = 0; lane < kWarpSize; lane += kStep) {
+    const Floats exact = hn::Add(as_floats(hn::Load(kWords, &more.words[lane])),
+                                 as_floats(hn::Load(kWords, &sums.words[lane])));
+    const Floats sum = to_half ? hn::CopySign(round_to_half(hn::Abs(exact)), exact) : exact;
+    const Floats nan = as_floats(words(alu::kF32Format.canonical_nan()));
+    hn::Store(as_words(hn::IfThenElse(hn::IsNaN(exact), nan, sum)), kWords, &sums.words[lane]);
+  }
+}
+
 /// Written plainly, since Highway's multiply-add rounds twice where the host has no fused one.
 void multiply_doubles(const double* HWY_RESTRICT a, const double* HWY_RESTRICT b,
                       double* HWY_RESTRICT sums) {
@@ -406,7 +416,8 @@ void multiply_doubles(const double* HWY_RESTRICT a, const double* HWY_RESTRICT b
 }
 
 const MatrixKernels& matrix_table() {
-  static constexpr MatrixKernels kTable = {multiply, unpack_halves, pack_halves, multiply_doubles};
+  static constexpr MatrixKernels kTable = {multiply, unpack_halves, pack_halves, add_sums,
+                                           multiply_doubles};
   return kTable;
 }
 

@@ -32,6 +32,8 @@ struct MatrixKernels {
   /// Between a register of f16 pairs, and two of f32. Packing takes values that fit exactly.
   void (*unpack_halves)(const uint32_t* halves, Tile* singles);
   void (*pack_halves)(const Tile* singles, uint32_t* halves);
+  /// Adds one register of sums to another, rounding to the nearest.
+  void (*add_sums)(const Tile& more, bool to_half, Tile& sums);
   /// One tile of f64 on to two registers of sums, rounding to nearest.
   void (*multiply_doubles)(const double* a, const double* b, double* sums);
 };

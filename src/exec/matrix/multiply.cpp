@@ -100,6 +100,59 @@ void split_tiles(Tile* tiles, size_t count) {
   }
 }
 
+void multiply_tiles(TileProduct job, const MatrixKernels& kernels) {
+  if (!is_integral(job.product.a) && job.rules.block_bytes < kTileLineBytes) {
+    split_tiles(job.a, job.rows * job.depth);
+    split_tiles(job.b, job.columns * job.depth);
+    job.depth *= 2;
+  }
+  kernels.multiply(job);
+}
+
+constexpr std::array<uint16_t, 256> kHalvesOfE4m3 = [] {
+  std::array<uint16_t, 256> halves{};
+  for (unsigned bits = 1; bits < 128; ++bits) {
+    // A subnormal one is shifted until it has the leading bit of a normal one.
+    const auto shift = static_cast<unsigned>(std::max(std::countl_zero(bits) - 28, 0));
+    halves[bits] =
+        static_cast<uint16_t>(bits == 127 ? 0x7FFF : (bits << shift << 7) + ((8 - shift) << 10));
+    halves[128 + bits] = halves[bits] | 0x8000;
+  }
+  return halves;
+}();
+
+/// Each line of tiles becomes twice as long: the lower halves of its words, then the upper.
+void widen_tiles(Element element, Tile* tiles, size_t lines, size_t depth) {
+  const auto widen = [&](uint32_t word) -> uint32_t {
+    return element == Element::kE4m3 ? kHalvesOfE4m3[word & 0xFF] : (word & 0xFF) << 8;
+  };
+  for (size_t index = lines * depth; index-- > 0;) {
+    const Tile narrow = tiles[index];
+    Tile* const lower = &tiles[index + index / depth * depth];
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      const uint32_t word = narrow.words[lane];
+      lower->words[lane] = widen(word) | widen(word >> 8) << 16;
+      lower[depth].words[lane] = widen(word >> 16) | widen(word >> 24) << 16;
+    }
+  }
+}
+
+/// As Hopper does an mma of fp8: products of f16 from zero, and then an ordinary addition of C.
+void multiply_as_halves(const TileProduct& job, const MatrixKernels& kernels,
+                        const spec::Gpu& gpu) {
+  Product wide = job.product;
+  wide.a = wide.b = Element::kF16;
+  widen_tiles(job.product.a, job.a, job.rows, job.depth);
+  widen_tiles(job.product.b, job.b, job.columns, job.depth);
+  std::array<Tile, 4> products{};
+  multiply_tiles({wide, SumRules(gpu, wide), job.rows, job.columns, 2 * job.depth, job.a, job.b,
+                  products.data()},
+                 kernels);
+  for (size_t index = 0; index < products.size(); ++index) {
+    kernels.add_sums(products[index], job.rules.to_half, job.sums[index]);
+  }
+}
+
 /// A product of any type but f64, for one warp or four.
 class TileMultiplier {
  public:
@@ -131,12 +184,12 @@ class TileMultiplier {
                     a_.data(),
                     b_.data(),
                     sums_.data()};
-    if (!is_integral(product_.a) && job.rules.block_bytes < kTileLineBytes) {
-      split_tiles(job.a, job.rows * depth_);
-      split_tiles(job.b, job.columns * depth_);
-      job.depth *= 2;
+    const MatrixKernels& kernels = matrix_kernels(grid_.program.target);
+    if (widens_fp8(grid_.gpu, product_) && !product_.sparse) {
+      multiply_as_halves(job, kernels, grid_.gpu);
+    } else {
+      multiply_tiles(job, kernels);
     }
-    matrix_kernels(grid_.program.target).multiply(job);
     for (unsigned warp = 0; warp < warps_.size(); ++warp) {
       const Fragments fragments(op_, warps_[warp], grid_);
       for_each_sum(warp, [&](unsigned tile, Tile* sums) { fragments.write_sums(tile, sums); });

@@ -73,6 +73,9 @@ std::string obstacle_in_code(const Step& step, const KernelSteps& kernel,
   const ptx::Instruction& instruction = *step.instruction;
   if (instruction.opcode() == "call") return obstacle_in_call(instruction);
   if (instruction.opcode() == "griddepcontrol") return "it overlaps with another kernel";
+  if (instruction.opcode() == "wgmma") {
+    return "wgmma reads shared memory through descriptors, which might lead to any array there";
+  }
   if (instruction.is_any_of({"mapa", "getctarank", "clusterlaunchcontrol"}) ||
       (instruction.opcode() == "barrier" && instruction.has("cluster"))) {
     return kUsesClusters;

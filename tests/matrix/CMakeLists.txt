@@ -1,0 +1,1 @@
+warpwise_test(matrix test_support)
