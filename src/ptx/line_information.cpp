@@ -61,6 +61,7 @@ bool is_library_header(std::string_view path) {
   };
   // nvcc reaches its own headers through its bin folder.
   return contains("/bin/../") || contains("-linux/include/") || contains("/include/warpwise/") ||
+         contains("/triton/language/") || contains("/numba/cuda/") || contains("/nvidia/cu13/") ||
          path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
          path.starts_with("/usr/local/cuda");
 }

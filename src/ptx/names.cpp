@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
@@ -25,6 +26,10 @@ std::string demangle(std::string_view name) {
   if (char* demangled = abi::__cxa_demangle(result.c_str(), nullptr, nullptr, nullptr)) {
     result = demangled;
     std::free(demangled);
+  }
+  // numba-cuda encodes its compiler's options in these tags, at great length.
+  for (size_t tag = 0; (tag = result.find("[abi:", tag)) != std::string::npos;) {
+    result.erase(tag, std::min(result.find(']', tag), result.size()) + 1 - tag);
   }
   return result;
 }

@@ -224,6 +224,7 @@ TEST_CASE("registers come from the cubin, else ptxas, else our allocator") {
 TEST_CASE("kernel names are demangled") {
   CHECK(demangle("_Z5saxpyifPKf") == "saxpy(int, float, float const*)");
   CHECK(demangle("f") == "f");
+  CHECK(demangle("_Z4fillB2v1B4cw51Pi") == "fill(int*)");
   CHECK(demangle("__nv_static_18__dc44ef23_4_a_cu_d__Z1kPi") == "k(int*)");
 }
 

@@ -75,6 +75,8 @@ CUresult cuGetErrorString(CUresult error, const char** words) {
 CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* status) {
   return driver_call(__func__, [&] {
+    // With no warning: bindings that are newer than the driver ask for everything they know.
+    if (version > CUDA_VERSION) refuse(Status::kInvalidValue, "");
     const EntryPoint found = find_entry_point(name, version, flags);
     at(function) = found.function;
     if (status != nullptr) *status = found.status;
