@@ -184,6 +184,37 @@ void refused_updates(int* word) {
         cudaGraphKernelNodeGetAttribute(second, cudaLaunchAttributeSynchronizationPolicy, &value));
 }
 
+void moved_children_and_flags(int* word) {
+  const cudaGraph_t graph = new_graph(), child = new_graph();
+  const cudaGraphNode_t inner = add_kernel(child, {}, append, word, 6);
+  cudaGraphNodeParams parameters{cudaGraphNodeTypeGraph};
+  parameters.graph = {child, cudaGraphChildGraphOwnershipMove};
+  cudaGraphNode_t holder, record;
+  OK(cudaGraphAddNode(&holder, graph, nullptr, nullptr, 0, &parameters));
+  GIVES(cudaErrorInvalidValue, cudaGraphDestroy(child));
+  const cudaEvent_t old_event = new_event(), event = new_event();
+  OK(cudaGraphAddEventRecordNode(&record, graph, &holder, 1, old_event));
+
+  cudaGraphExec_t executable = nullptr;
+  cudaGraphInstantiateParams request{cudaGraphInstantiateFlagDeviceLaunch};
+  GIVES(cudaErrorInvalidValue, cudaGraphInstantiateWithParams(&executable, graph, &request));
+  CHECK(request.result_out == cudaGraphInstantiateNodeOperationNotSupported);
+  CHECK(request.errNode_out == record);
+  request = {cudaGraphInstantiateFlagUpload | cudaGraphInstantiateFlagUseNodePriority};
+  GIVES(cudaErrorInvalidValue, cudaGraphInstantiate(&executable, graph, request.flags));
+  OK(cudaGraphInstantiateWithParams(&executable, graph, &request));
+  OK(cudaGraphExecGetFlags(executable, &request.flags));
+  CHECK(request.flags == cudaGraphInstantiateFlagUseNodePriority);
+
+  OK(cudaGraphExecEventRecordNodeSetEvent(executable, record, event));
+  CHECK(digits_from(executable, word) == 6);
+  float milliseconds = 0;
+  OK(cudaEventElapsedTime(&milliseconds, event, event));
+  GIVES(cudaErrorInvalidResourceHandle, cudaEventElapsedTime(&milliseconds, old_event, event));
+  OK(cudaGraphNodeSetEnabled(executable, inner, 0));
+  CHECK(digits_from(executable, word) == 0);
+}
+
 struct Conditional {
   cudaGraphNode_t node;
   cudaGraph_t* bodies;
@@ -321,6 +352,7 @@ int main(int count, char**) {
   copies_and_host_calls();
   changes(word);
   refused_updates(word);
+  moved_children_and_flags(word);
   branches(word, cudaGraphCondTypeIf, 1, {9, 19, 19, 19});
   branches(word, cudaGraphCondTypeIf, 2, {29, 19, 19, 19});
   branches(word, cudaGraphCondTypeSwitch, 3, {19, 29, 39, 9});

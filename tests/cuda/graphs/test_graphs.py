@@ -36,7 +36,7 @@ def test_pools_and_the_memory_of_graphs(warpwise, compile_cuda, mode):
     result = warpwise.run("--mode", mode, "--devices", "2", compile_cuda(HERE / "pools.cu"))
     assert result.stdout == "", result.stderr
     # It ends by using memory that a graph allocated, after the free.
-    assert result.report["kernels"][-1]["outcome"] == "illegal_address"
+    assert result.report["kernels"][-1]["status"] == "out-of-bounds"
 
 
 def test_the_drivers_calls(warpwise, compile_cuda):
