@@ -76,6 +76,8 @@ void set_attribute(device::Device& device, const device::Symbol& symbol,
     case cudaFuncAttributeClusterSchedulingPolicyPreference:
       return set_cluster_attribute(device, symbol, attribute, value);
     default:
+      // With no warning: Triton tries one of a later release, and has a way to do without.
+      if (attribute >= cudaFuncAttributeMax) refuse(Status::kInvalidValue, "");
       refuse(Status::kInvalidValue, "the attribute {} cannot be set", static_cast<int>(attribute));
   }
 }
