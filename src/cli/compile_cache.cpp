@@ -90,7 +90,11 @@ Words compiler_arguments(const std::string& source, const Words& flags, std::str
   }
   Words arguments = {source};
   if (!has_option(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
-    arguments.push_back(text("-arch={}", target));
+    // -arch=sm_90a would also compile for plain sm_90, which refuses wgmma.
+    const std::string_view number = target.substr(target.find('_') + 1);
+    arguments.push_back(target.ends_with('a')
+                            ? text("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", number)
+                            : text("-arch={}", target));
   }
   if (!has_option(flags, {"-G", "--device-debug"})) arguments.emplace_back("-lineinfo");
   append(arguments, flags);
