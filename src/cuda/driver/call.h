@@ -81,7 +81,7 @@ To same_as(From value) {
   if constexpr (std::is_convertible_v<From, To>) {
     return value;
   } else {
-    return std::bit_cast<To>(value);
+    return std::bit_cast<To>(value);  // NOLINT(bugprone-bitwise-pointer-cast): some are pointers.
   }
 }
 

@@ -26,6 +26,7 @@ using device::DeviceCode;
 
 constexpr std::string_view kFatBinaryStart = "\x50\xED\x55\xBA";
 constexpr std::string_view kWrapperStart = "\xB1\x43\x62\x46";
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kMaxImageFileBytes = size_t{1} << 30;
 constexpr auto kInvalidImage = static_cast<Status>(cudaErrorInvalidKernelImage);
 constexpr auto kNoImageForGpu = static_cast<Status>(cudaErrorNoKernelImageForDevice);
@@ -115,6 +116,8 @@ DeviceCode read_image(std::string_view image, const std::string& origin) {
   return unless_damaged(origin, [&] {
     if (image.starts_with(device::kElfStart)) return read_cubin(device::cubin_in(image), origin);
     if (image.starts_with(kFatBinaryStart)) return read_fat_binary(fat_binary_in(image, origin));
+    // ptxas, which counts the registers, would not take it.
+    if (image.starts_with(kByteOrderMark)) image.remove_prefix(kByteOrderMark.size());
     return DeviceCode{{std::string(image.substr(0, image.find('\0')))}};
   });
 }
