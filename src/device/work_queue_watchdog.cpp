@@ -29,7 +29,8 @@ nlink_t threads_in_process() {
 bool WorkQueue::host_can_write() {
   const Lock held(mutex_);
   // A spin stops nothing yet, and what is due next may well end it.
-  if (activity_ == Activity::kBoundedAdvance || timeline_.next(awaited_ticket_, true)) return false;
+  if (bounded_ || activity_ == Activity::kBoundedAdvance || timeline_.next(awaited_ticket_, true))
+    return false;
   const bool gets_another_look = std::exchange(written_from_outside_, false);
   if (host_is_free()) {
     if (several_callers_) return true;

@@ -178,8 +178,8 @@ TEST_CASE("a kernel may wait for a host that polls it first") {
     shared_word(flags) = 9;
     rig.device.synchronize();
     CHECK(at(flags + 4) == 9);
-    // With a clock, it stands still between the calls.
-    CHECK(rig.seen.deterministic == (mode == Mode::kTiming));
+    // It stands still between the calls.
+    CHECK(rig.seen.deterministic);
   }
 }
 

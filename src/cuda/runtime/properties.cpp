@@ -19,13 +19,13 @@ PciAddress read_pci_address(const char* id) {
   PciAddress read;
   int end = -1;
   const auto whole = [&] { return end >= 0 && id[end] == '\0'; };
-  // NOLINTBEGIN(cert-err34-c,cert-err33-c): `end` is set only if all went well.
+  // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): `end` tells of success.
   std::sscanf(id, "%8x:%8x:%8x%n.%8x%n", &read.domain, &read.bus, &read.device, &end,
               &read.function, &end);
   if (whole()) return read;
   read = {};
   std::sscanf(id, "%8x:%8x.%8x%n", &read.bus, &read.device, &read.function, &end);
-  // NOLINTEND(cert-err34-c,cert-err33-c)
+  // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
   if (whole()) return read;
   refuse(Status::kInvalidValue, "'{}' is not a PCI bus id, such as 0000:01:00.0", id);
 }
