@@ -50,17 +50,24 @@ def _call_without_context(function: str, *arguments: object) -> None:
     raise DriverError(f"{function} failed with {reason}")
 
 
+@functools.cache
+def _initialise() -> None:
+    _call_without_context("cuInit", 0)
+
+
 def call(function: str, *arguments: object) -> None:
     """Call the driver, in device 0's primary context if this thread has none."""
     context = c_void_p()
-    if _library().cuCtxGetCurrent(byref(context)) != 0 or not context:
+    _initialise()
+    _call_without_context("cuCtxGetCurrent", byref(context))
+    if not context:
         set_device(0)
     _call_without_context(function, *arguments)
 
 
 def set_device(device: int) -> None:
     context = c_void_p()
-    _call_without_context("cuInit", 0)
+    _initialise()
     _call_without_context("cuDevicePrimaryCtxRetain", byref(context), device)
     _call_without_context("cuCtxSetCurrent", context)
 

@@ -23,6 +23,7 @@ _AFTER = {
     "cuda.core": ("cuda_core", "adapt"),
     "cupy_backends.cuda.api.runtime": ("static_runtime", "check_cupy"),
     "numba.cuda.codegen": ("numba_cuda", "adapt_codegen"),
+    "numba.cuda.cudadrv.nvvm": ("numba_cuda", "adapt_nvvm"),
     "numba.cuda.decorators": ("numba_cuda", "adapt_decorators"),
     "torch": ("torch_tensors", "adapt"),
     "triton.backends.nvidia.driver": ("triton_driver", "adapt_driver"),

@@ -19,6 +19,18 @@ def adapt_decorators(decorators: Any) -> None:
     decorators.jit = jit_with_lines
 
 
+def adapt_nvvm(nvvm: Any) -> None:
+    """With lines on both sides, LTO refuses to link numba's IR to NVRTC's unless a flag agrees."""
+    add_module = nvvm.CompilationUnit.add_module
+
+    @functools.wraps(add_module)
+    def add_as_nvrtc_would(unit: object, buffer: bytes, *arguments: Any, **keywords: Any) -> Any:
+        agreed = buffer.replace(b'i32 2, !"Debug Info Version"', b'i32 1, !"Debug Info Version"')
+        return add_module(unit, agreed, *arguments, **keywords)
+
+    nvvm.CompilationUnit.add_module = add_as_nvrtc_would
+
+
 def adapt_codegen(codegen: Any) -> None:
     get_cufunc = codegen.CUDACodeLibrary.get_cufunc
 

@@ -11,6 +11,7 @@ from types import FrameType
 from typing import Any
 
 import torch
+import torch.utils._device as defaults
 from torch.overrides import TorchFunctionMode
 
 from warpwise._hooks import device_interface, host_memory
@@ -107,6 +108,7 @@ _REPLACEMENTS: dict[object, Callable[..., Any]] = {
     torch.Tensor.to: _to,
     torch.Tensor.type_as: _to,
     torch.Tensor.cuda: _cuda,
+    torch.Tensor.pin_memory: lambda tensor: tensor.clone(),
     torch.Tensor.data_ptr: _data_ptr,
     torch.Tensor.__cuda_array_interface__.__get__: _cuda_array_interface,
     torch.Tensor.cpu: lambda tensor, **options: _move(tensor, None, **options),
@@ -120,6 +122,11 @@ _REPLACEMENTS: dict[object, Callable[..., Any]] = {
 def _compute(
     function: Any, arguments: Sequence[Any], keywords: dict[str, Any], inputs: Sequence[Any]
 ) -> Any:
+    if keywords.get("pin_memory"):
+        keywords = {**keywords, "pin_memory": False}
+    # The mode that applies set_default_device comes after this one, which is too late.
+    if keywords.get("device") is None and function in defaults._device_constructors():
+        keywords = {**keywords, "device": defaults.CURRENT_DEVICE}
     if keywords.get("device") is None:
         gpu = next(filter(None, map(_gpu_of, inputs)), None)
     else:
@@ -199,6 +206,9 @@ def _refuse() -> None:
 def adapt(_module: object) -> None:
     members = {name: _for_scripts(name) for name in device_interface.__all__}
     torch.cuda.__class__ = type("module", (type(torch.cuda),), members)
-    torch.cuda._lazy_init = _refuse
+    start_cuda = torch.cuda._lazy_init
+    for name, module in list(sys.modules.items()):
+        if name.startswith("torch.cuda") and vars(module).get("_lazy_init") is start_cuda:
+            vars(module)["_lazy_init"] = _refuse
     _adapt_autograd(torch.autograd.function)
     _CudaOnCpu().__enter__()

@@ -61,10 +61,10 @@ def adapt_driver(nvidia: Any) -> None:
         def get_benchmarker(self) -> object:
             return triton_timing.time_configuration
 
-        def get_empty_cache_for_benchmark(self) -> _driver.Memory:
+        def get_empty_cache_for_benchmark(self) -> triton_timing.CacheFiller:
             return triton_timing.cache_filler()
 
-        def clear_cache(self, filler: _driver.Memory) -> None:
+        def clear_cache(self, filler: triton_timing.CacheFiller) -> None:
             filler.clear()
 
     nvidia.CudaDriver = CudaDriver

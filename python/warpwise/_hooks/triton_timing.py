@@ -14,13 +14,24 @@ Work = Callable[[], object]
 _RETURN_MODES = ("min", "max", "mean", "median", "all")
 
 
-@functools.cache
-def _filler_for(device: int) -> _driver.Memory:
-    return _driver.Memory(2 * _driver.attribute(_driver.Attribute.L2_CACHE_SIZE, device))
-
-
-def cache_filler() -> _driver.Memory:
+class CacheFiller:
     """Clearing this leaves nothing else in L2."""
+
+    def __init__(self, device: int) -> None:
+        size = _driver.attribute(_driver.Attribute.L2_CACHE_SIZE, device)
+        self._parts = [_driver.Memory(size) for _ in range(2)]
+
+    def clear(self) -> None:
+        # Lines fall unevenly on the sets, so one L2's worth leaves some behind. The simulator
+        # passes no more than that through from one range, and would join two that ascend.
+        for part in sorted(self._parts, key=lambda part: -part.address):
+            part.clear()
+
+
+_filler_for = functools.cache(CacheFiller)
+
+
+def cache_filler() -> CacheFiller:
     return _filler_for(_driver.current_device())
 
 
