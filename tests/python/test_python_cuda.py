@@ -11,7 +11,7 @@ SCRIPTS = Path(__file__).parent / "scripts"
 def test_linked_code_runs_and_keeps_its_lines(python):
     kernels = python(SCRIPTS / "linked_code.py").report["kernels"]
     files = [{line["file"] for line in kernel["lines"]} for kernel in kernels]
-    assert len(files) == 7
+    assert len(files) == 8
     assert all({"caller.cu", "callee.cu"} <= each for each in files[:5])
     assert all("linked_code.py" in each for each in files[5:])
 

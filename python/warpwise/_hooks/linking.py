@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 
 from warpwise import _driver
+from warpwise._hooks import device_runtime
 
 # By the cubin's hash, since a relocatable cubin may be linked into another.
 _known: dict[bytes, Sequence[bytes]] = {}
@@ -41,6 +42,8 @@ def register_link(
             modules.append(code)
         elif kind == "cubin" and is_registered(code):
             modules += _known[_key(code)]
+        elif device_runtime.is_its_archive(code):
+            modules.append(device_runtime.PTX)
         elif kind != "ltoir":
             return
     register(cubin, [optimise(), *modules] if "ltoir" in kinds else modules)

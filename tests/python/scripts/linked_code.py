@@ -67,3 +67,18 @@ for lto in True, False:
     data = warpwise.zeros(4, np.int32)
     call[1, 4](data)
     assert data.numpy().tolist() == [0, 3, 6, 9]
+
+
+@cuda.jit
+def rotate(data):
+    block, grid = cuda.blockIdx.y, cuda.cg.this_grid()
+    for _ in range(2):
+        taken = data[(block + 1) % 5]
+        grid.sync()
+        data[block] = taken
+        grid.sync()
+
+
+data = warpwise.to_device(np.arange(5))
+rotate[(1, 5), 64](data)
+assert data.numpy().tolist() == [2, 3, 4, 0, 1]
