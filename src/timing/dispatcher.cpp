@@ -1,10 +1,27 @@
 #include "timing/dispatcher.h"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <numeric>
 
 namespace warpwise::timing {
+namespace {
+
+/// A real GPC reaches L2 through one partition. Here its SMs are dealt to them all, so neighbours
+/// would put every cluster's rank 0, which often loads for the rest, in the same one. Keeps the
+/// emptiest SMs of the cluster's own partition if they are enough. `ids` are emptiest first.
+void prefer_one_partition(std::vector<uint32_t>& ids, std::span<const uint32_t> room,
+                          const TimedLaunch& launch, uint32_t partitions) {
+  const uint32_t size = launch.launch.cluster_blocks();
+  const uint64_t partition = launch.blocks_started / size % partitions;
+  const auto unfit = [&, most = room[ids.front()]](uint32_t id) {
+    return id % partitions != partition || room[id] < most;
+  };
+  if (std::ranges::count_if(ids, std::not_fn(unfit)) >= size) std::erase_if(ids, unfit);
+}
+
+}  // namespace
 
 Dispatcher::Dispatcher(const spec::Gpu& gpu, Plugins& plugins)
     : gpu_(gpu),
@@ -97,6 +114,7 @@ void Dispatcher::deal_clusters(Cycle earliest) {
       std::erase_if(ids, [&](uint32_t id) { return room[id] == 0; });
       if (ids.size() < size) continue;
       std::ranges::stable_sort(ids, std::greater(), [&](uint32_t id) { return room[id]; });
+      prefer_one_partition(ids, room, *launch, gpu_.l2.partitions);
       ids.resize(size);
       uint64_t sum = 0;
       for (const uint32_t id : ids) sum += room[id];

@@ -14,6 +14,7 @@ std::optional<WarpgroupUnit::Job> WarpgroupUnit::step(Cycle now, LoadStoreUnit& 
   const uint32_t passes = left / divide_up(left, kSlicePasses);
   const Cycle read = memory.pass_through_shared(now, passes);
   next_read_ = arithmetic_.take_for(read, job.cycles * passes / job.passes);
+  memory.overlap_fills_with_wgmma(free_at());
   passes_done_ += passes;
   if (passes_done_ < job.passes) return std::nullopt;
   passes_done_ = 0;

@@ -195,10 +195,11 @@ Cycle LoadStoreUnit::access_lines(const IssuedAccess& access) {
   SectorCache& cache = texture && gpu_.texture.bytes != 0 ? textures_ : l1_;
   for (const exec::LineAccess& line : lines) cache.prefetch(line.line);
 
-  const Cycle leaves = texture
-                           ? pass_texture_unit(access)
-                           : occupy(access.now, std::max<double>(tag_passes(access.footprint),
-                                                                 access.footprint.l1_wavefronts));
+  const double data_passes =
+      overlaps_wgmma(access) && op.access.skips_l1 ? 0 : access.footprint.l1_wavefronts;
+  const Cycle leaves =
+      texture ? pass_texture_unit(access)
+              : occupy(access.now, std::max(tag_passes(access.footprint), data_passes));
 
   const bool cacheable = texture || gpu_.l1.caches_global || op.access.space == ptx::Space::kLocal;
   Cycle done = leaves + (texture ? gpu_.texture.latency : gpu_.l1.latency);
@@ -218,7 +219,9 @@ Cycle LoadStoreUnit::access_lines(const IssuedAccess& access) {
 Cycle LoadStoreUnit::access(const IssuedAccess& access) {
   const exec::Footprint& footprint = access.footprint;
   Cycle done = read_constants(footprint.constants(), access.now);
-  if (footprint.shared_wavefronts > 0) done = std::max(done, access_shared(access));
+  if (footprint.shared_wavefronts > 0 && !overlaps_wgmma(access)) {
+    done = std::max(done, access_shared(access));
+  }
   if (footprint.line_count == 0 && access.op.kind != OpKind::kTexture) return done;
 
   const size_t dependencies_before = dependencies_.size();

@@ -63,11 +63,16 @@ class LoadStoreUnit {
 
   // What the TMA unit shares. Each but the last returns when its turn comes.
   Cycle pass_through_shared(Cycle now, uint32_t passes = 1) { return occupy(now, passes); }
+  Cycle fill_shared(Cycle now) { return now < wgmma_until_ ? now : occupy(now, 1); }
   Cycle receive_for(Cycle now, double cycles) { return from_l2_.take_for(now, cycles); }
   /// The data of a write or an atomic.
   Cycle transmit(Request::Kind kind, unsigned sectors, Cycle now);
   /// Sets the request's slice and partition.
   void route(Request& request) const;
+
+  /// Until then, what a copy from L2 writes to shared memory takes no pass. An H100 sustains GEMMs
+  /// whose wgmma and fills together would need 108% of the data path.
+  void overlap_fills_with_wgmma(Cycle until) { wgmma_until_ = until; }
 
   /// Whether this shared atomic is a loop, which its warp must sit through.
   bool loops_in_shared(const lower::Op& op) const {
@@ -90,6 +95,10 @@ class LoadStoreUnit {
     uint32_t access;
     uint32_t request;
   };
+
+  bool overlaps_wgmma(const IssuedAccess& access) const {
+    return access.now < wgmma_until_ && access.op.kind == lower::OpKind::kCopy;
+  }
 
   Cycle occupy(Cycle now, double wavefronts);
   Cycle read_constants(std::span<const uint32_t> addresses, Cycle now);
@@ -117,6 +126,7 @@ class LoadStoreUnit {
   RateLimiter from_l2_;
   RateLimiter to_l2_;
   Cycle accepts_at_ = 0;
+  Cycle wgmma_until_ = 0;
   Cycle constants_free_ = 0;
   uint64_t constant_misses_ = 0;
 

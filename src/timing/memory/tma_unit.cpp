@@ -57,7 +57,9 @@ void TmaUnit::send_line(Order& order, Cycle now, Cycle leaves) {
   const double byte_cycles = line.bytes / gpu_.tma.bytes_per_cycle;
   const double rows = static_cast<double>(job.rows) / static_cast<double>(job.lines.size());
   pace_.take_for(leaves, std::max(byte_cycles, rows / gpu_.tma.rows_per_cycle));
-  if (job.action != Bulk::kPrefetch) {
+  if (job.action == Bulk::kLoad) {
+    order.done = std::max(order.done, memory_.fill_shared(now));
+  } else if (job.action != Bulk::kPrefetch) {
     order.done = std::max(order.done, memory_.pass_through_shared(now));
   }
   if (line.sectors == 0) return;
