@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "ptx/hoist.h"
+#include "ptx/legacy.h"
 #include "ptx/syntax/declaration.h"
 #include "ptx/syntax/function.h"
 #include "ptx/syntax/lexer.h"
@@ -131,7 +132,9 @@ class ModuleParser {
 }  // namespace
 
 Module parse(std::string_view text, std::string origin) {
-  return ModuleParser(text, std::move(origin)).parse();
+  Module module = ModuleParser(text, std::move(origin)).parse();
+  spell_out_legacy_defaults(module);
+  return module;
 }
 
 }  // namespace warpwise::ptx
