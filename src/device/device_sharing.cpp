@@ -22,7 +22,11 @@ SharedAllocation Device::export_memory(uint64_t address, Owner owner) {
            owner == Owner::kPool ? "a pool" : "cudaMalloc");
   }
   state_->observer.lost_determinism(kSharesMemory);
-  return state_->memory.export_allocation(*found);
+  SharedAllocation shared = state_->memory.export_allocation(*found);
+  for (const auto& [id, pool] : state_->node.states[found->device]->pools) {
+    if (pool.owns(*found)) shared.pool = static_cast<uint64_t>(id);
+  }
+  return shared;
 }
 
 uint64_t Device::import_memory(const SharedAllocation& shared) {

@@ -1,9 +1,11 @@
 // Two processes that share device memory. The child is forked before either has called CUDA.
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <string>
 #include <vector>
 
 #include "cases.h"
@@ -15,10 +17,12 @@
 // One shares its page with a neighbour, and one spans several.
 constexpr unsigned kCounts[] = {100, 600'000, 1000};
 constexpr unsigned kFromPool = 2;
+constexpr auto kPoolHandle = cudaMemHandleTypePosixFileDescriptor;
 
 struct Handles {
   cudaIpcMemHandle_t memory[2];
   cudaMemPoolPtrExportData pooled;
+  int pools[2];  // The owner's descriptors. The pointer is from the second.
   cudaIpcEventHandle_t event;
 };
 
@@ -65,7 +69,12 @@ void owner(Handles& handles, Line line) {
   unsigned *neighbour, *arrays[3];
   OK(cudaMalloc(&neighbour, 4));
   for (unsigned each = 0; each < 2; ++each) OK(cudaMalloc(&arrays[each], 4 * kCounts[each]));
-  OK(cudaMallocAsync(&arrays[kFromPool], 4 * kCounts[kFromPool], shareable_pool(), nullptr));
+  cudaMemPool_t pool;
+  for (int& descriptor : handles.pools) {
+    pool = shareable_pool();
+    OK(cudaMemPoolExportToShareableHandle(&descriptor, pool, kPoolHandle, 0));
+  }
+  OK(cudaMallocAsync(&arrays[kFromPool], 4 * kCounts[kFromPool], pool, nullptr));
   append_to_all(arrays, 1);
   OK(cudaDeviceSynchronize());
   for (unsigned each = 0; each < 2; ++each) {
@@ -96,13 +105,13 @@ void owner(Handles& handles, Line line) {
 }
 
 /// A real program would be sent the descriptor through a socket.
-cudaMemPool_t imported_pool() {
-  constexpr auto kType = cudaMemHandleTypePosixFileDescriptor;
-  int descriptor = -1;
-  OK(cudaMemPoolExportToShareableHandle(&descriptor, shareable_pool(), kType, 0));
+cudaMemPool_t imported_pool(int in_parent) {
+  const std::string path =
+      "/proc/" + std::to_string(getppid()) + "/fd/" + std::to_string(in_parent);
+  const intptr_t descriptor = open(path.c_str(), O_RDONLY);
   cudaMemPool_t pool;
-  OK(cudaMemPoolImportFromShareableHandle(&pool, reinterpret_cast<void*>(intptr_t{descriptor}),
-                                          kType, 0));
+  OK(cudaMemPoolImportFromShareableHandle(&pool, reinterpret_cast<void*>(descriptor), kPoolHandle,
+                                          0));
   return pool;
 }
 
@@ -115,7 +124,10 @@ void guest(Handles& handles, Line line) {
   OK(cudaIpcOpenMemHandle(&again, handles.memory[0], cudaIpcMemLazyEnablePeerAccess));
   REQUIRE(again == arrays[0]);
   OK(cudaIpcCloseMemHandle(again));
-  OK(cudaMemPoolImportPointer(&arrays[kFromPool], imported_pool(), &handles.pooled));
+  REQUIRE(cudaMemPoolImportPointer(&again, imported_pool(handles.pools[0]), &handles.pooled) ==
+          cudaErrorInvalidValue);
+  OK(cudaMemPoolImportPointer(&arrays[kFromPool], imported_pool(handles.pools[1]),
+                              &handles.pooled));
   cudaEvent_t event;
   OK(cudaIpcOpenEventHandle(&event, handles.event));
   OK(cudaStreamWaitEvent(nullptr, event));

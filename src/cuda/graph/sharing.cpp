@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <map>
 
 #include "cuda/graph/call.h"
 #include "cuda/graph/pools.h"
@@ -41,6 +42,27 @@ Content content_of(const Handle& handle) {
   Tagged<Content> tagged;
   std::memcpy(static_cast<void*>(&tagged), handle.reserved, sizeof tagged);
   return tagged.checked();
+}
+
+struct ExportedPool {
+  cudaMemPoolProps properties{};
+  int32_t process = 0;
+  device::PoolId id{};
+};
+
+/// Where each imported pool came from. The graphs' lock guards it.
+std::map<cudaMemPool_t, ExportedPool>& origins() {
+  static auto* const all = new std::map<cudaMemPool_t, ExportedPool>;
+  return *all;
+}
+
+/// Programs try a pointer in each pool that they have, so it must fit only its own.
+void check_origin(const SharedAllocation& shared, cudaMemPool_t pool) {
+  const auto origin = origins().find(pool);
+  if (origin == origins().end() || origin->second.process != shared.process ||
+      origin->second.id != device::PoolId{shared.pool}) {
+    refuse(Status::kInvalidValue, "the pointer was not exported from that pool");
+  }
 }
 
 void check_handle_type(cudaMemAllocationHandleType type, unsigned flags) {
@@ -102,8 +124,8 @@ cudaError_t cudaMemPoolExportToShareableHandle(void* handle, cudaMemPool_t pool,
                                                cudaMemAllocationHandleType type, unsigned flags) {
   return graph_call(__func__, [&] {
     check_handle_type(type, flags);
-    const Tagged<cudaMemPoolProps> tagged{pool_of(pool).properties};
-    if ((tagged.content.handleTypes & type) == 0) {
+    const Tagged<ExportedPool> tagged{{pool_of(pool).properties, getpid(), pool_of(pool).id}};
+    if ((tagged.content.properties.handleTypes & type) == 0) {
       refuse(Status::kInvalidValue, "the pool was not created with that handle type");
     }
     int& file = at(static_cast<int*>(handle));
@@ -119,11 +141,12 @@ cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* hand
   return graph_call(__func__, [&] {
     check_handle_type(type, flags);
     cudaMemPool_t& result = at(pool);
-    Tagged<cudaMemPoolProps> tagged;
+    Tagged<ExportedPool> tagged;
     if (pread(static_cast<int>(number(handle)), &tagged, sizeof tagged, 0) != sizeof tagged) {
       refuse(Status::kInvalidValue, "the file descriptor is not that of an exported pool");
     }
-    result = create_pool(tagged.checked()).handle;
+    result = create_pool(tagged.checked().properties).handle;
+    origins()[result] = tagged.content;
   });
 }
 
@@ -139,9 +162,11 @@ cudaError_t cudaMemPoolImportPointer(void** pointer, cudaMemPool_t pool,
                                      cudaMemPoolPtrExportData* data) {
   return call(__func__, [&] {
     void*& result = at(pointer);
+    const auto shared = content_of<SharedAllocation>(at(data));
     auto held = lock();
+    check_origin(shared, pool);
     warpwise::device::Device& home = *pool_of(pool).device;
     held.unlock();
-    result = as_pointer(home.import_memory(content_of<SharedAllocation>(at(data))));
+    result = as_pointer(home.import_memory(shared));
   });
 }
