@@ -62,14 +62,11 @@ def test_nothing_is_adapted_outside_the_command(cuda_build_of_torch, tmp_path, b
     assert done.stdout == b"loaded\n"
 
 
-def test_cupy_with_the_static_runtime_is_explained(warpwise, tmp_path):
-    package = tmp_path / "cupy_backends" / "cuda" / "api"
-    package.mkdir(parents=True)
-    # Like CuPy's extension, the C library leads to no cudaMalloc.
-    (package / "runtime.py").write_text("__file__ = 'libc.so.6'")
-    result = warpwise("run", sys.executable, "-c", "import cupy_backends.cuda.api.runtime")
-    assert "warning: this CuPy has NVIDIA's static CUDA runtime linked in" in result.stderr
-
-    (package / "runtime.py").write_text("__file__ = 'libcudart.so.13'")
-    result = warpwise("run", sys.executable, "-c", "import cupy_backends.cuda.api.runtime")
-    assert (result.status, "CuPy" in result.stderr) == (0, False)
+@pytest.mark.parametrize("needs", ["libc.so.6", "libcudart.so.13"])
+def test_cupy_is_explained_if_it_has_the_static_runtime(warpwise, tmp_path, needs):
+    for name, content in ("cupy/__init__.py", ""), ("cupy_backends/cuda/api/runtime.so", needs):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(content)
+    result = warpwise("run", sys.executable, "-c", "import cupy")
+    explained = "warning: this CuPy has NVIDIA's static CUDA runtime linked in" in result.stderr
+    assert (result.status, explained) == (0, needs == "libc.so.6")

@@ -14,14 +14,16 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The module of this folder, and its function, that is given a module just before it runs...
-_BEFORE = {"torch": ("torch_build", "require_cpu_build")}
+_BEFORE = {
+    "cupy": ("static_runtime", "check_cupy"),
+    "torch": ("torch_build", "require_cpu_build"),
+}
 # ...and just after.
 _AFTER = {
     "cuda.bindings.nvjitlink": ("cuda_bindings", "adapt_nvjitlink"),
     "cuda.bindings.nvrtc": ("cuda_bindings", "adapt_nvrtc"),
     "cuda.bindings.runtime": ("static_runtime", "adapt_bindings"),
     "cuda.core": ("cuda_core", "adapt"),
-    "cupy_backends.cuda.api.runtime": ("static_runtime", "check_cupy"),
     "numba.cuda.codegen": ("numba_cuda", "adapt_codegen"),
     "numba.cuda.cudadrv.nvvm": ("numba_cuda", "adapt_nvvm"),
     "numba.cuda.decorators": ("numba_cuda", "adapt_decorators"),
@@ -66,7 +68,7 @@ class _Finder:
     def find_spec(
         self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
-        if name not in _AFTER or name in self._finding:
+        if (name not in _BEFORE and name not in _AFTER) or name in self._finding:
             return None
         self._finding.add(name)
         try:

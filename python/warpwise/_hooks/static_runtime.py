@@ -1,8 +1,8 @@
 """Explains the failure of packages that have NVIDIA's static runtime linked in."""
 
-import ctypes
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -38,11 +38,12 @@ def adapt_bindings(runtime: Any) -> None:
     runtime.getLocalRuntimeVersion = version
 
 
-def check_cupy(runtime: ModuleType) -> None:
-    # A symbol is found through an extension only if that links the shared runtime.
-    if not hasattr(ctypes.CDLL(runtime.__file__), "cudaMalloc"):
+def check_cupy(cupy: ModuleType) -> None:
+    """Before it runs, since importing it may already fail, on a closed library."""
+    extensions = Path(cupy.__path__[0]).parent.glob("cupy_backends/cuda/api/runtime.*so")
+    if any(b"libcudart.so" not in path.read_bytes() for path in extensions):
         warn_once(
             "this CuPy has NVIDIA's static CUDA runtime linked in, which works only with a real "
-            "GPU, so its first CUDA call will fail. cuda.core runs the source of a RawKernel, and "
+            "GPU, so it will fail. cuda.core runs the source of a RawKernel, and "
             "warpwise.to_device or numba.cuda.to_device gives arrays"
         )
