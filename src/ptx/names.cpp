@@ -8,6 +8,26 @@
 #include <cstdlib>
 
 namespace warpwise::ptx {
+namespace {
+
+/// The C++ library refuses a name of over 1,024 letters, as CUTLASS's are. This reads a template's
+/// own name, and leaves its arguments mangled so that instances still differ.
+std::string with_mangled_arguments(const std::string& mangled) {
+  std::string_view rest = std::string_view(mangled).substr(mangled.starts_with("_ZN") ? 3 : 2);
+  std::string name;
+  while (true) {
+    size_t length = 0;
+    const char* const word = std::from_chars(rest.data(), rest.data() + rest.size(), length).ptr;
+    rest.remove_prefix(static_cast<size_t>(word - rest.data()));
+    if (length == 0 || length > rest.size()) break;
+    name.append(name.empty() ? "" : "::").append(rest.substr(0, length));
+    rest.remove_prefix(length);
+  }
+  if (name.empty() || !rest.starts_with('I')) return mangled;
+  return name.append("<").append(rest.substr(1)).append(">");
+}
+
+}  // namespace
 
 std::string_view without_file_id(std::string_view name) {
   constexpr std::string_view kPrefix = "__nv_static_";
@@ -26,6 +46,8 @@ std::string demangle(std::string_view name) {
   if (char* demangled = abi::__cxa_demangle(result.c_str(), nullptr, nullptr, nullptr)) {
     result = demangled;
     std::free(demangled);
+  } else {
+    result = with_mangled_arguments(result);
   }
   // numba-cuda encodes its compiler's options in these tags, at great length.
   for (size_t tag = 0; (tag = result.find("[abi:", tag)) != std::string::npos;) {

@@ -93,3 +93,53 @@ def test_a_bad_size_is_refused(warpwise, gemm, sizes):
     result = warpwise.run(gemm, *sizes.split())
     assert result.status == 2
     assert "each a multiple of 8" in result.stderr
+
+
+# As in CUTLASS: a whole warp stores a box of two lines, and the kernel's name is very long.
+EPILOGUE = r"""
+#include <cuda.h>
+#include <cstdio>
+#include <utility>
+__device__ __align__(128) unsigned matrix[8][32];
+namespace library {
+template <class Configuration>
+__global__ void store(const __grid_constant__ CUtensorMap map, int lanes_for_a_box) {
+  __shared__ __align__(128) unsigned box[2][32];
+  box[0][threadIdx.x] = box[1][threadIdx.x] = 1;
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  __syncwarp();
+  asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];"
+               "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
+               :: "l"(&map), "r"(threadIdx.x / lanes_for_a_box * 2),
+                  "r"(unsigned(__cvta_generic_to_shared(box))) : "memory");
+}
+}
+int main() {
+  void *encode, *address;
+  cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000, cudaEnableDefault);
+  cudaGetSymbolAddress(&address, matrix);
+  const cuuint64_t sizes[] = {32, 8}, stride = 128;
+  const cuuint32_t box[] = {32, 2}, steps[] = {1, 1};
+  CUtensorMap map;
+  reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode)(
+      &map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2, address, sizes, &stride, box, steps, {}, {}, {}, {});
+  library::store<std::make_integer_sequence<int, 300>><<<1, 32>>>(map, 32);
+  library::store<std::make_integer_sequence<int, 301>><<<1, 32>>>(map, 11);
+  unsigned words[256], sum = 0;
+  cudaMemcpy(words, address, sizeof words, cudaMemcpyDeviceToHost);
+  for (const unsigned word : words) sum += word;
+  std::printf("%u\n", sum);
+}
+"""
+
+
+def test_lanes_that_store_the_same_box_make_one_copy(run, compile_cuda):
+    result = run(compile_cuda(EPILOGUE))
+    assert (result.status, result.stdout) == (0, f"{3 * 64}\n")
+    assert [k["memory"]["global_requests"] for k in result.report["kernels"]] == [2, 3 * 2]
+
+
+def test_a_very_long_name_stays_readable_and_distinct(warpwise, compile_cuda):
+    first, second = (k["name"] for k in warpwise.run(compile_cuda(EPILOGUE)).report["kernels"])
+    assert "library::store<" in first
+    assert first != second

@@ -221,10 +221,39 @@ class TensorCopier {
   bool im2col_;
 };
 
+/// Those of `lanes` whose store has the same map, buffer and corner as `lane`'s.
+LaneMask same_store(const lower::Op& op, LaneMask lanes, unsigned lane, const Warp& warp) {
+  const auto keep_equal = [&](const auto* values) {
+    for (const unsigned other : SetBits(lanes)) {
+      if (values[other] != values[lane]) lanes &= ~lane_bit(other);
+    }
+  };
+  keep_equal(warp.registers.lanes<uint64_t>(op.source(lower::kMapSource)));
+  keep_equal(warp.registers.lanes<uint32_t>(op.source(lower::kSharedSource)));
+  for (unsigned index = lower::kFirstCoordinate; index < op.sources; ++index) {
+    if (index == lower::kFirstCoordinate && (op.target & lower::kIm2colCopy) != 0) {
+      keep_equal(warp.registers.lanes<uint64_t>(op.source(index)));
+    } else {
+      keep_equal(warp.registers.lanes<uint32_t>(op.source(index)));
+    }
+  }
+  return lanes;
+}
+
 }  // namespace
 
 void copy_tensor(const lower::Op& op, LaneMask lanes, Warp& warp, Context& context) {
-  for (const unsigned lane : SetBits(lanes)) TensorCopier(op, lane, warp, context).run();
+  while (lanes != 0) {
+    const unsigned lane = lowest_bit(lanes);
+    TensorCopier(op, lane, warp, context).run();
+    LaneMask served = lane_bit(lane);
+    // CUTLASS has a whole warp store each box, and ptxas makes that one copy.
+    if (op.mode_as<Bulk>() == Bulk::kStore) {
+      served = same_store(op, lanes, lane, warp);
+      if (context.has_clock()) context.bulk_jobs.back().signal.lanes = served;
+    }
+    lanes &= ~served;
+  }
 }
 
 }  // namespace warpwise::exec
