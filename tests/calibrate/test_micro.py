@@ -89,6 +89,7 @@ def test_a_box_takes_a_turn_for_each_row_or_for_its_bytes(micro, tmp_path):
     [
         ("async_chase", "a100", {"chase_cp_async", "cp_async_extra"}),
         ("tma", "a100", set()),
+        ("wgmma", "a100", set()),
         ("mbarrier", "v100", set()),
         ("cluster", "v100", {"grid_sync"}),
     ],
