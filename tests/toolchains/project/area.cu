@@ -1,0 +1,6 @@
+__device__ int calls = 0;
+
+__device__ int area(int side) {
+  ++calls;
+  return side * side;
+}
