@@ -39,6 +39,8 @@ class Line(Counts, Place):
     thread_instructions: int | None = None
     steering_instructions: int = 0
     steering_thread_instructions: int = 0
+    tensor_instructions: int = 0
+    tensor_operations: int = 0
     stalls: dict[str, int] = field(default_factory=dict)
 
 
@@ -62,6 +64,7 @@ class Kernel(Record):
 
     name: str
     status: str | None = None
+    device: int = 0
     stream: int | None = None
     grid: Dim3
     block: Dim3
@@ -75,6 +78,8 @@ class Kernel(Record):
     thread_instructions: int
     steering_instructions: int = 0
     steering_thread_instructions: int = 0
+    tensor_instructions: int = 0
+    tensor_operations: int = 0
     simt_efficiency: float
     cycles: int | None = None
     duration_ns: float | None = None
@@ -83,6 +88,7 @@ class Kernel(Record):
     extrapolated: bool = False
     sampled_blocks: int | None = None
     ipc: float | None = None
+    tensor_utilisation: float | None = None
     achieved_occupancy: float | None = None
     stalls: dict[str, int] = field(default_factory=dict)
     wps: float | None = None
