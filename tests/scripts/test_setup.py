@@ -128,6 +128,7 @@ def test_only_the_declarations_that_glibc_shares_become_noexcept(tmp_path):
 
 def test_every_pin_is_exact():
     groups = [group for name, group in vars(pins).items() if name.isupper()]
-    versions = [pin.partition("==")[2] for group in groups for pin in group]
+    # After a space, a conda pin may choose among the builds of that version.
+    versions = [pin.partition("==")[2].partition(" ")[0] for group in groups for pin in group]
     assert versions
     assert all(version.replace(".", "").isdigit() for version in versions)
