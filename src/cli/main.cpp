@@ -6,6 +6,7 @@
 #include "cli/calibrate_command.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/diff_command.h"
 #include "cli/instructions_command.h"
 #include "cli/lower_command.h"
 #include "cli/nvcc.h"
@@ -19,6 +20,7 @@ constexpr std::string_view kHelp = R"(warpwise runs CUDA programs on a simulated
 Usage:
   warpwise run [OPTIONS] PROGRAM|FILE.cu [ARGS...]     Simulate a program and report on it
   warpwise nvcc NVCC-ARGS...                           nvcc, keeping PTX and the shared runtime
+  warpwise diff OLD.json NEW.json [--fail-above 3%]    Compare two reports
   warpwise gpus [NAME]                                 List the GPUs, or print one as TOML
   warpwise opt [--pass NAME,...] IN.ptx [-o OUT.ptx]   Parse, transform and print PTX
   warpwise lower [OPTIONS] FILE.ptx|FILE.cu            List the operations that kernels issue
@@ -143,6 +145,20 @@ int run(const Words& words) {
   return run_command(to_request(arguments));
 }
 
+int diff(const Words& words) {
+  Parser parser("diff", "OLD.json NEW.json [--fail-above 3%]",
+                "Compares two reports. The status is 1 if a launch is slower or missing.");
+  std::optional<std::string> before;
+  std::optional<std::string> after;
+  std::optional<std::string> limit;
+  parser.positional("OLD.json", before, "The baseline, from `warpwise run --json`");
+  parser.positional("NEW.json", after, "The report to judge");
+  parser.value("--fail-above", "PERCENT", limit, "How much slower a launch may be (default: 0%)");
+  if (!parser.parse(words)) return 0;
+  if (!before || !after) fail("diff needs two reports. See `warpwise diff --help`");
+  return diff_command(*before, *after, limit);
+}
+
 void gpus(const Words& words) {
   Parser parser("gpus", "[--set KEY=VALUE]... [NAME|FILE.toml]",
                 "Lists the built-in GPU descriptions, or prints one as TOML.");
@@ -212,6 +228,7 @@ int dispatch(const Words& words) {
   const Words rest(words.begin() + 1, words.end());
 
   if (command == "run") return run(rest);
+  if (command == "diff") return diff(rest);
   if (command == "calibrate") return calibrate(rest);
   if (command == "nvcc") nvcc_command(rest);
   if (command == "gpus") {
@@ -226,7 +243,7 @@ int dispatch(const Words& words) {
     write_stdout(kHelp);
   } else if (command == "--version") {
     write_stdout(text("warpwise {}\n", WARPWISE_VERSION));
-  } else if (is_one_of(command, {"check", "optimize", "diff", "sweep"})) {
+  } else if (is_one_of(command, {"check", "optimize", "sweep"})) {
     not_in_this_version(text("the command `{}`", command));
   } else {
     fail("`{}` is not a command\n\n{}", command, kHelp);

@@ -101,9 +101,11 @@ class Comparer {
 
   void check_timed_alike(const StoredLaunch& before, const StoredLaunch& after) const {
     if (before.cycles.has_value() == after.cycles.has_value()) return;
-    fail("launch {} of {} was timed in {} but not in {}. Make both with the same --mode and --kernel",
-         before.occurrence, before.name, (before.cycles ? before_ : after_).origin,
-         (before.cycles ? after_ : before_).origin);
+    fail(
+        "launch {} of {} was timed in {} but not in {}. Make both with the same --mode and "
+        "--kernel",
+        before.occurrence, before.name, (before.cycles ? before_ : after_).origin,
+        (before.cycles ? after_ : before_).origin);
   }
 
   const StoredReport& before_;

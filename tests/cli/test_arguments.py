@@ -73,7 +73,7 @@ def test_mistakes_are_explained(warpwise, words, message):
 @pytest.mark.parametrize(
     "words",
     [
-        *["check a.cu", "optimize a.cu", "diff a b", "sweep a.toml"],
+        *["check a.cu", "optimize a.cu", "sweep a.toml"],
         *[f"run {option} x true" for option in ["--html", "--csv", "--trace"]],
         "run --mode sampled true",
     ],
