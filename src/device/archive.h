@@ -143,18 +143,28 @@ void members(auto& archive, MaybeConst<placer::Options> auto& options) {
   archive(policy, orders);
 }
 
+void members(auto& archive, MaybeConst<PtxListing::Row> auto& row) {
+  auto& [words, ptx_line, file, line] = row;
+  archive(words, ptx_line, file, line);
+}
+
+void members(auto& archive, MaybeConst<PtxListing> auto& listing) {
+  auto& [id, files, rows] = listing;
+  archive(id, files, rows);
+}
+
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-         end, result, cpu, tuning, quco, placement, device] = record;
+         end, result, cpu, tuning, quco, placement, device, listing] = record;
   archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-          end, result, cpu, tuning, quco, placement, device);
+          end, result, cpu, tuning, quco, placement, device, listing);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
   auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
-         firmware, placement, stress_seed, devices] = options;
+         firmware, placement, stress_seed, devices, list_ptx, record_transfers] = options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-          reconverge, firmware, placement, stress_seed, devices);
+          reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers);
 }
 
 class Writer {

@@ -64,12 +64,17 @@ class Device::State::Unroller {
   // Each gives a step's work, and may add to what it comes after.
 
   static Work work_for(std::monostate, Frontier&) { return EventWait{}; }
-  static Work work_for(const Fill& fill, Frontier&) { return fill; }
   static Work work_for(const HostCall& call, Frontier&) { return call; }
   static Work work_for(const RecordEvent&, Frontier&) { return EventRecord{}; }
 
+  Work work_for(Fill fill, Frontier&) const {
+    fill.stream = stream_.serial;
+    return fill;
+  }
+
   Work work_for(const Copy& copy, Frontier&) const {
-    return CheckedCopy{.copy = copy, .peer_hops = peer_hops(copy, state_.memory)};
+    return CheckedCopy{
+        .copy = copy, .peer_hops = peer_hops(copy, state_.memory), .stream = stream_.serial};
   }
 
   Work work_for(const AwaitEvent& wait, Frontier& after) const {

@@ -106,6 +106,7 @@ uint64_t Device::free_bytes() {
 
 void Device::State::submit_copy(Lock& lock, CheckedCopy checked, StreamId id) {
   const std::shared_ptr<Stream> target = stream(id).stream;
+  checked.stream = stream(id).serial;
   std::vector<std::shared_ptr<Stream>> others;
   for (const uint64_t address : {checked.copy.from.address, checked.copy.to.address}) {
     const Allocation* end = id == StreamId::kLegacy ? memory.find(address) : nullptr;
@@ -147,7 +148,9 @@ void Device::fill(const Fill& fill, StreamId stream) {
   const std::shared_ptr<Stream> target = state_->stream(stream).stream;
   if (fill.extent.empty()) return;
   check(fill, state_->memory);
-  state_->queue.submit(lock, fill, target);
+  Fill submitted = fill;
+  submitted.stream = state_->stream(stream).serial;
+  state_->queue.submit(lock, submitted, target);
 }
 
 std::shared_ptr<const Snapshot> Device::save() {

@@ -16,6 +16,8 @@ struct Program;
 
 namespace warpwise::device {
 
+struct PtxListing;
+
 enum class ModuleId : uint64_t {};
 
 /// The attributes of a kernel that are about clusters.
@@ -30,8 +32,9 @@ struct ClusterSettings {
 struct Kernel {
   std::string name;  // Demangled.
   std::shared_ptr<const lower::Program> program;
-  uint32_t architecture = 0;    // Of its PTX: 90 for sm_90.
-  uint64_t constant_bytes = 0;  // Of its module.
+  std::shared_ptr<const PtxListing> listing;  // If its module's code is `listed`.
+  uint32_t architecture = 0;                  // Of its PTX: 90 for sm_90.
+  uint64_t constant_bytes = 0;                // Of its module.
 
   uint32_t registers = 0;
   std::string_view registers_from;  // As in LaunchRecord.

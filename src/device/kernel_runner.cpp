@@ -35,6 +35,7 @@ LaunchRecord describe(const KernelRunner::Job& job, const spec::Gpu& gpu) {
   record.theoretical_occupancy =
       static_cast<double>(fit.blocks_per_sm * divide_up(threads, kWarpSize)) / gpu.sm.max_warps;
   record.occupancy_limiter = fit.limiter;
+  if (launch.kernel->listing) record.listing = launch.kernel->listing->id;
   record.tuning = job.tuning;
   record.placement = job.placement;
   if (launch.quco) record.quco = *launch.quco;
@@ -55,8 +56,12 @@ uint64_t estimate_cycles(const exec::Launch& launch, const exec::Counts& counts,
 }
 
 exec::Environment KernelRunner::environment_of(const Job& job) const {
-  return {memory_, *job.services, cycles_in(job.start_ns, options_.gpu), options_.max_cycles,
-          job.launch.timed ? options_.max_waves : 0};
+  return {memory_,
+          *job.services,
+          cycles_in(job.start_ns, options_.gpu),
+          options_.max_cycles,
+          job.launch.timed ? options_.max_waves : 0,
+          options_.list_ptx};
 }
 
 std::optional<KernelRunner::Ended> KernelRunner::run_untimed(

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "device/lacking.h"
+#include "device/ptx_listing.h"
 #include "device/status.h"
 #include "lower/lower.h"
 #include "passes/fuse.h"
@@ -203,6 +204,9 @@ void Module::lower_into(Kernel& kernel, const ptx::Module& code, const ptx::Func
   options.from_ptxas = from_ptxas;
   kernel.program =
       std::make_shared<const lower::Program>(lower::lower_kernel(code, function, options));
+  if (code_.listed) {
+    kernel.listing = std::make_shared<const PtxListing>(list_ptx(code, function, *kernel.program));
+  }
   if (from_ptxas) {
     kernel.registers = std::min(from_ptxas->registers, options.max_registers);
   } else {

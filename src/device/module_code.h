@@ -41,6 +41,7 @@ struct ModuleCode {
   /// Why an object was left out of the link, if one was. NVIDIA's device runtime always is, and
   /// that matters only to a program that needs something from it.
   std::string omission;
+  bool listed = false;  // Its kernels get a PtxListing.
 };
 
 /// Throws an Error if it is damaged, or has no PTX that the GPU can run.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/dim3.h"
+#include "device/ptx_listing.h"
 #include "device/tuning_record.h"
 #include "exec/launch_result.h"
 #include "placer/record.h"
@@ -33,11 +34,25 @@ struct LaunchRecord {
   std::optional<quco::Record> quco;         // If the unit configured it.
   std::optional<placer::Record> placement;  // If the placer was asked.
   uint32_t device = 0;                      // Its Device::number.
+  uint64_t listing = 0;                     // With Options::list_ptx, its PtxListing::id.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {
     return result.outcome != exec::Outcome::kCompleted && result.outcome != exec::Outcome::kAborted;
   }
+};
+
+/// A copy or a fill.
+struct TransferRecord {
+  // The first four are those of Direction.
+  enum class Kind : uint8_t { kHostToHost, kToDevice, kToHost, kDeviceToDevice, kPeer, kFill };
+
+  Kind kind = Kind::kFill;
+  uint64_t bytes = 0;
+  uint32_t device = 0;  // These four as in LaunchRecord.
+  uint64_t stream = 0;
+  double start_ns = 0;
+  double end_ns = 0;
 };
 
 struct Progress {
@@ -63,6 +78,10 @@ class Observer {
   virtual void lost_determinism(std::string_view reason) = 0;
   /// Options::firmware is about to get a request, which may lead to no launch.
   virtual void firmware_used() {}
+  /// With Options::list_ptx: before the first launch of that code on each device.
+  virtual void code_listed(const PtxListing& /*listing*/) {}
+  /// With Options::record_transfers.
+  virtual void transferred(const TransferRecord& /*record*/) {}
 };
 
 }  // namespace warpwise::device

@@ -39,6 +39,9 @@ struct Options {
   std::optional<uint64_t> stress_seed;  // Only in functional mode.
 
   uint32_t devices = 1;  // How many GPUs of this description there are.
+
+  bool list_ptx = false;          // Observers get PTX listings, and figures for their lines.
+  bool record_transfers = false;  // Observers hear of copies and fills.
 };
 
 }  // namespace warpwise::device

@@ -36,7 +36,9 @@ std::shared_ptr<PlacedCode> PlacedCode::load(const ptx::Module& code, const Laun
   if (function == code.functions.end()) fail("internal error: placed code has no kernel");
   // Estimates are compared only with estimates.
   const bool assembles = ptxas != nullptr && original.kernel->registers_from != kOwnAllocator;
-  ModuleCode source{.ptx = code, .text_for_ptxas = assembles ? ptx::print(code) : ""};
+  ModuleCode source{.ptx = code,
+                    .text_for_ptxas = assembles ? ptx::print(code) : "",
+                    .listed = original.kernel->listing != nullptr};
   auto placed = std::make_shared<PlacedCode>(std::move(source), original.module, gpu, memory);
   placed->kernel_ = &placed->module_.kernel(function->name, assembles ? *ptxas : Ptxas());
   if (assembles && placed->kernel_->registers_from == kOwnAllocator) {

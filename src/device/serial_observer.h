@@ -33,6 +33,14 @@ class SerialObserver final : public Observer {
     const std::scoped_lock lock(mutex_);
     next_.firmware_used();
   }
+  void code_listed(const PtxListing& listing) override {
+    const std::scoped_lock lock(mutex_);
+    next_.code_listed(listing);
+  }
+  void transferred(const TransferRecord& record) override {
+    const std::scoped_lock lock(mutex_);
+    next_.transferred(record);
+  }
 
  private:
   Observer& next_;

@@ -121,6 +121,7 @@ Module& Device::State::module(ModuleId id) {
     const CpuTimer timer;
     ModuleCode code = load_code(entry.source, options.gpu);
     define_driver_functions(code.ptx);
+    code.listed = options.list_ptx;
     const Module* twin = nullptr;
     for (const auto& device : node.states) {
       if (twin == nullptr) twin = device->modules.at(id).loaded.get();

@@ -153,6 +153,8 @@ class Device::State {
   class PlacerBackend;
 
   void note_free(const Allocation& allocation, const Pool::Pending& pending);
+  /// Takes all but the record's device, and returns its end.
+  double note_transfer(TransferRecord record);
   void note_write(const Place& place);
   std::optional<double> begin_launch(const Launch& launch, uint64_t ticket, double start_ns);
   /// Gives the launch the code that the placer chooses, and starts it after that code's copies.
@@ -164,6 +166,7 @@ class Device::State {
   TuningRecord tune(Launch& launch);
 
   std::map<uint64_t, std::shared_ptr<ParentGrid>> parents_;  // By ticket.
+  std::set<uint64_t> listed_;  // The listings that the observer has had.
 };
 
 }  // namespace warpwise::device

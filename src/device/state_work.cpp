@@ -79,15 +79,33 @@ std::optional<double> Device::State::begin(const Work& work, uint64_t ticket, do
     perform(*checked);
     note_write(checked->copy.to);
     for (const auto& device : node.states) device->runner.passed_through_l2(checked->copy);
-    return start_ns + duration_ns(*checked, options.gpu);
+    const auto kind = checked->peer_hops != 0
+                          ? TransferRecord::Kind::kPeer
+                          : static_cast<TransferRecord::Kind>(checked->copy.direction);
+    return note_transfer({.kind = kind,
+                          .bytes = checked->copy.extent.bytes(),
+                          .stream = checked->stream,
+                          .start_ns = start_ns,
+                          .end_ns = start_ns + duration_ns(*checked, options.gpu)});
   }
   if (const auto* fill = std::get_if<Fill>(&work)) {
     perform(*fill);
     note_write(fill->to);
     for (const auto& device : node.states) device->runner.passed_through_l2(*fill);
-    return start_ns + duration_ns(*fill, options.gpu);
+    return note_transfer({.bytes = fill->extent.bytes(),
+                          .stream = fill->stream,
+                          .start_ns = start_ns,
+                          .end_ns = start_ns + duration_ns(*fill, options.gpu)});
   }
   return start_ns + (std::holds_alternative<EventRecord>(work) ? options.gpu.launch.event_ns : 0);
+}
+
+double Device::State::note_transfer(TransferRecord record) {
+  if (options.record_transfers) {
+    record.device = node.devices[ordinal]->number();
+    observer.transferred(record);
+  }
+  return record.end_ns;
 }
 
 void Device::State::note_write(const Place& place) {
@@ -114,6 +132,10 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
   }
   if (options.placement && launch.selected) place(job);
   if (host.tuner && launch.selected) job.tuning = tune(job.launch);
+  if (const auto& listing = job.launch.kernel->listing;
+      listing && listed_.insert(listing->id).second) {
+    observer.code_listed(*listing);
+  }
   if (launch.timed) {
     runner.start_timed(std::move(job));
     return std::nullopt;

@@ -17,6 +17,7 @@ struct Extent {
   uint64_t depth = 1;
 
   bool empty() const { return width == 0 || height == 0 || depth == 0; }
+  uint64_t bytes() const { return width * height * depth; }
 };
 
 /// Where an Extent lies. A pitch is the distance between the starts of two rows, or two slices.
@@ -41,6 +42,7 @@ struct Fill {
   Extent extent;
   uint32_t value = 0;
   uint8_t element_bytes = 1;  // 1, 2 or 4: how much of the value is repeated.
+  uint64_t stream = 0;        // The serial number, set as it is submitted.
 };
 
 /// A copy that has been checked, and whose direction is the real one.
@@ -50,6 +52,7 @@ struct CheckedCopy {
   bool host_must_wait = false;    // It uses pageable memory, which the program may reuse at once.
   /// Of a copy between two GPUs: 1 with peer access, else 2, through the host.
   uint32_t peer_hops = 0;
+  uint64_t stream = 0;  // As in Fill.
 };
 
 /// Both throw a Refusal unless each end lies within one allocation, or in ordinary host memory

@@ -114,6 +114,7 @@ struct LineProfile {
 struct PtxLineProfile {
   uint64_t warp_instructions = 0;
   uint64_t thread_instructions = 0;
+  uint64_t stall_cycles = 0;  // For all reasons.
 
   bool operator==(const PtxLineProfile&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "exec/profile.h"
 
 #include <map>
+#include <numeric>
 
 namespace warpwise::exec {
 
@@ -28,6 +29,7 @@ LaunchResult summarise(const Grid& grid, const Stop& stop, std::span<Context* co
       PtxLineProfile& issued = result.ptx_lines[origin.ptx_line];
       issued.warp_instructions += counts.warp_instructions;
       issued.thread_instructions += counts.thread_instructions;
+      if (!stalls.empty()) issued.stall_cycles += std::reduce(stalls[op].begin(), stalls[op].end());
     }
     if (origin.line == 0) continue;
     LineProfile& line = lines[{program.files[origin.file], origin.line}];

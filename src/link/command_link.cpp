@@ -88,6 +88,12 @@ class ConnectedLink final : public CommandLink {
     send(Message::kLostDeterminism, reason);
   }
   void firmware_used() override { send(Message::kFirmwareUsed, ""); }
+  void code_listed(const device::PtxListing& listing) override {
+    send(Message::kListing, encode(listing));
+  }
+  void transferred(const device::TransferRecord& record) override {
+    send(Message::kTransfer, encode(record));
+  }
   void unsupported(std::string_view message) override { send(Message::kUnsupported, message); }
 
   [[noreturn]] void abort_run(std::string_view message) override {

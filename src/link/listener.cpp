@@ -90,6 +90,8 @@ void Listener::deliver_frame(Peer& peer, Message kind, std::string_view payload)
     case Message::kWarning: return observer_.warning(payload);
     case Message::kLostDeterminism: return observer_.lost_determinism(payload);
     case Message::kFirmwareUsed: return observer_.firmware_used();
+    case Message::kListing: return observer_.code_listed(decode_listing(payload));
+    case Message::kTransfer: return observer_.transferred(decode_transfer(payload));
     case Message::kUnsupported: return observer_.unsupported(payload);
     case Message::kAbort: return observer_.aborted(payload);
     case Message::kLibraryRefused: {

@@ -16,6 +16,10 @@ std::string encode(const device::Progress& progress) {
   return encode_all(kernel, blocks_done, blocks, instructions, trial);
 }
 
+std::string encode(const device::PtxListing& listing) { return encode_all(listing); }
+
+std::string encode(const device::TransferRecord& record) { return encode_all(record); }
+
 device::Options decode_options(std::string_view payload) {
   device::Options options;
   decode_all(payload, options);
@@ -24,6 +28,18 @@ device::Options decode_options(std::string_view payload) {
 
 device::LaunchRecord decode_launch(std::string_view payload) {
   device::LaunchRecord record;
+  decode_all(payload, record);
+  return record;
+}
+
+device::PtxListing decode_listing(std::string_view payload) {
+  device::PtxListing listing;
+  decode_all(payload, listing);
+  return listing;
+}
+
+device::TransferRecord decode_transfer(std::string_view payload) {
+  device::TransferRecord record;
   decode_all(payload, record);
   return record;
 }

@@ -12,14 +12,18 @@
 namespace warpwise::link {
 
 /// The payload of a hello. Change it with the layout of any message.
-constexpr std::string_view kProtocolVersion = "warpwise link 6";
+constexpr std::string_view kProtocolVersion = "warpwise link 7";
 
 std::string encode(const device::Options& options);
 std::string encode(const device::LaunchRecord& record);
 std::string encode(const device::Progress& progress);
+std::string encode(const device::PtxListing& listing);
+std::string encode(const device::TransferRecord& record);
 
 device::Options decode_options(std::string_view payload);
 device::LaunchRecord decode_launch(std::string_view payload);
+device::PtxListing decode_listing(std::string_view payload);
+device::TransferRecord decode_transfer(std::string_view payload);
 /// The result points into the payload.
 device::Progress decode_progress(std::string_view payload);
 

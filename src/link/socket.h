@@ -27,6 +27,8 @@ enum class Message : uint32_t {
   kAbort,
   kLibraryRefused,  // The library's name, a NUL, and the path of the process's executable.
   kFirmwareUsed,
+  kListing,
+  kTransfer,
 };
 
 struct FrameHeader {

@@ -84,7 +84,8 @@ void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
   scale(result.counts, timing.stalls, factor);
   for (exec::LineProfile& line : result.lines) scale(line.counts, line.stalls, factor);
   for (auto& [line, issued] : result.ptx_lines) {
-    issued = {times(issued.warp_instructions, factor), times(issued.thread_instructions, factor)};
+    issued = {times(issued.warp_instructions, factor), times(issued.thread_instructions, factor),
+              times(issued.stall_cycles, factor)};
   }
   timing.l1_sectors = times(timing.l1_sectors, factor);
   timing.l1_hits = times(timing.l1_hits, factor);

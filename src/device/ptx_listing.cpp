@@ -1,0 +1,65 @@
+#include "device/ptx_listing.h"
+
+#include <map>
+#include <set>
+
+#include "device/archive.h"
+#include "device/digest.h"
+#include "lower/program.h"
+#include "ptx/call_graph.h"
+#include "ptx/printer.h"
+
+namespace warpwise::device {
+namespace {
+
+using OriginsByLine = std::map<uint32_t, lower::Origin>;
+
+/// Each object of a linked module counts its lines from 1.
+std::set<uint32_t> lines_of_several_functions(const ptx::CallGraph& graph) {
+  std::map<uint32_t, const ptx::Function*> owners;
+  std::set<uint32_t> shared;
+  for (const ptx::Function* function : graph.functions()) {
+    for (const ptx::Statement& statement : function->body) {
+      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+      if (instruction == nullptr) continue;
+      const uint32_t line = instruction->position.line;
+      if (owners.try_emplace(line, function).first->second != function) shared.insert(line);
+    }
+  }
+  return shared;
+}
+
+/// The first instruction of a line of PTX takes that line out of `origins`.
+void list_function(const ptx::Function& function, OriginsByLine& origins, PtxListing& listing) {
+  listing.rows.push_back({text(".{} {}", function.is_kernel ? "entry" : "func", function.name)});
+  for (const ptx::Statement& statement : function.body) {
+    if (const auto* label = std::get_if<ptx::Label>(&statement)) {
+      listing.rows.push_back({label->name + ':'});
+    } else if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+      const auto found = origins.extract(instruction->position.line);
+      const lower::Origin origin = found ? found.mapped() : lower::Origin();
+      listing.rows.push_back(
+          {text("  {};", ptx::print(*instruction)), origin.ptx_line, origin.file, origin.line});
+    }
+  }
+}
+
+}  // namespace
+
+PtxListing list_ptx(const ptx::Module& module, const ptx::Function& kernel,
+                    const lower::Program& program) {
+  const ptx::CallGraph graph(module, kernel);
+  OriginsByLine origins;
+  for (const lower::Origin& origin : program.origins) origins.emplace(origin.ptx_line, origin);
+  for (const uint32_t line : lines_of_several_functions(graph)) origins.erase(line);
+
+  PtxListing listing{.files = program.files};
+  list_function(kernel, origins, listing);
+  for (const ptx::Function* function : graph.functions()) {
+    if (function != &kernel && function->has_body) list_function(*function, origins, listing);
+  }
+  listing.id = digest_of(0, encode_all(listing));
+  return listing;
+}
+
+}  // namespace warpwise::device
