@@ -19,10 +19,9 @@ endif()
 
 # CUDA::cudart_static would name NVIDIA's archive, which cannot be replaced at run time. Ours is
 # a linker script for the shared runtime. The driver's stub is missing from some toolkits.
-set(CUDA_cudart_static_LIBRARY "${_warpwise_prefix}/lib/link/libcudart_static.a" CACHE FILEPATH "")
+set(CUDA_cudart_static_LIBRARY "${_warpwise_prefix}/lib/link/libcudart_static.so" CACHE FILEPATH "")
 set(CUDA_cuda_driver_LIBRARY "${_warpwise_prefix}/lib/link/libcuda.so" CACHE FILEPATH "")
 
-# CMake would ask a GPU what `native` is.
-set(WARPWISE_ARCHITECTURE 90 CACHE STRING "That of the simulated GPU, for `native`")
-set(CMAKE_CUDA_ARCHITECTURES_NATIVE ${WARPWISE_ARCHITECTURE}-real)
+# Some versions of CMake ask a GPU what `native` is, and others leave it to the compiler.
+set(CMAKE_CUDA_ARCHITECTURES_NATIVE 90-real)
 unset(_warpwise_prefix)

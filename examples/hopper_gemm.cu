@@ -1,6 +1,6 @@
 // C = A * B^T on Hopper's tensor cores, with halves in and floats out, checked against the CPU.
 //
-//     warpwise run --set compute.target=sm_90a hopper_gemm.cu [M N K]
+//     warpwise run hopper_gemm.cu [M N K]
 //
 // A block makes one tile of C. Its first warp group is the producer: one thread has TMA copy slices
 // of A and B into a ring of stages in shared memory. The other two are consumers: each multiplies

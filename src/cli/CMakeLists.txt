@@ -20,11 +20,16 @@ add_dependencies(warpwise warpwise-nvcc warpwise_loader_hook warpwise_placement)
 
 # Linker scripts for `warpwise nvcc`. NVIDIA's wheels have no libcudart.so, and the static runtime
 # cannot be replaced at run time. The placer is linked only if a file was compiled to call it.
-foreach(name libcudart.so libcudart_static.a)
+foreach(name libcudart.so libcudart_static.so)
   file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/${name}
     CONTENT "INPUT(-lwarpwise_placement -l:libcudart.so.13)\n")
   file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/link/12/${name}
     CONTENT "INPUT(-l:libcudart.so.12)\n")
+endforeach()
+# nvlink looks only for archives, and cannot read a script. The host's linker prefers the script.
+foreach(folder link link/12)
+  file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${folder}/libcudart_static.a
+    CONTENT "!<arch>\n")
 endforeach()
 configure_file(${PROJECT_SOURCE_DIR}/cmake/toolchain.cmake
   ${PROJECT_BINARY_DIR}/share/warpwise/toolchain.cmake COPYONLY)

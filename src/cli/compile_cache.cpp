@@ -84,14 +84,28 @@ std::string checked_source_path(const std::string& source) {
   return path;
 }
 
-Words compiler_arguments(const std::string& source, const Words& flags, std::string_view target) {
+/// Code for sm_90a runs on no later GPU, so only a source that asks for Hopper's own features gets
+/// it.
+std::string target_for(const std::string& source, std::string_view gpu_target) {
+  if (gpu_target != "sm_90") return std::string(gpu_target);
+  const std::string code = read_file(source).value_or("");
+  for (const char* sign : {"wgmma.", "setmaxnreg", "tensormap.replace", "tensormap_replace",
+                           "__CUDA_ARCH_FEAT_SM90_ALL", "cutlass/", "<cute/", "\"cute/"}) {
+    if (code.find(sign) != std::string::npos) return "sm_90a";
+  }
+  return "sm_90";
+}
+
+Words compiler_arguments(const std::string& source, const Words& flags,
+                         std::string_view gpu_target) {
   if (has_option(flags, {"-o", "--output-file"})) {
     fail("--nvcc-flags cannot name the output. To keep a program, build it with `warpwise nvcc`");
   }
   Words arguments = {source};
   if (!has_option(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"})) {
+    const std::string target = target_for(source, gpu_target);
     // -arch=sm_90a would also compile for plain sm_90, which refuses wgmma.
-    const std::string_view number = target.substr(target.find('_') + 1);
+    const std::string number = target.substr(target.find('_') + 1);
     arguments.push_back(target.ends_with('a')
                             ? text("-gencode=arch=compute_{0},code=[sm_{0},compute_{0}]", number)
                             : text("-arch={}", target));

@@ -77,6 +77,20 @@ void add_step(const std::string& step, std::string_view dry_run, NvccPlan& plan)
   }
 }
 
+/// With no GPU to ask, nvcc would take `native` for its oldest architecture.
+Words native_as_default_gpu(Words arguments) {
+  constexpr std::string_view kDefaultGpu = "sm_90";
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (is_one_of(arguments[i], {"-arch=native", "--gpu-architecture=native"})) {
+      arguments[i] = text("-arch={}", kDefaultGpu);
+    } else if (arguments[i] == "native" && i > 0 &&
+               is_one_of(arguments[i - 1], {"-arch", "--gpu-architecture"})) {
+      arguments[i] = kDefaultGpu;
+    }
+  }
+  return arguments;
+}
+
 }  // namespace
 
 std::string find_nvcc() {
@@ -145,7 +159,15 @@ NvccPlan ask_nvcc(const std::string& nvcc, const Words& arguments) {
   Words dry_run = {"--dryrun"};
   append(dry_run, arguments);
   const Captured answer = run_and_capture(plain_nvcc(nvcc, dry_run));
-  return answer.status == 0 ? parse_nvcc_plan(answer.output) : NvccPlan{};
+  if (answer.status != 0) return {};
+  if (answer.output.find("Cannot find valid GPU") != std::string::npos) {
+    if (const Words named = native_as_default_gpu(arguments); named != arguments) {
+      NvccPlan plan = ask_nvcc(nvcc, named);
+      plan.found_no_native_gpu = true;
+      return plan;
+    }
+  }
+  return parse_nvcc_plan(answer.output);
 }
 
 Command simulable_nvcc(const std::string& nvcc, const Words& arguments, const NvccPlan& plan) {
@@ -163,7 +185,7 @@ Command simulable_nvcc(const std::string& nvcc, const Words& arguments, const Nv
   for (const std::string& architecture : plan.missing_ptx) {
     all.push_back(text("--generate-code=arch=compute_{0},code=compute_{0}", architecture));
   }
-  append(all, arguments);
+  append(all, plan.found_no_native_gpu ? native_as_default_gpu(arguments) : arguments);
   return plain_nvcc(nvcc, all);
 }
 

@@ -34,6 +34,7 @@ struct NvccPlan {
   bool runs_cicc = false;
   bool assembles_given_ptx = false;  // An input is PTX already.
   std::string skips_ptx_by;          // What makes it take another way to machine code, if anything.
+  bool found_no_native_gpu = false;  // For -arch=native. The rest is then that of the default GPU.
 };
 
 NvccPlan parse_nvcc_plan(std::string_view dry_run);

@@ -37,6 +37,14 @@ def test_ptx_is_kept(warpwise, tmp_path, flags, expected):
     assert set(re.findall(r"kind=ptx,sm=(\w+)", result.stderr)) == expected
 
 
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="a real GPU would answer")
+@pytest.mark.parametrize("flags", ["-arch=native", "--gpu-architecture native"])
+def test_with_no_gpu_native_is_the_default_gpu(warpwise, flags):
+    result = warpwise("nvcc", "--dryrun", "-c", *flags.split(), "k.cu")
+    assert set(re.findall(r"kind=ptx,sm=(\w+)", result.stderr)) == {"90"}
+    assert "warning" not in result.stderr
+
+
 def test_other_outputs_and_statuses_are_nvccs(warpwise):
     assert "NVIDIA (R) Cuda compiler driver" in warpwise("nvcc", "--version").stdout
     assert warpwise("nvcc", "--dryrun", "-cubin", "-arch=sm_90", "k.cu").status == 0
@@ -46,7 +54,7 @@ def test_other_outputs_and_statuses_are_nvccs(warpwise):
 
 
 def test_the_program_links_nvidias_shared_runtime(warpwise):
-    flags = ["-cudart", "static", "-rdc=true", "-gencode", "arch=compute_90,code=sm_90"]
+    flags = ["-cudart=static", "-lcudart_static", "-rdc=true", "-gencode=arch=compute_90,code=sm_90"]
     result = warpwise("nvcc", *flags, "k.cu", "-o", "k")
     assert (result.status, result.stderr) == (0, "")
     libraries = warpwise("k", command="ldd").stdout

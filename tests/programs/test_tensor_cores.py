@@ -51,6 +51,6 @@ int main() {
 def test_a_source_with_wgmma_compiles_for_sm_90a_alone(warpwise, tmp_path):
     source = tmp_path / "ones.cu"
     source.write_text(WARPGROUP)
-    result = warpwise.run("--set", "compute.target=sm_90a", "--apply", "placement", source)
+    result = warpwise.run("--apply", "placement", source)
     assert result.stdout == f"{64 * 8 * 32}\n", result.stderr
     assert result.report["kernels"][0]["stalls"]["gmma"] > 0

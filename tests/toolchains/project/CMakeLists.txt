@@ -5,10 +5,11 @@ find_package(CUDAToolkit REQUIRED)
 
 add_library(shapes STATIC area.cu measure.cu)
 set_target_properties(shapes PROPERTIES CUDA_SEPARABLE_COMPILATION ON
-  CUDA_RESOLVE_DEVICE_SYMBOLS ON CUDA_ARCHITECTURES ${ARCHITECTURES})
+  CUDA_RESOLVE_DEVICE_SYMBOLS ON CUDA_ARCHITECTURES ${ARCHITECTURES} CUDA_RUNTIME_LIBRARY Static)
+target_link_libraries(shapes PUBLIC ${RUNTIME})
 
 add_executable(check_area check_area.cpp)
-target_link_libraries(check_area PRIVATE shapes ${RUNTIME} CUDA::cuda_driver)
+target_link_libraries(check_area PRIVATE shapes CUDA::cuda_driver)
 
 enable_testing()
 add_test(NAME right COMMAND check_area 3 9)

@@ -2,5 +2,5 @@ __device__ int calls = 0;
 
 __device__ int area(int side) {
   ++calls;
-  return side * side;
+  return __reduce_add_sync(1U, side * side);  // Needs sm_80.
 }
