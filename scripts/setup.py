@@ -130,6 +130,7 @@ def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool) -> list[Bund
         bundles.append(venv("venv", pins.PYTEST))
     if slow and platform.machine() == "x86_64":
         bundles.append(Bundle("compilers", pins.OTHER_COMPILERS, install_libraries, str(DEPS)))
+        bundles.append(Bundle("browser", pins.BROWSER, install_libraries, str(DEPS)))
         # It shares the packages below, which are for this Python's version.
         if sys.version_info[:2] == (3, 11):
             bundles.append(Bundle("torch", pins.PYTORCH, install_libraries, str(DEPS)))

@@ -16,6 +16,10 @@ struct RunRequest {
   std::optional<uint64_t> last_seed;  // If --stress has a range, which begins at the options' seed.
   std::optional<std::string> json_path;
   std::optional<std::string> plan_path;
+  std::optional<std::string> html_path;
+  std::optional<std::string> trace_path;
+  std::optional<std::string> csv_path;
+  std::optional<std::string> baseline_path;
   Words nvcc_flags;
   bool quiet = false;
   Words program;  // With its arguments.

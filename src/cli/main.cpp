@@ -117,6 +117,10 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--save-plan", "FILE", run.save_plan, "Save reconvergence for `nvcc --plan`");
   parser.value("--firmware", "FILE.elf", run.firmware, "Your own firmware for the QuCo unit");
   parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
+  parser.value("--html", "FILE", run.html, "Write a report for a browser");
+  parser.value("--baseline", "OLD.json", run.baseline, "Compare with this report in --html");
+  parser.value("--trace", "FILE", run.trace, "Write a timeline for Perfetto");
+  parser.value("--csv", "FILE", run.csv, "Write a table with a row for each launch");
   parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");
   parser.flag("--quiet", run.quiet, "No summary and no progress bar");
 }
@@ -132,9 +136,6 @@ int run(const Words& words) {
   auto word = words.begin();
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
     const std::string name = word->substr(0, word->find('='));
-    if (is_one_of(name, {"--csv", "--html", "--trace"})) {
-      not_in_this_version(name);
-    }
     if (!parser.takes_value(name)) continue;
     const bool missing = *word == name ? ++word == words.end() : *word == name + "=";
     if (missing) fail("{} needs a value", name);

@@ -166,6 +166,10 @@ spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overri
 RunRequest to_request(const RunArguments& arguments) {
   RunRequest request{.json_path = arguments.json,
                      .plan_path = arguments.save_plan,
+                     .html_path = arguments.html,
+                     .trace_path = arguments.trace,
+                     .csv_path = arguments.csv,
+                     .baseline_path = arguments.baseline,
                      .quiet = arguments.quiet,
                      .program = arguments.program};
   device::Options& options = request.options;
@@ -194,6 +198,11 @@ RunRequest to_request(const RunArguments& arguments) {
     options.placement = {placer_policy(arguments.placer),
                          place_orders(arguments.place, options.gpu)};
   }
+  if (arguments.baseline && !arguments.html) {
+    fail("--baseline is for --html. To compare in a terminal, use `warpwise diff`");
+  }
+  options.list_ptx = arguments.html.has_value();
+  options.record_transfers = arguments.html || arguments.trace;
   if (request.plan_path) check_plan_can_be_saved(options);
 
   for (const std::string& flags : arguments.nvcc_flags)

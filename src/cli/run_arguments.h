@@ -30,6 +30,10 @@ struct RunArguments {
   std::optional<std::string> save_plan;
   std::optional<std::string> firmware;
   std::optional<std::string> json;
+  std::optional<std::string> html;
+  std::optional<std::string> trace;
+  std::optional<std::string> csv;
+  std::optional<std::string> baseline;
   Words nvcc_flags;
   bool quiet = false;
   Words program;

@@ -1,6 +1,8 @@
 #include <fcntl.h>
 
+#include <array>
 #include <chrono>
+#include <map>
 
 #include "base/error.h"
 #include "cli/commands.h"
@@ -28,20 +30,71 @@ void reserve_standard_streams() {
   }
 }
 
+std::string with_process_id(std::string path) {
+  for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;) {
+    path.replace(at, 2, text("{}", getpid()));
+  }
+  return path;
+}
+
 std::optional<OutputFile> open_output(std::string_view option,
                                       const std::optional<std::string>& typed,
                                       const RunRequest& request) {
   if (!typed) return std::nullopt;
-  std::string path = *typed;
-  for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;) {
-    path.replace(at, 2, text("{}", getpid()));
-  }
+  const std::string path = with_process_id(*typed);
   // As in `--json kernel.cu kernel.cu`, or `--json kernel.cu 1024` with the name forgotten.
   if (path.ends_with(".cu") ||
       (real_path(path) && real_path(path) == real_path(request.program[0]))) {
     fail("{} {} would overwrite a program. Give the file a name of its own", option, path);
   }
   return OutputFile(path);
+}
+
+/// The same for all the ways to name a file, whether or not it exists.
+std::string identity_of(const std::string& path) {
+  const std::string folder = folder_of(path);
+  return real_path(path).value_or(
+      text("{}/{}", real_path(folder).value_or(folder), report::file_name(path)));
+}
+
+/// The baseline is read first, so --json may replace it with the next one.
+void refuse_shared_files(const RunRequest& request) {
+  const std::array<std::pair<std::string_view, std::optional<std::string>>, 6> files = {{
+      {"--json", request.json_path},
+      {"--save-plan", request.plan_path},
+      {"--html", request.html_path},
+      {"--trace", request.trace_path},
+      {"--csv", request.csv_path},
+      {"--baseline", request.baseline_path},
+  }};
+  std::map<std::string, std::string_view> users;
+  for (const auto& [option, path] : files) {
+    if (!path || *path == "/dev/null") continue;
+    const auto [user, is_first] = users.emplace(identity_of(with_process_id(*path)), option);
+    if (is_first || (user->second == "--json" && option == "--baseline")) continue;
+    fail("{} and {} both name {}. Give each a file of its own", user->second, option, *path);
+  }
+}
+
+std::optional<report::Baseline> read_baseline(const std::optional<std::string>& path) {
+  if (!path) return std::nullopt;
+  std::optional<std::string> json = read_file(*path);
+  if (!json) fail("cannot read the baseline {}: {}", *path, last_error());
+  return report::Baseline{*path, std::move(*json)};
+}
+
+RunFiles open_files(const RunRequest& request) {
+  refuse_shared_files(request);
+  RunFiles files{open_output("--json", request.json_path, request),
+                 open_output("--save-plan", request.plan_path, request)};
+  files.exports.add(open_output("--html", request.html_path, request),
+                    [program = request.program, baseline = read_baseline(request.baseline_path)] {
+                      return report::make_html_exporter(program, baseline);
+                    });
+  files.exports.add(open_output("--trace", request.trace_path, request),
+                    report::make_trace_exporter);
+  files.exports.add(open_output("--csv", request.csv_path, request), report::make_csv_exporter);
+  return files;
 }
 
 Command prepare_program(const RunRequest& request, Signals& signals) {
@@ -135,11 +188,7 @@ int try_seeds(const RunRequest& request, uint64_t last, const Command& command, 
 
 int simulate(const RunRequest& request) {
   reserve_standard_streams();
-  if (request.json_path && request.json_path == request.plan_path) {
-    fail("--json and --save-plan both name {}. Give each a file of its own", *request.json_path);
-  }
-  RunFiles files{open_output("--json", request.json_path, request),
-                 open_output("--save-plan", request.plan_path, request)};
+  RunFiles files = open_files(request);
   Signals signals;
   const Command command = prepare_program(request, signals);
   if (request.last_seed) return try_seeds(request, *request.last_seed, command, files, signals);

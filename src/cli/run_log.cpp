@@ -41,6 +41,7 @@ RunLog::RunLog(const device::Options& options, RunFiles& files, bool quiet)
                   spec::is_library(options.gpu.l1.policy) ||
                   spec::is_library(options.gpu.l2.policy)) {
   if (files_.json) files_.json->append(json_.opening());
+  files_.exports.begin(options);
 }
 
 void RunLog::launch_ended(const device::LaunchRecord& record) {
@@ -50,6 +51,7 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   progress_bar_.launch_ended(record);
   if (!quiet_) summary_.add(record);
   if (files_.json) files_.json->append(json_.launch(record));
+  files_.exports.launch_ended(record);
   if (files_.plan && record.tuning) choices_.add(record.name, *record.tuning);
   if (record.placement) orders_.add(shown_name(record.name), *record.placement);
 
@@ -205,6 +207,7 @@ void RunLog::write_reports() {
     files_.json->commit();
   }
   if (files_.plan) save_plan(*files_.plan);
+  files_.exports.commit(result_);
 }
 
 }  // namespace warpwise::cli

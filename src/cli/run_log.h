@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "cli/exports.h"
 #include "cli/order_ledger.h"
 #include "cli/output_file.h"
 #include "cli/plan_collector.h"
@@ -18,6 +19,7 @@ namespace warpwise::cli {
 struct RunFiles {
   std::optional<OutputFile> json;
   std::optional<OutputFile> plan;
+  Exports exports;
 };
 
 /// Turns what the simulated processes say into messages, the summary, the JSON report and the exit
@@ -33,6 +35,10 @@ class RunLog final : public link::RunObserver {
   void warning(std::string_view message) override;
   void lost_determinism(std::string_view reason) override;
   void firmware_used() override { firmware_unused_ = false; }
+  void code_listed(const device::PtxListing& code) override { files_.exports.code_listed(code); }
+  void transferred(const device::TransferRecord& record) override {
+    files_.exports.transferred(record);
+  }
   void process_connected() override { used_runtime_ = true; }
   void unsupported(std::string_view message) override;
   void aborted(std::string_view message) override;

@@ -9,4 +9,7 @@ namespace warpwise::report {
 /// file is over 16 MiB.
 std::string source_line(const std::string& path, uint32_t line);
 
+/// All of it, without a byte order mark. Empty likewise.
+std::string source_file(const std::string& path);
+
 }  // namespace warpwise::report

@@ -74,7 +74,6 @@ def test_mistakes_are_explained(warpwise, words, message):
     "words",
     [
         *["check a.cu", "optimize a.cu", "sweep a.toml"],
-        *[f"run {option} x true" for option in ["--html", "--csv", "--trace"]],
         "run --mode sampled true",
     ],
 )

@@ -1,0 +1,18 @@
+# Joins the files of the HTML report's page into `output`, as a C++ string.
+function(warpwise_embed_page output)
+  set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  file(GLOB scripts CONFIGURE_DEPENDS ${folder}/*.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+    ${folder}/page.html ${folder}/page.css ${scripts})
+  set(script "")
+  foreach(path ${scripts})
+    file(READ ${path} contents)
+    string(APPEND script "${contents}")
+  endforeach()
+  file(READ ${folder}/page.css style)
+  file(READ ${folder}/page.html page)
+  string(REPLACE "/* page.css */" "${style}" page "${page}")
+  string(REPLACE "/* *.js */" "${script}" page "${page}")
+  file(WRITE ${output}.new "R\"page(${page})page\"\n")
+  file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
+endfunction()

@@ -1,0 +1,55 @@
+// Everything about the chosen launch.
+
+function tile(name, value, note) {
+  return html("div.tile", html("span.note", name), html("b", value), html("span.note", note));
+}
+
+function launchHeading(launch) {
+  const { figures: f } = launch;
+  const timed = f.cycles !== undefined;
+  const facts = present([
+    `${count(launch.occurrence)} of ${count(launch.kernel.launches.length)} of this kernel`,
+    `GPU ${launch.device}, stream ${launch.stream}`,
+    `grid ${shape(f.grid)}, block ${shape(f.block)}${f.cluster ? `, cluster ${shape(f.cluster)}` : ""}`,
+    f.applied.length > 0 && `with ${f.applied.join(" and ")}`,
+    f.extrapolated && `extrapolated from ${counted(f.sampled_blocks, "block")}`,
+    !timed && "not timed",
+  ]);
+  const limit = `limited by ${f.occupancy_limiter}`;
+  return card("heading", [`Launch #${launch.index}`, facts.join(" · ")],
+    html("h3", f.name),
+    f.status !== "completed" && html("p.bad", `It did not finish (${f.status}). The figures are what it did until then.`),
+    f.bound && html("p", phrase(f.bound.text.charAt(0)) + f.bound.text.slice(1)),
+    html("div.tiles",
+      timed && tile("Time", duration(f.duration_ns), counted(f.cycles, "cycle")),
+      tile("Warp instructions", count(f.warp_instructions), timed && `IPC ${decimal(f.ipc)} per SM`),
+      tile("SIMT efficiency", percent(f.simt_efficiency), `${(32 * f.simt_efficiency).toFixed(1)} of 32 lanes`),
+      timed && tile("Achieved occupancy", percent(f.achieved_occupancy)),
+      tile("Theoretical occupancy", percent(f.theoretical_occupancy), limit),
+      tile("Registers", count(f.registers), `${bytes(f.shared_bytes)} shared a block`)));
+}
+
+/** Fills `node`, and returns a function that shows a place in the source. */
+function showLaunch(node, report, launch, choose) {
+  const { figures } = launch;
+  const source = new SourceView(report, launch);
+  const goTo = (place) => {
+    source.goTo(place);
+    source.node.scrollIntoView({ block: "nearest" });
+  };
+  const progress = report.detail(launch, "progress");
+  node.replaceChildren(...present([
+    launchHeading(launch),
+    adviceCard(report, launch, goTo, choose),
+    html("div.cards",
+      figures.bound && utilisationCard(launch),
+      figures.flops && report.run.peaks && rooflineCard(launch, report.run.peaks),
+      memoryCard(launch),
+      figures.stalls && stallCard(launch),
+      progress && progressCard(launch, progress),
+      report.baseline && comparisonCard(launch)),
+    source.node,
+  ]));
+  source.start();
+  return goTo;
+}
