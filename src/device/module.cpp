@@ -5,6 +5,7 @@
 
 #include "device/lacking.h"
 #include "device/ptx_listing.h"
+#include "device/ptx_verdict.h"
 #include "device/status.h"
 #include "lower/lower.h"
 #include "passes/fuse.h"
@@ -214,10 +215,7 @@ void Module::lower_into(Kernel& kernel, const ptx::Module& code, const ptx::Func
   }
 }
 
-std::string Module::ptxas_target() const {
-  return text("sm_{}{}", capability_of(gpu_),
-              passes::target_of(code_.ptx).ends_with('a') ? "a" : "");
-}
+std::string Module::ptxas_target() const { return device::ptxas_target(code_.ptx, gpu_); }
 
 void Module::fuse(const ptx::Function& kernel) {
   for (ptx::Function& function : code_.ptx.functions) {

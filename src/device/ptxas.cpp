@@ -10,11 +10,17 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <mutex>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 #include "base/error.h"
+#include "device/architecture.h"
+#include "device/ptx_verdict.h"
 #include "device/register_counts.h"
+#include "passes/plan.h"
 
 namespace warpwise::device {
 namespace {
@@ -109,25 +115,58 @@ std::optional<std::string> with_known_version(std::string_view ptx, std::string_
   return changed;
 }
 
-RegisterCounts assemble(const std::string& program, std::string_view ptx,
-                        const std::string& target) {
+/// The lines of ptxas's `log` that blame the PTX at `path`, without that name. What is fatal and
+/// has no line number is about the options, the host or an undefined function.
+std::string mistakes_in_log(std::string_view log, const std::string& path) {
+  constexpr int kMaxMistakes = 10;
+  const std::string at_line = text("ptxas {}, ", path);
+  std::string mistakes;
+  int count = 0;
+  for (const auto piece : std::views::split(log, '\n')) {
+    const std::string_view line(piece.begin(), piece.end());
+    const size_t colon = line.find(" : ");
+    if (colon == std::string_view::npos) continue;
+    std::string place;
+    if (line.starts_with(at_line)) {
+      const std::string_view head = line.substr(at_line.size(), colon - at_line.size());
+      if (head.find("; error") == head.npos && head.find("; fatal") == head.npos) continue;
+      place = text("{}: ", head.substr(0, head.find(';')));
+    } else if (!line.starts_with("ptxas error")) {
+      continue;
+    }
+    mistakes += text("{}{}{}", count == 0 ? "" : "\n", place, line.substr(colon + 3));
+    if (++count == kMaxMistakes) break;
+  }
+  return mistakes;
+}
+
+struct Assembly {
+  RegisterCounts counts;
+  std::string mistakes;
+};
+
+/// For a virtual `target`, such as "compute_90", ptxas only checks the text.
+Assembly assemble(const std::string& program, std::string_view ptx, const std::string& target) {
   const char* temporary = std::getenv("TMPDIR");
   const Scratch scratch(temporary != nullptr && *temporary != '\0' ? temporary : "/tmp");
   if (!scratch.exists()) return {};
+  const std::string input = scratch.file("in.ptx");
+  std::vector<std::string> words = {program, "-arch", target, input, "-o", scratch.file("out")};
+  if (target.starts_with("compute_")) words.emplace_back("--compile-only");
   const auto cubin_of = [&](std::string_view source) -> std::optional<std::string> {
-    if (!write_file(scratch.file("in.ptx"), source)) return std::nullopt;
-    run_silently(
-        {program, "-arch", target, scratch.file("in.ptx"), "-o", scratch.file("out.cubin")},
-        scratch.file("log"));
-    return read_file(scratch.file("out.cubin"));
+    if (!write_file(input, source)) return std::nullopt;
+    run_silently(words, scratch.file("log"));
+    return read_file(scratch.file("out"));
   };
   std::optional<std::string> cubin = cubin_of(ptx);
   if (!cubin) {
-    const auto older = with_known_version(ptx, read_file(scratch.file("log")).value_or(""));
-    if (older) cubin = cubin_of(*older);
+    const std::string log = read_file(scratch.file("log")).value_or("");
+    const auto older = with_known_version(ptx, log);
+    if (!older) return {{}, mistakes_in_log(log, input)};
+    cubin = cubin_of(*older);
   }
   try {
-    return cubin ? registers_in_cubin(*cubin) : RegisterCounts();
+    return {cubin ? registers_in_cubin(*cubin) : RegisterCounts(), ""};
   } catch (const Error&) {
     return {};
   }
@@ -154,7 +193,7 @@ RegisterCounts read_cache(const std::string& path) {
 }
 
 /// A cache that cannot be written only costs time.
-void write_cache(const std::string& folder, const std::string& path, const RegisterCounts& counts) {
+bool write_cache(const std::string& folder, const std::string& path, const RegisterCounts& counts) {
   for (size_t slash = 0; slash != std::string::npos;) {
     slash = folder.find('/', slash + 1);
     mkdir(folder.substr(0, slash).c_str(), S_IRWXU);
@@ -164,28 +203,60 @@ void write_cache(const std::string& folder, const std::string& path, const Regis
     bytes += text("{} {} {}\n", resources.registers, resources.frame_bytes, kernel);
   }
   const Scratch scratch(folder);
-  if (scratch.exists() && write_file(scratch.file("counts"), bytes)) {
-    std::rename(scratch.file("counts").c_str(), path.c_str());
+  return scratch.exists() && write_file(scratch.file("counts"), bytes) &&
+         std::rename(scratch.file("counts").c_str(), path.c_str()) == 0;
+}
+
+/// What this process has assembled, for the cache may be unwritable, and holds no failures. Never
+/// destroyed, since programs call CUDA from exit handlers.
+struct Assemblies {
+  std::mutex mutex;
+  std::map<std::string, Assembly> by_key;
+};
+
+Assembly assemble_once(const Ptxas& ptxas, std::string_view ptx, const std::string& target) {
+  struct stat file {};
+  if (stat(ptxas.program.c_str(), &file) != 0) return {};
+  const std::hash<std::string_view> hash;
+  const std::string assembler = text("{} {} {}", ptxas.program, file.st_size, file.st_mtime);
+  const std::string path = text("{}/{:016x}-{}-{}-{:016x}", ptxas.cache_folder, hash(ptx),
+                                ptx.size(), target, hash(assembler));
+  const bool has_cache = !ptxas.cache_folder.empty();
+  if (has_cache) {
+    if (RegisterCounts counts = read_cache(path); !counts.empty()) return {std::move(counts), ""};
   }
+
+  static auto* const done = new Assemblies;
+  std::unique_lock lock(done->mutex);
+  if (const auto known = done->by_key.find(path); known != done->by_key.end()) return known->second;
+  lock.unlock();
+  Assembly assembly = assemble(ptxas.program, ptx, target);
+  if (has_cache && !assembly.counts.empty() &&
+      write_cache(ptxas.cache_folder, path, assembly.counts)) {
+    return assembly;
+  }
+  lock.lock();
+  done->by_key.emplace(path, assembly);
+  return assembly;
 }
 
 }  // namespace
 
 RegisterCounts Ptxas::count_registers(std::string_view ptx, const std::string& target) const {
-  struct stat file {};
-  if (stat(program.c_str(), &file) != 0) return {};
-  if (cache_folder.empty()) return assemble(program, ptx, target);
+  return assemble_once(*this, ptx, target).counts;
+}
 
-  const std::hash<std::string_view> hash;
-  const std::string assembler = text("{} {} {}", program, file.st_size, file.st_mtime);
-  const std::string path = text("{}/{:016x}-{}-{}-{:016x}", cache_folder, hash(ptx), ptx.size(),
-                                target, hash(assembler));
-  RegisterCounts counts = read_cache(path);
-  if (counts.empty()) {
-    counts = assemble(program, ptx, target);
-    if (!counts.empty()) write_cache(cache_folder, path, counts);
-  }
-  return counts;
+std::string ptxas_target(const ptx::Module& code, const spec::Gpu& gpu) {
+  return text("sm_{}{}", capability_of(gpu), passes::target_of(code).ends_with('a') ? "a" : "");
+}
+
+std::string mistakes_in_module(const Ptxas& ptxas, std::string_view ptx,
+                               const std::string& target) {
+  return assemble_once(ptxas, ptx, target).mistakes;
+}
+
+std::string mistakes_in_part(const Ptxas& ptxas, std::string_view ptx, const std::string& target) {
+  return assemble_once(ptxas, ptx, "compute" + target.substr(target.find('_'))).mistakes;
 }
 
 }  // namespace warpwise::device

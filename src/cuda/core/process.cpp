@@ -9,7 +9,9 @@
 #include <string>
 
 #include "cuda/core/error_log.h"
+#include "cuda/core/ptx_check.h"
 #include "cuda/core/visible_devices.h"
+#include "device/ptx_verdict.h"
 #include "link/command_link.h"
 #include "tune/reconverger.h"
 
@@ -71,6 +73,17 @@ device::Device& device_at(int ordinal) {
   static const device::Device* const first = make_devices();
   if (first == nullptr) throw device::Refusal(device::Status::kNoDevice, "");
   return first->peer(ordinal);
+}
+
+void check_with_ptxas(std::string_view ptx, const ptx::Module& parsed, PtxRole role) {
+  const device::Ptxas ptxas{find_ptxas(), cache_folder()};
+  const std::string target = device::ptxas_target(parsed, the_device().gpu());
+  const std::string mistakes = role == PtxRole::kModule
+                                   ? device::mistakes_in_module(ptxas, ptx, target)
+                                   : device::mistakes_in_part(ptxas, ptx, target);
+  if (!mistakes.empty()) {
+    device::refuse(device::Status::kInvalidPtx, "ptxas rejects {}: {}", parsed.origin, mistakes);
+  }
 }
 
 void set_current_device(int ordinal) {

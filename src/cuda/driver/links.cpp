@@ -49,6 +49,7 @@ void add_input(Link& link, CUjitInputType type, std::string_view input, const st
   const bool for_host = type == CU_JIT_INPUT_OBJECT || type == CU_JIT_INPUT_LIBRARY;
   const auto code = for_host ? read_host_objects(input, origin) : read_image(input, origin);
   // Each is read now, so that a mistake is reported with its own name.
+  check_parts(code, origin);
   for (const std::string& text : code.texts) {
     link.texts.push_back(link_ptx({text}, origin, options.limits()));
   }

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <ranges>
 
+#include "cuda/core/ptx_check.h"
 #include "cuda/front/wrapper.h"
 #include "cuda/runtime/call.h"
 #include "device/byte_reader.h"
@@ -30,6 +31,9 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kMaxImageFileBytes = size_t{1} << 30;
 constexpr auto kInvalidImage = static_cast<Status>(cudaErrorInvalidKernelImage);
 constexpr auto kNoImageForGpu = static_cast<Status>(cudaErrorNoKernelImageForDevice);
+constexpr auto kUnsupportedVersion = static_cast<Status>(cudaErrorUnsupportedPtxVersion);
+/// CUDA 13 has PTX 9. Any minor version loads, since Triton and NVRTC are often ahead of a toolkit.
+constexpr uint32_t kNewestPtxMajor = CUDART_VERSION / 1000 - 4;
 
 /// By the cubin's contents. Never destroyed, since programs call CUDA from exit handlers.
 struct RememberedPtx {
@@ -179,6 +183,10 @@ void remember_ptx(std::string_view cubin, std::string ptx) {
 }
 
 void check_target(const ptx::Module& module) {
+  if (module.version_major > kNewestPtxMajor) {
+    refuse(kUnsupportedVersion, "{} has PTX of version {}.{}, and the newest that loads is {}.x",
+           module.origin, module.version_major, module.version_minor, kNewestPtxMajor);
+  }
   const spec::Gpu& gpu = the_device().gpu();
   for (const std::string& target : module.targets) {
     if (!target.starts_with("sm_")) continue;
@@ -189,6 +197,16 @@ void check_target(const ptx::Module& module) {
       refuse(Status::kInvalidPtx, "{} is PTX for {}, and the {} runs {}", module.origin, target,
              gpu.name, gpu.compute.target);
     }
+  }
+}
+
+void check_parts(const DeviceCode& code, const std::string& origin) {
+  if (!code.cubin.empty()) return;
+  for (const std::string& part : code.texts) {
+    const ptx::Module module =
+        or_refuse(Status::kInvalidPtx, "", [&] { return device::parse_and_link({part}, origin); });
+    check_target(module);
+    check_with_ptxas(part, module, PtxRole::kPart);
   }
 }
 

@@ -25,8 +25,11 @@ std::string read_image_file(const char* path);
 /// From now on, a cubin with the same contents stands for `ptx`.
 void remember_ptx(std::string_view cubin, std::string ptx);
 
-/// That the GPU can run it.
+/// That the GPU can run it, and that its version exists.
 void check_target(const ptx::Module& module);
+
+/// That ptxas takes each text as an input of a link. What has a cubin has been through ptxas.
+void check_parts(const device::DeviceCode& code, const std::string& origin);
 
 /// One text that holds all of them.
 std::string link_ptx(const std::vector<std::string>& texts, const std::string& origin,

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/core/ptx_check.h"
 #include "cuda/runtime/call.h"
 #include "cuda/runtime/code_images.h"
 #include "cuda/runtime/jit_options.h"
@@ -71,14 +72,17 @@ cudaLibrary_t enrol(device::ModuleId module, const ptx::Module& code) {
 cudaLibrary_t add_library(device::DeviceCode code, const std::string& origin,
                           const JitOptions& options) {
   const RegisterLimits limits = code.cubin.empty() ? options.limits() : RegisterLimits{};
-  std::string text = code.texts.size() == 1 && limits == RegisterLimits{}
-                         ? std::move(code.texts.front())
-                         : link_ptx(code.texts, origin, limits);
-  const device::ModuleId module =
-      the_device().add_ptx(std::move(text), origin, std::move(code.cubin));
+  const bool as_written = code.texts.size() == 1 && limits == RegisterLimits{};
+  const bool assembled = !code.cubin.empty();
+  // So that a mistake gets the number of its line as the program wrote it.
+  if (!as_written) check_parts(code, origin);
+  const std::string text =
+      as_written ? std::move(code.texts.front()) : link_ptx(code.texts, origin, limits);
+  const device::ModuleId module = the_device().add_ptx(text, origin, std::move(code.cubin));
   try {
     const ptx::Module& parsed = the_device().code(module);
     check_target(parsed);
+    if (!assembled) check_with_ptxas(text, parsed, PtxRole::kModule);
     return enrol(module, parsed);
   } catch (const Error& error) {
     the_device().remove_module(module);

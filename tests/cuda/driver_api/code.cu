@@ -56,6 +56,54 @@ void bad_code() {
   FAILS(FILE_NOT_FOUND, cuModuleLoad(&module, "/no/such.ptx"));
 }
 
+/// Each parses, and only ptxas or the version says that it is wrong.
+void code_that_does_not_compile() {
+  const auto module_of = [](const std::string& version, const std::string& body) {
+    return ".version " + version + "\n.target sm_90\n.address_size 64\n.entry k() {" + body + "}";
+  };
+  char log[400] = "";
+  CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_ERROR_LOG_BUFFER,
+                          CU_JIT_MAX_REGISTERS};
+  CUmodule module = nullptr;
+  CUlibrary library = nullptr;
+  const auto is_refused = [&](CUresult code, std::string ptx, const char* reason, bool by_link) {
+    for (int way = 0; way < (by_link ? 4 : 3); ++way) {
+      void* values[] = {reinterpret_cast<void*>(sizeof log), log, reinterpret_cast<void*>(32)};
+      if (way < 2) CHECK(cuModuleLoadDataEx(&module, ptx.c_str(), 2 + way, names, values) == code);
+      if (way == 2) {
+        CHECK(cuLibraryLoadData(&library, ptx.c_str(), names, values, 2, nullptr, nullptr, 0) ==
+              code);
+      }
+      if (way == 3) {
+        CUlinkState link = nullptr;
+        OK(cuLinkCreate(2, names, values, &link));
+        CHECK(cuLinkAddData(link, CU_JIT_INPUT_PTX, ptx.data(), ptx.size(), "part", 0, nullptr,
+                            nullptr) == code);
+        OK(cuLinkDestroy(link));
+      }
+      CHECK(std::strstr(log, reason) != nullptr);
+    }
+  };
+  const char* const mistakes[][2] = {
+      {".reg .b32 a; ad.s32 a, a, 1;", "line 4: Not a name of any known instruction: 'ad'"},
+      {".reg .b32 a; add.s32 a, b, 1;", "line 4: Unknown symbol 'b'"},
+      {".reg .b64 a; add.s32 a, a, 1;", "line 4: Arguments mismatch"},
+      {"wgmma.fence.sync.aligned;", "not supported on .target 'sm_90'"},
+  };
+  for (const auto& [body, reason] : mistakes) {
+    is_refused(CUDA_ERROR_INVALID_PTX, module_of("8.0", body), reason, true);
+  }
+  is_refused(CUDA_ERROR_INVALID_PTX,
+             module_of("8.0", ".shared .b8 s[60000]; st.volatile.shared.b8 [s+59999], 1;"),
+             "too much shared data", false);
+  is_refused(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, module_of("99.0", "ret;"), "version 99.0", true);
+
+  // What is later than ptxas may have instructions that it does not know.
+  OK(launch(find(load(module_of("9.9", "ret;").c_str()), "k"), 1, nullptr));
+  load(module_of("9.9", "invented.later;").c_str());
+  load((module_of("8.0", "ret;") + ".extern .func f(); .entry calls() { call f; }").c_str());
+}
+
 /// (1 + 2^-12)^2 - 1 keeps its last bit only if the product is not rounded.
 void old_ptx() {
   const CUdeviceptr word = zeros(4);
@@ -162,6 +210,7 @@ int main(int argc, char** argv) {
   start();
   modules_and_libraries();
   bad_code();
+  code_that_does_not_compile();
   old_ptx();
   launches();
   attributes_and_occupancy();
