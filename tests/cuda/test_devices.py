@@ -55,6 +55,21 @@ def test_the_number_of_devices_has_limits(warpwise, count):
     assert "16" in result.stderr
 
 
+def test_a_fault_on_a_peers_pool_names_the_call_for_pools(warpwise, compile_cuda):
+    program = compile_cuda("""
+        __global__ void add(int* word) { ++*word; }
+        int main() {
+          int* word;
+          cudaSetDevice(1);
+          cudaMallocAsync(&word, 4, 0);
+          cudaDeviceSynchronize();
+          cudaSetDevice(0);
+          add<<<1, 1>>>(word);
+          cudaDeviceSynchronize();
+        }""")
+    assert "cudaMemPoolSetAccess" in warpwise.run("--devices", 2, program).stderr
+
+
 def test_calls_follow_the_reference(warpwise, reference):
     result = warpwise.run(reference)
     assert (result.status, result.stdout) == (0, "printed\n"), result.stderr

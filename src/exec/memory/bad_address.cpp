@@ -14,8 +14,8 @@ std::string describe_global(uint64_t address, const GlobalMemory& memory) {
   const GlobalMemory* peer = memory.peer_at(address);
   if (peer != nullptr && peer->is_mapped(address)) {
     return text(
-        "global address {:#x}, in the memory of another device. Call cudaDeviceEnablePeerAccess, "
-        "or launch on that device",
+        "global address {:#x}, in the memory of another device. Call cudaDeviceEnablePeerAccess "
+        "(cudaMemPoolSetAccess if it is from cudaMallocAsync or a pool), or launch on that device",
         address);
   }
   // A host address differs from run to run, and reports must not.
