@@ -6,7 +6,7 @@
 
 namespace warpwise::device {
 
-uint64_t Heap::allocate(uint64_t bytes, Memory& memory, uint64_t capacity) {
+uint64_t Heap::allocate(uint64_t bytes, Memory& memory, uint64_t capacity, uint64_t alignment) {
   constexpr uint64_t kAlignment = 16;
   if (capacity == 0 || bytes > capacity) return 0;
   if (!exists_) {
@@ -16,7 +16,7 @@ uint64_t Heap::allocate(uint64_t bytes, Memory& memory, uint64_t capacity) {
     exists_ = true;
   }
   const uint64_t size = round_up(std::max<uint64_t>(bytes, 1), kAlignment);
-  const std::optional<uint64_t> address = free_.take(size);
+  const std::optional<uint64_t> address = free_.take(size, alignment);
   if (!address) return 0;
   size_at_.emplace(*address, size);
   return *address;

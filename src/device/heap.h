@@ -12,7 +12,7 @@ namespace warpwise::device {
 class Heap {
  public:
   /// Gives 0 if there is no room. `capacity` matters only until the heap exists.
-  uint64_t allocate(uint64_t bytes, Memory& memory, uint64_t capacity);
+  uint64_t allocate(uint64_t bytes, Memory& memory, uint64_t capacity, uint64_t alignment = 1);
 
   /// False for an address that is neither null nor in use.
   bool release(uint64_t address);

@@ -13,7 +13,7 @@ class NoServices final : public exec::Services {
  public:
   void print(std::string_view /*output*/) override {}
   void print_assertion(std::string_view /*message*/) override {}
-  uint64_t allocate(uint64_t /*bytes*/) override { return 0; }
+  uint64_t allocate(uint64_t /*bytes*/, uint64_t /*alignment*/) override { return 0; }
   bool release(uint64_t /*address*/) override { return false; }
   void warn(std::string_view /*message*/) override {}
   void progress(uint64_t /*blocks_done*/, uint64_t /*warp_instructions*/) override {}

@@ -27,9 +27,9 @@ class Device::State::KernelServices final : public exec::Services {
     if (!message.ends_with('\n')) std::fputc('\n', state_.host.errors);
   }
 
-  uint64_t allocate(uint64_t bytes) override {
+  uint64_t allocate(uint64_t bytes, uint64_t alignment) override {
     const Lock lock = state_.queue.lock();
-    return state_.heap.allocate(bytes, state_.memory, state_.limit(Limit::kHeapBytes));
+    return state_.heap.allocate(bytes, state_.memory, state_.limit(Limit::kHeapBytes), alignment);
   }
 
   bool release(uint64_t address) override {

@@ -76,8 +76,8 @@ class TrialRun final : public exec::Services {
     trial_.effects.output = digest_of(trial_.effects.output, output);
   }
   void print_assertion(std::string_view /*message*/) override {}
-  uint64_t allocate(uint64_t bytes) override {
-    return device_.heap.allocate(bytes, device_.memory, device_.heap_bytes);
+  uint64_t allocate(uint64_t bytes, uint64_t alignment) override {
+    return device_.heap.allocate(bytes, device_.memory, device_.heap_bytes, alignment);
   }
   bool release(uint64_t address) override { return device_.heap.release(address); }
   bool host_can_write() override { return false; }

@@ -47,8 +47,8 @@ class Services {
   virtual void print_assertion(std::string_view message) = 0;
 
   /// malloc and free in a kernel. The first gives 0 when the heap is full, the second false for a
-  /// pointer that the first never gave.
-  virtual uint64_t allocate(uint64_t bytes) = 0;
+  /// pointer that the first never gave. `alignment` is a power of two.
+  virtual uint64_t allocate(uint64_t bytes, uint64_t alignment) = 0;
   virtual bool release(uint64_t address) = 0;
 
   /// Nothing in a run that must leave the device as it was, such as a trial.

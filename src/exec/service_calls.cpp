@@ -1,5 +1,7 @@
 #include "exec/service_calls.h"
 
+#include <bit>
+
 #include "base/error.h"
 #include "exec/memory/access.h"
 #include "exec/printf_format.h"
@@ -35,7 +37,12 @@ class Caller {
     return condition;
   }
 
-  void allocate() const { set_result(services_.allocate(wide_argument(0))); }
+  /// The aligned form has a second argument.
+  void allocate() const {
+    const uint64_t alignment = op_.sources > 2 ? wide_argument(2) : 1;
+    set_result(std::has_single_bit(alignment) ? services_.allocate(wide_argument(0), alignment)
+                                              : 0);
+  }
 
   void release() const {
     const uint64_t address = wide_argument(0);

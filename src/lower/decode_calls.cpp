@@ -24,6 +24,7 @@ constexpr auto kServices = std::to_array<ServiceRow>({
     {"vprintf", Service::kPrintf, 1, 4},
     {"__assertfail", Service::kAssertFail, 0, 7},
     {"malloc", Service::kMalloc, 2, 2},
+    {"__cuda_syscall_aligned_malloc", Service::kMalloc, 2, 4},
     {"free", Service::kFree, 0, 2},
     {kRuntimeService, Service::kRuntime, 3, 3},
 });

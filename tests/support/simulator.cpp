@@ -30,8 +30,8 @@ class Region {
   Region(GlobalMemory& memory, uint64_t begin, uint64_t end)
       : memory_(memory), next_(memory.base() + begin), end_(memory.base() + end) {}
 
-  uint64_t take(uint64_t bytes) {
-    const uint64_t address = round_up(next_, kAlignment);
+  uint64_t take(uint64_t bytes, uint64_t alignment = 1) {
+    const uint64_t address = round_up(next_, std::max<uint64_t>(alignment, kAlignment));
     if (bytes > end_ - address) fail("the test's GPU has no room for {} bytes", bytes);
     next_ = address + std::max<uint64_t>(bytes, 1);
     const uint64_t first_page = address / GlobalMemory::kPageBytes * GlobalMemory::kPageBytes;
@@ -60,8 +60,8 @@ class Recorder : public exec::Services {
   bool host_can_write() override { return host_writes_; }
   bool release(uint64_t address) override { return allocations_.erase(address) != 0; }
 
-  uint64_t allocate(uint64_t bytes) override {
-    return bytes > kHeapBytes ? 0 : *allocations_.insert(region_.take(bytes)).first;
+  uint64_t allocate(uint64_t bytes, uint64_t alignment) override {
+    return bytes > kHeapBytes ? 0 : *allocations_.insert(region_.take(bytes, alignment)).first;
   }
 
  private:

@@ -82,7 +82,8 @@ const ptx::Function* callee_of(const ptx::Statement& statement, const ptx::Modul
 }
 
 bool is_system_call(std::string_view name) {
-  return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail";
+  return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail" ||
+         name == "__cuda_syscall_aligned_malloc";
 }
 
 void inline_call(FlowGraph& graph, uint32_t site, const ptx::Function& callee) {

@@ -149,7 +149,9 @@ class OriginFinder {
     const ptx::Operand& source = operands[1];
     if (instruction.is_any_of({"setp", "set", "isspacep"})) return Origin::of_number();
     if (instruction.opcode() == "call") {
-      return Origin::of_root(source.name == "malloc" ? kHeapRoot : kLoadedRoot);
+      const bool allocates =
+          source.name == "malloc" || source.name == "__cuda_syscall_aligned_malloc";
+      return Origin::of_root(allocates ? kHeapRoot : kLoadedRoot);
     }
     if (instruction.opcode() == "cvta") return convert_address(step, value_of(source));
     if (instruction.opcode() == "and" && operands.back().kind == Kind::kInteger &&
