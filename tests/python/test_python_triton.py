@@ -13,6 +13,23 @@ SCRIPTS = Path(__file__).parent / "scripts"
 def test_kernels_take_device_arrays_and_numpy_arrays(python):
     report = python(SCRIPTS / "triton_arguments.py").report
     assert (report["findings"], report["host"]["deterministic"]) == ([], True)
+    assert not any("cuInit" in warning for warning in report["warnings"])
+
+
+def test_inline_assembly_stays_on_its_statements_line(python):
+    script = """
+        import numpy as np, triton
+        from triton.tools.tensor_descriptor import TensorDescriptor
+
+        @triton.jit
+        def double(tiles):
+            tiles.store([0, 0], 2 * tiles.load([0, 0]))
+
+        double[(1,)](TensorDescriptor.from_tensor(np.ones((8, 32), np.float32), [8, 32]))
+    """
+    (kernel,) = python(script).report["kernels"]
+    lines = {line["line"] for line in kernel["lines"] if line["file"] == "script.py"}
+    assert max(lines) == 6
 
 
 def test_pytorchs_cpu_build_acts_as_if_it_had_a_gpu(python):

@@ -29,10 +29,13 @@ _AFTER = {
     "numba.cuda.decorators": ("numba_cuda", "adapt_decorators"),
     "torch": ("torch_tensors", "adapt"),
     "triton.backends.nvidia.driver": ("triton_driver", "adapt_driver"),
+    "triton.experimental.gluon.nvidia.hopper": ("triton_descriptors", "adapt_descriptors"),
     "triton.knobs": ("triton_driver", "adapt_knobs"),
     "triton.runtime.autotuner": ("triton_timing", "adapt_autotuner"),
     "triton.runtime.jit": ("triton_driver", "adapt_jit"),
     "triton.testing": ("triton_timing", "adapt_testing"),
+    "triton.tools.ragged_tma": ("triton_descriptors", "adapt_ragged"),
+    "triton.tools.tensor_descriptor": ("triton_descriptors", "adapt_descriptors"),
 }
 
 

@@ -9,6 +9,13 @@ class NumpyTensor(np.ndarray[Any, Any]):
     def data_ptr(self) -> int:
         return int(self.ctypes.data)
 
+    def stride(self, dimension: int | None = None) -> Any:
+        """In elements, where NumPy's are in bytes."""
+        if any(step % self.itemsize for step in self.strides):
+            raise ValueError("the array's strides are not whole elements. Pass a copy of it")
+        strides = tuple(step // self.itemsize for step in self.strides)
+        return strides if dimension is None else strides[dimension]
+
     def zero_(self) -> None:
         self.fill(0)
 

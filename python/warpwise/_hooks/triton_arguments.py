@@ -53,9 +53,9 @@ def _with_tensor_methods(argument: Any) -> Any:
 
 def taking_numpy_arrays(run: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(run)
-    def adapted(kernel: object, /, *arguments: Any, **keywords: Any) -> Any:
+    def adapted(*arguments: Any, **keywords: Any) -> Any:
         adapt = _with_tensor_methods
-        return run(kernel, *adapt(arguments), **{k: adapt(v) for k, v in keywords.items()})
+        return run(*adapt(arguments), **{k: adapt(v) for k, v in keywords.items()})
 
     return adapted
 

@@ -1,6 +1,7 @@
 """Points Triton at the simulated GPU, whether or not PyTorch is installed."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,17 @@ from warpwise import _driver
 from warpwise._hooks import device_interface, host_memory, triton_arguments, triton_timing
 
 _DEFAULT_STREAM = 0
+_INLINE_ASSEMBLY = re.compile(rb"// begin inline asm.*?// end inline asm", re.DOTALL)
+_LOCATION = re.compile(rb"^[ \t]*\.loc\s.*", re.MULTILINE)
+
+
+def _without_lines_inside_assembly(ptx: bytes) -> bytes:
+    """Leave inline assembly on the line of the statement that it came from.
+
+    LLVM counts the assembly's lines on from there, as if they were written in the source file.
+    Triton's are not, so those numbers fall on unrelated Python.
+    """
+    return _INLINE_ASSEMBLY.sub(lambda block: _LOCATION.sub(b"", block[0]), ptx)
 
 
 def _register_ptx(
@@ -18,7 +30,8 @@ def _register_ptx(
     # Triton's cubins hold PTX too, but without the source lines.
     by_suffix = {Path(name).suffix: Path(path) for name, path in files.items()}
     if {".cubin", ".ptx"} <= by_suffix.keys():
-        _driver.register_ptx(by_suffix[".cubin"].read_bytes(), [by_suffix[".ptx"].read_bytes()])
+        ptx = _without_lines_inside_assembly(by_suffix[".ptx"].read_bytes())
+        _driver.register_ptx(by_suffix[".cubin"].read_bytes(), [ptx])
 
 
 def adapt_knobs(knobs: Any) -> None:

@@ -6,6 +6,7 @@ import check
 import numpy as np
 import triton
 import triton.language as tl
+from triton.tools.ragged_tma import create_ragged_descriptor
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import warpwise
@@ -86,6 +87,17 @@ def descriptors():
     array = warpwise.to_device(np.ones((16, 32), np.float32))
     double_tile[(1,)](TensorDescriptor.from_tensor(array, [8, 32]))
     assert array.numpy()[:, 7].tolist() == [2] * 8 + [1] * 8
+    assert TensorDescriptor.from_tensor(array, [8, 32], padding="nan").base is array
+
+    host = np.ones((16, 64), np.float32)
+    double_tile[(1,)](TensorDescriptor.from_tensor(host[4:, 32:], [8, 32]))
+    double_tile[(1,)](TensorDescriptor(host, [16, 64], [64, 1], [8, 32]))
+    assert host[:, 7].tolist() == [2] * 8 + [1] * 8
+    assert host[:, 39].tolist() == [1] * 4 + [2] * 8 + [1] * 4
+    assert create_ragged_descriptor(host, [8, 32]).strides[-2:] == [64, 1]
+    describe = TensorDescriptor.from_tensor
+    check.raises(AssertionError, "16-byte aligned", describe, host[:, 1:], [8, 32])
+    check.raises(AssertionError, "floating point", describe, host.view(np.int32), [8, 32], "nan")
 
 
 def autotuning_puts_values_back():
