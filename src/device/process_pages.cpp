@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,6 +44,13 @@ uint64_t ProcessPages::bytes_of_pages(const SharedAllocation& shared) {
 }
 
 void ProcessPages::open_file() {
+  // The limit holds for files in memory too, and passing it would kill the process.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < arena_.size()) {
+    refuse(Status::kMapFailed,
+           "sharing needs a sparse file of {} bytes in memory, and the limit on a file's size is "
+           "{}. Run `ulimit -f unlimited`",
+           arena_.size(), limit.rlim_cur);
+  }
   if (file_ < 0) file_ = memfd_create("warpwise-device-memory", MFD_CLOEXEC);
   if (file_ < 0 || ftruncate(file_, static_cast<off_t>(arena_.size())) != 0) refuse_sharing();
 }

@@ -73,6 +73,25 @@ def test_memory(warpwise, compile_cuda):
     passes(warpwise.run(compile_cuda(PROGRAMS / "memory.cu", *HOST_ONLY)))
 
 
+def test_calls_that_pass_to_the_runtime(warpwise, compile_cuda):
+    program = compile_cuda(PROGRAMS / "forwards.cu", *HOST_ONLY)
+    warnings = passes(warpwise.run("--devices", 2, program)).report["warnings"]
+    assert sum("ulimit -f" in text for text in warnings) == 2
+
+
+def test_graph_calls_that_pass_to_the_runtime(warpwise, compile_cuda):
+    passes(warpwise.run("--devices", 2, compile_cuda(PROGRAMS / "graph_forwards.cu", *HOST_ONLY)))
+
+
+def test_a_managed_pool_needs_concurrent_access(warpwise):
+    script = (
+        "import ctypes as c; cuda = c.CDLL('libcuda.so.1'); cuda.cuInit(0)\n"
+        "print(cuda.cuMemGetDefaultMemPool(c.byref(c.c_void_p()), (c.c_int * 2)(), 2))"
+    )
+    results = [warpwise.run("--gpu", g, sys.executable, "-c", script) for g in ("h100", "gtx480")]
+    assert [(result.status, result.stdout) for result in results] == [(0, "0\n"), (0, "801\n")]
+
+
 def test_modules_links_and_launches(warpwise, compile_cuda, tmp_path):
     def build(source, output, *flags):
         return nvcc(warpwise, tmp_path, source, output, "-arch=sm_90", "-rdc=true", *flags)

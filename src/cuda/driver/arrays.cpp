@@ -74,6 +74,12 @@ ArrayFormat format_for(const cudaChannelFormatDesc& channels) {
   return {type->format, static_cast<unsigned>((x + y + z + w) / x)};
 }
 
+size_t texel_bytes_of(cudaArray_t array) {
+  cudaChannelFormatDesc channels{};
+  runtime(cudaGetChannelDesc, &channels, array);
+  return (channels.x + channels.y + channels.z + channels.w) / 8;
+}
+
 }  // namespace warpwise::cuda
 
 using namespace warpwise::cuda;

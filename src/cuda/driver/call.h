@@ -75,12 +75,23 @@ CUresult context_call(const char* name, Body body) {
   return driver_call<Needs::kContext>(name, body);
 }
 
+/// Handles point to types that have none.
+template <typename T>
+concept PointsToSized =
+    std::is_pointer_v<T> && std::is_object_v<std::remove_pointer_t<T>> && requires {
+  sizeof(std::remove_pointer_t<T>);
+};
+
 /// One API's address, handle, enumeration or structure as the other's, which has the same layout.
 template <typename To, typename From>
 To same_as(From value) {
   if constexpr (std::is_convertible_v<From, To>) {
     return value;
   } else {
+    if constexpr (PointsToSized<To> && PointsToSized<From>) {
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): some point to handles.
+      static_assert(sizeof(std::remove_pointer_t<To>) == sizeof(std::remove_pointer_t<From>));
+    }
     return std::bit_cast<To>(value);  // NOLINT(bugprone-bitwise-pointer-cast): some are pointers.
   }
 }

@@ -300,6 +300,12 @@ CUcontext context_of(CUstream stream) {
   return owner_of(Resource::kStream, number(stream)).value_or(primary_context(device));
 }
 
+void check_event_in(CUcontext context, CUevent event) {
+  if (owner_of(Resource::kEvent, number(event)).value_or(context) != context) {
+    refuse(Status::kInvalidHandle, "the event belongs to another context");
+  }
+}
+
 UsingDevice::UsingDevice(CUdevice device) {
   runtime(cudaGetDevice, &outer_);
   runtime(cudaSetDevice, device);

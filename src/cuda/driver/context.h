@@ -64,6 +64,8 @@ void disown(Resource kind, uint64_t handle);
 std::optional<CUcontext> owner_of(Resource kind, uint64_t handle);
 /// A default stream is in the current context.
 CUcontext context_of(CUstream stream);
+/// Throws a Refusal if another context made the event.
+void check_event_in(CUcontext context, CUevent event);
 
 /// While it lives, this is the runtime's current device.
 class UsingDevice {

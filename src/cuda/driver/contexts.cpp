@@ -1,6 +1,7 @@
 // The calls about contexts.
 
 #include "cuda/driver/context.h"
+#include "cuda/graph/capture.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -162,6 +163,27 @@ CUresult cuCtxSynchronize_v2(CUcontext context) {
 }
 
 CUresult cuCtxSynchronize() { return cuCtxSynchronize_v2(nullptr); }
+
+// These two make the host wait, where a GPU would only order its own work.
+
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
+  return initialised_call(__func__, [&] {
+    const UsingDevice scope(device_of(or_current(context)));
+    check_event_in(or_current(context), event);
+    runtime(cudaDeviceSynchronize);
+    runtime(cudaEventRecord, event, CU_STREAM_LEGACY);
+  });
+}
+
+CUresult cuCtxWaitEvent(CUcontext context, CUevent event) {
+  return initialised_call(__func__, [&] {
+    const UsingDevice scope(device_of(or_current(context)));
+    // It refuses and invalidates a capture on this device, of any mode.
+    if (graph::any_capture()) runtime(cudaDeviceSynchronize);
+    const cudaError_t error = cudaEventSynchronize(event);
+    return error == cudaErrorCapturedEvent ? cudaErrorStreamCaptureUnsupported : error;
+  });
+}
 
 CUresult cuCtxGetLimit(size_t* value, CUlimit limit) {
   return relay(__func__, cudaDeviceGetLimit, value, limit);

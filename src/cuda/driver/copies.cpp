@@ -1,6 +1,7 @@
 #include "cuda/driver/copies.h"
 
 #include "cuda/driver/context.h"
+#include "cuda/driver/formats.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -18,9 +19,7 @@ struct End {
 
 /// Divides `bytes` by the size of the array's texels.
 size_t in_texels(size_t bytes, cudaArray_t array) {
-  cudaChannelFormatDesc channels{};
-  runtime(cudaGetChannelDesc, &channels, array);
-  const size_t texel_bytes = (channels.x + channels.y + channels.z + channels.w) / 8;
+  const size_t texel_bytes = texel_bytes_of(array);
   if (bytes % texel_bytes != 0) {
     refuse(Status::kInvalidValue, "{} bytes are not a whole number of texels of {}", bytes,
            texel_bytes);
@@ -28,7 +27,16 @@ size_t in_texels(size_t bytes, cudaArray_t array) {
   return bytes / texel_bytes;
 }
 
-/// A pitch or a count of rows that is 0 is the least that holds the copy.
+/// A pitch or a count of rows. If the program gives 0, it is the least that holds the copy.
+size_t stride_for(const char* what, size_t given, size_t start, size_t count) {
+  if (given == 0) return start + count;
+  if (start > given || count > given - start) {
+    refuse(Status::kInvalidValue, "a {} is {}, and the copy takes {} from {}", what, given, count,
+           start);
+  }
+  return given;
+}
+
 void convert(const End& end, cudaExtent bytes, cudaArray_t& array, cudaPitchedPtr& pitched,
              cudaPos& position) {
   check_range("a type of memory", end.type, CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_UNIFIED);
@@ -39,8 +47,8 @@ void convert(const End& end, cudaExtent bytes, cudaArray_t& array, cudaPitchedPt
     return;
   }
   pitched = {as_pointer(end.type == CU_MEMORYTYPE_HOST ? number(end.host) : end.address),
-             end.pitch != 0 ? end.pitch : position.x + bytes.width, bytes.width,
-             end.rows != 0 ? end.rows : position.y + bytes.height};
+             stride_for("pitch", end.pitch, position.x, bytes.width), bytes.width,
+             stride_for("height", end.rows, position.y, bytes.height)};
 }
 
 cudaMemcpyKind kind_between(CUmemorytype to, CUmemorytype from) {
@@ -209,14 +217,26 @@ CUresult cuMemcpyAtoH(void* to, CUarray from, size_t offset, size_t bytes) {
 }
 
 CUresult cuMemcpyAtoD(CUdeviceptr to, CUarray from, size_t offset, size_t bytes) {
-  return relay(__func__, cudaMemcpyFromArray, to, from, offset, 0U, bytes,
-               cudaMemcpyDeviceToDevice);
+  return context_call(__func__, [&] {
+    const size_t texel_bytes = texel_bytes_of(same_as<cudaArray_t>(from));
+    if (to % texel_bytes != 0 || bytes % texel_bytes != 0) {
+      refuse(Status::kInvalidValue, "the address and the size must be multiples of {}",
+             texel_bytes);
+    }
+    runtime(cudaMemcpyFromArray, to, from, offset, 0U, bytes, cudaMemcpyDeviceToDevice);
+  });
 }
 
 CUresult cuMemcpyAtoA(CUarray to, size_t to_offset, CUarray from, size_t from_offset,
                       size_t bytes) {
-  return relay(__func__, cudaMemcpyArrayToArray, to, to_offset, 0U, from, from_offset, 0U, bytes,
-               cudaMemcpyDeviceToDevice);
+  return context_call(__func__, [&] {
+    if (in_texels(bytes, same_as<cudaArray_t>(to)) !=
+        in_texels(bytes, same_as<cudaArray_t>(from))) {
+      refuse(Status::kInvalidValue, "the arrays have texels of different sizes");
+    }
+    runtime(cudaMemcpyArrayToArray, to, to_offset, 0U, from, from_offset, 0U, bytes,
+            cudaMemcpyDeviceToDevice);
+  });
 }
 
 CUresult cuMemcpyHtoAAsync(CUarray to, size_t offset, const void* from, size_t bytes,

@@ -12,5 +12,6 @@ struct ArrayFormat {
 
 cudaChannelFormatDesc channels_for(ArrayFormat texel);
 ArrayFormat format_for(const cudaChannelFormatDesc& channels);
+size_t texel_bytes_of(cudaArray_t array);
 
 }  // namespace warpwise::cuda

@@ -37,6 +37,13 @@ void check_function(const void* function) {
   runtime(cudaFuncGetName, &name, function);
 }
 
+CUresult give_name(const char* caller, const char** name, const void* function) {
+  return initialised_call(caller, [&] {
+    if (function == nullptr) refuse(Status::kInvalidValue, "the function is a null pointer");
+    return cudaFuncGetName(name, function);
+  });
+}
+
 }  // namespace
 }  // namespace warpwise::cuda
 
@@ -80,11 +87,11 @@ CUresult cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig banks) {
 }
 
 CUresult cuFuncGetName(const char** name, CUfunction function) {
-  return relay_anywhere(__func__, cudaFuncGetName, name, function);
+  return give_name(__func__, name, function);
 }
 
 CUresult cuKernelGetName(const char** name, CUkernel kernel) {
-  return relay_anywhere(__func__, cudaFuncGetName, name, kernel);
+  return give_name(__func__, name, kernel);
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* bytes) {

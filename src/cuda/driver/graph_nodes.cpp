@@ -2,15 +2,29 @@
 
 #include "cuda/driver/context.h"
 #include "cuda/driver/copies.h"
+#include "cuda/driver/formats.h"
+#include "cuda/runtime/libraries.h"
 
 namespace warpwise::cuda {
 namespace {
+
+CUdevice device_for(CUcontext context) {
+  return device_of(context != nullptr ? context : current_context());
+}
+
+/// A function runs in the context of its module. The one that is given counts only beside a
+/// CUkernel.
+template <typename Parameters>
+CUdevice device_for_kernel(const Parameters& p) {
+  if (p.func == nullptr) return device_for(p.ctx);
+  return device_for(owner_of(Resource::kModule, number(library_holding(p.func))).value_or(nullptr));
+}
 
 /// Runs `body` on the device of `context`, or of the current one if that is null.
 template <typename Body>
 CUresult in_context(const char* name, CUcontext context, Body body) {
   return initialised_call(name, [&] {
-    const UsingDevice scope(device_of(context != nullptr ? context : current_context()));
+    const UsingDevice scope(device_for(context));
     return body();
   });
 }
@@ -27,10 +41,9 @@ cudaKernelNodeParams runtime_kernel(const Parameters& p) {
 
 template <typename Use>
 CUresult with_kernel(const char* name, const CUDA_KERNEL_NODE_PARAMS* parameters, Use use) {
-  // The context counts only beside a CUkernel.
-  const bool has_context = parameters != nullptr && parameters->func == nullptr;
-  return in_context(name, has_context ? parameters->ctx : nullptr, [&] {
-    const cudaKernelNodeParams converted = runtime_kernel(at(parameters));
+  return initialised_call(name, [&] {
+    const UsingDevice scope(device_for_kernel(at(parameters)));
+    const cudaKernelNodeParams converted = runtime_kernel(*parameters);
     return use(&converted);
   });
 }
@@ -44,12 +57,7 @@ CUresult with_copy(const char* name, CUcontext context, const CUDA_MEMCPY3D* par
 }
 
 /// What the runtime counts a copy's width in, at this end.
-size_t unit_bytes(cudaArray_t array) {
-  if (array == nullptr) return 1;
-  cudaChannelFormatDesc channels{};
-  runtime(cudaGetChannelDesc, &channels, array);
-  return (channels.x + channels.y + channels.z + channels.w) / 8;
-}
+size_t unit_bytes(cudaArray_t array) { return array != nullptr ? texel_bytes_of(array) : 1; }
 
 CUmemorytype memory_type_of(cudaArray_t array, cudaMemcpyKind kind, cudaMemcpyKind only_this_end) {
   if (array != nullptr) return CU_MEMORYTYPE_ARRAY;
@@ -86,22 +94,22 @@ CUDA_MEMCPY3D driver_form(const cudaMemcpy3DParms& c) {
   };
 }
 
-CUcontext context_in(const CUgraphNodeParams* parameters) {
-  switch (parameters != nullptr ? parameters->type : CU_GRAPH_NODE_TYPE_EMPTY) {
-    case CU_GRAPH_NODE_TYPE_KERNEL:
-      return parameters->kernel.func == nullptr ? parameters->kernel.ctx : nullptr;
-    case CU_GRAPH_NODE_TYPE_MEMCPY: return parameters->memcpy.copyCtx;
-    case CU_GRAPH_NODE_TYPE_MEMSET: return parameters->memset.ctx;
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return parameters->conditional.ctx;
-    default: return nullptr;
+CUdevice device_for_node(const CUgraphNodeParams& parameters) {
+  switch (parameters.type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL: return device_for_kernel(parameters.kernel);
+    case CU_GRAPH_NODE_TYPE_MEMCPY: return device_for(parameters.memcpy.copyCtx);
+    case CU_GRAPH_NODE_TYPE_MEMSET: return device_for(parameters.memset.ctx);
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return device_for(parameters.conditional.ctx);
+    default: return static_cast<CUdevice>(the_device().ordinal());  // It needs no context.
   }
 }
 
 /// But for kernels and copies, the runtime's structures are the starts of the driver's.
 template <typename Use>
 CUresult with_node(const char* name, CUgraphNodeParams* parameters, Use use) {
-  return in_context(name, context_in(parameters), [&] {
-    const CUgraphNodeType type = at(parameters).type;
+  return initialised_call(name, [&] {
+    const UsingDevice scope(device_for_node(at(parameters)));
+    const CUgraphNodeType type = parameters->type;
     auto converted = std::bit_cast<cudaGraphNodeParams>(*parameters);
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
       converted.kernel = std::bit_cast<cudaKernelNodeParamsV2>(runtime_kernel(parameters->kernel));
@@ -190,8 +198,10 @@ CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
 }
 
 CUresult cuGraphMemcpyNodeSetParams(CUgraphNode node, const CUDA_MEMCPY3D* parameters) {
-  return with_copy(__func__, nullptr, parameters,
-                   [&](auto* converted) { return cudaGraphMemcpyNodeSetParams(node, converted); });
+  return initialised_call(__func__, [&] {
+    const cudaMemcpy3DParms converted = runtime_form(at(parameters));
+    return cudaGraphMemcpyNodeSetParams(node, &converted);
+  });
 }
 
 CUresult cuGraphExecMemcpyNodeSetParams(CUgraphExec executable, CUgraphNode node,

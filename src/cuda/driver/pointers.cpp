@@ -6,6 +6,7 @@
 
 #include "cuda/core/virtual_memory.h"
 #include "cuda/driver/context.h"
+#include "cuda/graph/pools.h"
 
 namespace warpwise::cuda {
 namespace {
@@ -51,6 +52,7 @@ class Pointee {
 
  private:
   CUcontext context() const;
+  CUmemoryPool pool() const { return found_ ? graph::pool_holding(*found_) : nullptr; }
   unsigned access() const;
   bool copies_wait() const;
 
@@ -115,14 +117,14 @@ void Pointee::give(void* data, CUpointer_attribute attribute) const {
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return put<size_t>(data, memory_.bytes);
     case CU_POINTER_ATTRIBUTE_MAPPED: return put_flag(data, is_mapped());
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: return put(data, access());
-    // No memory can be shared with other processes or devices of other kinds.
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+      return put_flag(data, found_ && !place_ && memory_.kind == device::MemoryKind::kDevice &&
+                                memory_.owner == device::Owner::kProgram && pool() == nullptr);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return put(data, pool());
+    // No mapping can be exported, and no memory shared with devices of other kinds.
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE: return put_flag(data, false);
-    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-      if (memory_.owner != device::Owner::kPool) return put<CUmemoryPool>(data, nullptr);
-      [[fallthrough]];
     case CU_POINTER_ATTRIBUTE_P2P_TOKENS:
       refuse(Status::kNotSupported, "the attribute {}", static_cast<int>(attribute));
   }

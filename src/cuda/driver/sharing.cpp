@@ -21,7 +21,10 @@ CUresult cuIpcGetEventHandle(CUipcEventHandle* handle, CUevent event) {
 }
 
 CUresult cuIpcOpenEventHandle(CUevent* event, CUipcEventHandle handle) {
-  return relay(__func__, cudaIpcOpenEventHandle, event, handle);
+  return context_call(__func__, [&] {
+    runtime(cudaIpcOpenEventHandle, event, handle);
+    own(Resource::kEvent, number(*event));
+  });
 }
 
 CUresult cuMemPoolExportToShareableHandle(void* handle, CUmemoryPool pool,

@@ -1,6 +1,7 @@
 // Streams and events.
 
 #include <memory>
+#include <optional>
 #include <tuple>
 
 #include "cuda/driver/context.h"
@@ -17,6 +18,22 @@ void call_back(cudaStream_t stream, cudaError_t fault, void* data) {
   const auto* const callback = static_cast<StreamCallback*>(data);
   callback->function(stream, result_of(fault), callback->data);
   delete callback;
+}
+
+/// Nothing for a stream that the runtime made, which could be in any context of its device.
+std::optional<CUcontext> known_context_of(CUstream stream) {
+  if (number(stream) <= number(CU_STREAM_PER_THREAD)) return current_context();
+  return owner_of(Resource::kStream, number(stream));
+}
+
+/// The only flag for recording or awaiting an event makes it a node of a graph.
+void check_event_flags(CUstream stream, unsigned flags) {
+  if (flags == 0) return;
+  cudaStreamCaptureStatus status{};
+  runtime(cudaStreamIsCapturing, stream, &status);
+  if (status == cudaStreamCaptureStatusNone) {
+    refuse(Status::kInvalidValue, "the flags must be 0 unless the stream is being captured");
+  }
 }
 
 }  // namespace
@@ -86,7 +103,14 @@ CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID attribute,
 }
 
 CUresult cuStreamCopyAttributes(CUstream to, CUstream from) {
-  return relay_in(to, __func__, cudaStreamCopyAttributes, to, from);
+  return initialised_call(__func__, [&] {
+    const auto target = known_context_of(to);
+    const auto source = known_context_of(from);
+    if (target && source && target != source) {
+      refuse(Status::kInvalidValue, "the streams belong to different contexts");
+    }
+    return cudaStreamCopyAttributes(to, from);
+  });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
@@ -98,7 +122,11 @@ CUresult cuStreamQuery(CUstream stream) {
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
-  return relay_in(stream, __func__, cudaStreamWaitEvent, stream, event, flags);
+  return initialised_call(__func__, [&] {
+    context_of(stream);
+    check_event_flags(stream, flags);
+    return cudaStreamWaitEvent(stream, event, flags);
+  });
 }
 
 CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes,
@@ -134,12 +162,17 @@ CUresult cuEventDestroy(CUevent event) {
   });
 }
 
-CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return relay_in(stream, __func__, cudaEventRecord, event, stream);
+CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
+  return initialised_call(__func__, [&] {
+    if (const auto context = known_context_of(stream)) check_event_in(*context, event);
+    check_event_flags(stream, flags);
+    return cudaEventRecordWithFlags(event, stream, flags);
+  });
 }
 
-CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
-  return relay_in(stream, __func__, cudaEventRecordWithFlags, event, stream, flags);
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  const OnBehalfOfDriver scope(__func__);
+  return cuEventRecordWithFlags(event, stream, CU_EVENT_RECORD_DEFAULT);
 }
 
 CUresult cuEventQuery(CUevent event) { return relay_anywhere(__func__, cudaEventQuery, event); }

@@ -57,6 +57,10 @@ CUresult cuMemHostRegister(void* pointer, size_t bytes, unsigned flags) {
   return cuMemHostRegister_v2(pointer, bytes, flags);
 }
 
+CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned flags) {
+  return cuIpcOpenMemHandle_v2(address, handle, flags);
+}
+
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device, CUstream stream) {
   return cuMemPrefetchAsync_v2(address, bytes, location_of(device), 0, stream);
 }

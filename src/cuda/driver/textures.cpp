@@ -21,6 +21,7 @@ constexpr auto kTextureFlags = std::to_array<std::pair<unsigned, int cudaTexture
 
 cudaResourceDesc runtime_resource(const CUDA_RESOURCE_DESC& resource) {
   check_flags(resource.flags, 0);
+  check_range("the resource's type", resource.resType, 0, CU_RESOURCE_TYPE_PITCH2D);
   cudaResourceDesc converted{same_as<cudaResourceType>(resource.resType)};
   if (resource.resType == CU_RESOURCE_TYPE_LINEAR) {
     const auto [address, format, channels, bytes] = resource.res.linear;
@@ -57,24 +58,52 @@ CUDA_RESOURCE_DESC driver_resource(const cudaResourceDesc& resource) {
   return converted;
 }
 
+/// What a texture reads. Only arrays have an extent and flags.
+struct Texels {
+  cudaChannelFormatDesc channels{};
+  cudaExtent extent{};
+  unsigned flags = 0;
+};
+
+Texels texels_of(const cudaResourceDesc& resource) {
+  if (resource.resType == cudaResourceTypeLinear) return {resource.res.linear.desc};
+  if (resource.resType == cudaResourceTypePitch2D) return {resource.res.pitch2D.desc};
+  cudaArray_t array = resource.res.array.array;
+  if (resource.resType == cudaResourceTypeMipmappedArray) {
+    runtime(cudaGetMipmappedArrayLevel, &array, resource.res.mipmap.mipmap, 0U);
+  }
+  Texels texels;
+  runtime(cudaArrayGetInfo, &texels.channels, &texels.extent, &texels.flags, array);
+  return texels;
+}
+
 /// Whether the texels are integers that can be read as floats from 0 to 1.
-bool can_normalise(const cudaResourceDesc& resource, const CUDA_RESOURCE_VIEW_DESC* view) {
+bool can_normalise(const Texels& texels, const CUDA_RESOURCE_VIEW_DESC* view) {
   if (view != nullptr && view->format != CU_RES_VIEW_FORMAT_NONE) {
     return view->format <= CU_RES_VIEW_FORMAT_SINT_4X16;
   }
-  cudaChannelFormatDesc channels{};
-  if (resource.resType == cudaResourceTypeLinear) {
-    channels = resource.res.linear.desc;
-  } else if (resource.resType == cudaResourceTypePitch2D) {
-    channels = resource.res.pitch2D.desc;
-  } else if (resource.resType == cudaResourceTypeArray) {
-    runtime(cudaGetChannelDesc, &channels, resource.res.array.array);
-  } else if (resource.resType == cudaResourceTypeMipmappedArray) {
-    cudaArray_t first = nullptr;
-    runtime(cudaGetMipmappedArrayLevel, &first, resource.res.mipmap.mipmap, 0U);
-    runtime(cudaGetChannelDesc, &channels, first);
+  return texels.channels.f != cudaChannelFormatKindFloat && texels.channels.x <= 16;
+}
+
+void check_texture_flags(unsigned flags, CUresourcetype type, const Texels& texels) {
+  unsigned known = CU_TRSF_READ_AS_INTEGER;
+  for (const auto& [flag, member] : kTextureFlags) known |= flag;
+  check_flags(flags, known);
+  if (type == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY && (flags & CU_TRSF_NORMALIZED_COORDINATES) == 0) {
+    refuse(Status::kInvalidValue, "a mipmapped array needs CU_TRSF_NORMALIZED_COORDINATES");
   }
-  return channels.f != cudaChannelFormatKindFloat && channels.x <= 16;
+  if ((flags & CU_TRSF_SEAMLESS_CUBEMAP) != 0 && (texels.flags & CUDA_ARRAY3D_CUBEMAP) == 0) {
+    refuse(Status::kInvalidValue, "CU_TRSF_SEAMLESS_CUBEMAP is only for cubemaps");
+  }
+}
+
+/// A block-compressed view has another size, and the runtime refuses it by name.
+void check_view_size(const CUDA_RESOURCE_VIEW_DESC& view, cudaExtent array) {
+  if (view.format > CU_RES_VIEW_FORMAT_FLOAT_4X32) return;
+  if (view.width != array.width || view.height != array.height || view.depth != array.depth) {
+    refuse(Status::kInvalidValue, "a view needs an array of its own size, {} by {} by {}",
+           view.width, view.height, view.depth);
+  }
 }
 
 /// Copies the members that both descriptions have.
@@ -127,7 +156,10 @@ CUresult cuTexObjectCreate(CUtexObject* object, const CUDA_RESOURCE_DESC* resour
                            const CUDA_TEXTURE_DESC* texture, const CUDA_RESOURCE_VIEW_DESC* view) {
   return context_call(__func__, [&] {
     const cudaResourceDesc source = runtime_resource(at(resource));
-    const cudaTextureDesc sampling = runtime_sampling(at(texture), can_normalise(source, view));
+    const Texels texels = texels_of(source);
+    check_texture_flags(at(texture).flags, resource->resType, texels);
+    if (view != nullptr) check_view_size(*view, texels.extent);
+    const cudaTextureDesc sampling = runtime_sampling(*texture, can_normalise(texels, view));
     runtime(cudaCreateTextureObject, object, &source, &sampling, view);
     own(Resource::kTexture, *object);
   });
@@ -172,7 +204,7 @@ CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC* texture, CUtexObject objec
     cudaTextureDesc sampling{};
     runtime(cudaGetTextureObjectTextureDesc, &sampling, object);
     const cudaResourceDesc source = resource_from(cudaGetTextureObjectResourceDesc, object);
-    at(texture) = driver_sampling(sampling, can_normalise(source, nullptr));
+    at(texture) = driver_sampling(sampling, can_normalise(texels_of(source), nullptr));
   });
 }
 

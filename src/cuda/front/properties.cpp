@@ -83,7 +83,8 @@ void set_features(cudaDeviceProp& p, const spec::Gpu& gpu) {
   }
   p.streamPrioritiesSupported = clamp_priority(INT_MIN) != 0;
   p.unifiedAddressing = 1;
-  p.deviceNumaId = p.hostNumaId = -1;
+  p.deviceNumaId = -1;
+  p.hostNumaId = 0;  // The simulated host has one node.
 }
 
 }  // namespace
@@ -130,6 +131,8 @@ int attribute_of(const spec::Gpu& gpu, cudaDeviceAttr attribute, uint32_t number
     case cudaDevAttrMemoryClockRate: return kilohertz(gpu.dram.clock_mhz);
     case cudaDevAttrMaxTexture1DLinearWidth: return narrow(device::max_linear_texels(gpu));
     case cudaDevAttrReserved127: return p.major >= 9;  // The driver's TENSOR_MAP_ACCESS_SUPPORTED.
+    case cudaDevAttrHostMemoryPoolsSupported:
+    case cudaDevAttrHostNumaMemoryPoolsSupported: return p.memoryPoolsSupported;
     case cudaDevAttrGpuOverlap: return 1;
     case cudaDevAttrMemSyncDomainCount: return p.major >= 9 ? 4 : 1;
     case cudaDevAttrSingleToDoublePrecisionPerfRatio:

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "cuda/front/properties.h"
+
 namespace warpwise::cuda::graph {
 namespace {
 
@@ -9,7 +11,14 @@ constexpr int kHost = -1;
 
 using Home = std::tuple<cudaMemLocationType, int, cudaMemAllocationType>;
 
+/// An address is used again after a free, so the allocation tells whether this still holds.
+struct PoolOrigin {
+  cudaMemPool_t pool = nullptr;
+  device::Allocation allocation;
+};
+
 struct MemoryPools {
+  std::map<uint64_t, PoolOrigin> origins;  // By address.
   std::map<uint64_t, MemoryPool> all;
   std::map<Home, uint64_t> defaults;
   std::map<Home, uint64_t> chosen;
@@ -60,6 +69,10 @@ cudaMemAccessFlags MemoryPool::access_from(const cudaMemLocation& location) cons
   return found != access.end() ? found->second : cudaMemAccessFlagsProtNone;
 }
 
+void MemoryPool::check_can_allocate() const {
+  if (is_imported) refuse(Status::kInvalidValue, "an imported pool cannot allocate");
+}
+
 void MemoryPool::set_access(const cudaMemAccessDesc& description) {
   const cudaMemAccessFlags flags = description.flags;
   const int accessor = accessor_at(description.location);
@@ -87,6 +100,9 @@ MemoryPool& create_pool(const cudaMemPoolProps& properties) {
   if ((managed && (shareable || properties.maxSize != 0)) ||
       (place == cudaMemLocationTypeHost && shareable)) {
     refuse(Status::kInvalidValue, "such a pool can have no handle types, and if managed no size");
+  }
+  if (managed && properties_of(the_device().gpu()).concurrentManagedAccess == 0) {
+    throw Declined("a managed pool needs a GPU with concurrent managed access");
   }
   if (shareable && properties.handleTypes != cudaMemHandleTypePosixFileDescriptor) {
     throw Declined("a pool can be shared with other processes only as a file descriptor");
@@ -131,11 +147,26 @@ MemoryPool& current_pool(cudaMemLocation location, cudaMemAllocationType type) {
 
 void set_current_pool(cudaMemLocation location, cudaMemAllocationType type,
                       const MemoryPool& pool) {
+  pool.check_can_allocate();
   const Home home = home_of(location, type);
   if (home != home_of(pool.properties.location, pool.properties.allocType)) {
     refuse(Status::kInvalidValue, "the pool has another location, or another type of allocations");
   }
   memory_pools().chosen[home] = number(pool.handle);
+}
+
+void note_origin(uint64_t address, cudaMemPool_t pool) {
+  const std::optional<device::Allocation> allocation = the_device().allocation_at(address);
+  const auto held = lock();
+  if (allocation) memory_pools().origins[address] = {pool, *allocation};
+}
+
+cudaMemPool_t pool_holding(const device::Allocation& allocation) {
+  const auto held = lock();
+  const auto found = memory_pools().origins.find(allocation.address);
+  if (found == memory_pools().origins.end()) return nullptr;
+  const auto& [pool, given] = found->second;
+  return given == allocation && given.serial == allocation.serial ? pool : nullptr;
 }
 
 }  // namespace warpwise::cuda::graph

@@ -1,6 +1,7 @@
 // Handles for other processes: to allocations, events and memory pools.
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -129,6 +130,11 @@ cudaError_t cudaMemPoolExportToShareableHandle(void* handle, cudaMemPool_t pool,
       refuse(Status::kInvalidValue, "the pool was not created with that handle type");
     }
     int& file = at(static_cast<int*>(handle));
+    // Writing past the limit would kill the process.
+    if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof tagged) {
+      refuse(Status::kOutOfMemory,
+             "the limit on a file's size forbids it. Run `ulimit -f unlimited`");
+    }
     file = memfd_create("warpwise-memory-pool", 0);
     if (file < 0 || write(file, &tagged, sizeof tagged) != sizeof tagged) {
       refuse(Status::kOutOfMemory, "the host gave no file descriptor");
@@ -146,6 +152,7 @@ cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* hand
       refuse(Status::kInvalidValue, "the file descriptor is not that of an exported pool");
     }
     result = create_pool(tagged.checked().properties).handle;
+    pool_of(result).is_imported = true;
     origins()[result] = tagged.content;
   });
 }
@@ -168,5 +175,6 @@ cudaError_t cudaMemPoolImportPointer(void** pointer, cudaMemPool_t pool,
     warpwise::device::Device& home = *pool_of(pool).device;
     held.unlock();
     result = as_pointer(home.import_memory(shared));
+    note_origin(number(result), pool);
   });
 }

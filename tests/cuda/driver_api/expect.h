@@ -67,6 +67,42 @@ CUresult launch(CUfunction function, unsigned threads, CUstream stream, Argument
   return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, stream, pointers, nullptr);
 }
 
+/// Calls the signature that `name` had in that version. The arguments must have its types.
+template <typename... Arguments>
+CUresult as_of(int version, const char* name, Arguments... arguments) {
+  void* function = nullptr;
+  OK(cuGetProcAddress(name, &function, version, CU_GET_PROC_ADDRESS_DEFAULT, nullptr));
+  return reinterpret_cast<CUresult (*)(Arguments...)>(function)(arguments...);
+}
+
+inline CUstream new_stream(unsigned flags = CU_STREAM_NON_BLOCKING) {
+  CUstream stream = nullptr;
+  OK(cuStreamCreate(&stream, flags));
+  return stream;
+}
+
+inline CUevent new_event(unsigned flags = CU_EVENT_DEFAULT) {
+  CUevent event = nullptr;
+  OK(cuEventCreate(&event, flags));
+  return event;
+}
+
+/// What `call` writes through its first argument.
+template <typename T, typename... Parameters, typename... Arguments>
+T ask(CUresult (*call)(T*, Parameters...), Arguments... arguments) {
+  T answer{};
+  OK(call(&answer, arguments...));
+  return answer;
+}
+
+/// The same, through its second.
+template <typename T, typename Handle>
+T ask_of(CUresult (*call)(Handle, T*), Handle handle) {
+  T answer{};
+  OK(call(handle, &answer));
+  return answer;
+}
+
 /// add(step, words) adds `step` to words[threadIdx.x].
 constexpr const char* kAddPtx = R"(.version 8.0
 .target sm_75

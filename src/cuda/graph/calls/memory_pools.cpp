@@ -25,6 +25,7 @@ void allocate_in_order(void** pointer, size_t bytes, std::optional<cudaMemPool_t
                               ? pool_of(*handle)
                               : current_pool(on_device(static_cast<int>(target.device.ordinal())),
                                              cudaMemAllocationTypePinned);
+  pool.check_can_allocate();
   if (bytes == 0) return;
   const bool captured = capture_node(target, [&](Graph& graph, auto edges) -> Node& {
     std::vector<cudaMemAccessDesc> access;
@@ -37,7 +38,9 @@ void allocate_in_order(void** pointer, size_t bytes, std::optional<cudaMemPool_t
     return node;
   });
   held.unlock();
-  if (!captured) *pointer = as_pointer(target.device.allocate_async(bytes, pool.id, target.id));
+  if (captured) return;
+  *pointer = as_pointer(target.device.allocate_async(bytes, pool.id, target.id));
+  note_origin(number(*pointer), pool.handle);
 }
 
 /// Null for the attributes that are numbers of bytes.
