@@ -1,6 +1,8 @@
 // Modules, libraries, links, kernels' attributes and launches.
 
 #include <cstring>
+#include <fstream>
+#include <iterator>
 #include <string>
 
 #include "expect.h"
@@ -203,6 +205,12 @@ void link(const char* caller, CUjitInputType type, const char* callee) {
   CHECK(read(word, 1) == Words{15});
 }
 
+void fat_binary(const char* path) {
+  std::ifstream file(path, std::ios::binary);
+  const std::string image(std::istreambuf_iterator<char>(file), {});
+  CHECK(ask(cuModuleGetFunctionCount, ask(cuModuleLoadFatBinary, image.data())) == 0);
+}
+
 }  // namespace
 
 /// Its arguments are the caller's PTX, and the callee as each type of input in turn.
@@ -215,6 +223,7 @@ int main(int argc, char** argv) {
   launches();
   attributes_and_occupancy();
   for (int type = 0; type + 2 < argc; ++type) link(argv[1], CUjitInputType(type), argv[type + 2]);
+  fat_binary(argv[2 + CU_JIT_INPUT_FATBINARY]);
   OK(launch(find(load(kAddPtx), "add"), 7, nullptr, 1, zeros(28)));  // It runs at exit.
   return failures != 0;
 }
