@@ -1,0 +1,1 @@
+warpwise_component(check warpwise_exec)
