@@ -98,11 +98,12 @@ void Barriers::check_meeting(const Step& step, uint32_t pc, LaneMask lanes, Lane
     if (missed == 0 || !lies_behind(departure.op, pc)) continue;
     if (reporter_.repeats(Kind::kBarrier, step.blamed)) return;
     const Actor other{departure.op, departure.warp, lowest_bit(missed)};
-    return reporter_.add(Kind::kBarrier, step.actor(lane),
-                         text("has the mask {:#010x}, and lanes {:#010x} of that never come: {} "
-                              "has gone round it. Make the mask with __ballot_sync before the branch",
-                              mask, missed, reporter_.name(other)),
-                         {}, other);
+    return reporter_.add(
+        Kind::kBarrier, step.actor(lane),
+        text("has the mask {:#010x}, and lanes {:#010x} of that never come: {} "
+             "has gone round it. Make the mask with __ballot_sync before the branch",
+             mask, missed, reporter_.name(other)),
+        {}, other);
   }
 }
 
@@ -176,8 +177,8 @@ void Barriers::explain_deadlock(const BlockState& block) {
     }
   }
   if (waiting.empty() || reporter_.repeats(Kind::kBarrier, waiting[0].op)) return;
-  const auto other = std::ranges::find_if(
-      waiting, [&](const Actor& each) { return each.op != waiting[0].op; });
+  const auto other =
+      std::ranges::find_if(waiting, [&](const Actor& each) { return each.op != waiting[0].op; });
   if (other == waiting.end()) {
     return reporter_.add(Kind::kBarrier, waiting[0],
                          "waits for threads that never come. Check its count or its mask");

@@ -178,8 +178,7 @@ class LaunchChecker final : public Checker {
 
   Step step_of(const Op& op, exec::Warp& warp) {
     BlockState& state = state_of(*warp.block);
-    return {op, warp, state, state.clock.warps[warp.index],
-            blamed_op(warp, checks_->grid.program)};
+    return {op, warp, state, state.clock.warps[warp.index], blamed_op(warp, checks_->grid.program)};
   }
 
   Step running_step(exec::Warp& warp) {
@@ -229,7 +228,9 @@ class LaunchChecker final : public Checker {
   void fence(const Step& step, LaneMask lanes) {
     const lower::Access& orders = step.op.access;
     switch (step.op.mode_as<Fence>()) {
-      case Fence::kBlock: return checks_->ordering.fence(step.clock, lanes, orders.releases);
+      case Fence::kBlock:
+        if (!orders.acquires) checks_->ordering.fence(step.clock, lanes, orders.releases);
+        return;
       case Fence::kDevice:
         if (orders.releases) checks_->ordering.fence(step.clock, lanes, true);
         return;
@@ -272,7 +273,8 @@ class LaunchChecker final : public Checker {
 
   /// The warp moves them as one, whichever lane names a row.
   void move_matrices(const Step& step, LaneMask lanes) {
-    if (lanes != kAllLanes || step.op.mode_as<lower::MatrixMove>() == lower::MatrixMove::kTranspose) {
+    if (lanes != kAllLanes ||
+        step.op.mode_as<lower::MatrixMove>() == lower::MatrixMove::kTranspose) {
       return;
     }
     checks_->ordering.meet(step.clock, kAllLanes, true);

@@ -31,9 +31,10 @@ Source UndefinedValues::source_at(const Actor& actor, const Area& area, uint64_t
     if (copied != area.owner->copied.end()) return copied->second;
   }
   const uint64_t around = (address - area.start) / kPaddingReach * kPaddingReach;
-  return {.actor = actor,
-          .location = area.location(address),
-          .may_be_padding = count_bits(area.written->missing(around, kPaddingReach)) < kPaddingReach};
+  return {
+      .actor = actor,
+      .location = area.location(address),
+      .may_be_padding = count_bits(area.written->missing(around, kPaddingReach)) < kPaddingReach};
 }
 
 void UndefinedValues::access(const Step& step, const Batch& batch) {

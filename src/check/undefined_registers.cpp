@@ -41,7 +41,8 @@ std::span<const alu::Operand> deciding_sources(const lower::Op& op) {
 UndefinedValues::UndefinedValues(const exec::Grid& grid, Reporter& reporter)
     : grid_(grid),
       reporter_(reporter),
-      scratch_(divide_up<size_t>(grid.program.register_layout.bytes(), sizeof(UndefinedBits::Row))) {}
+      scratch_(
+          divide_up<size_t>(grid.program.register_layout.bytes(), sizeof(UndefinedBits::Row))) {}
 
 void UndefinedValues::define_results(const Step& step, const lower::Op& op, LaneMask lanes) const {
   const RegisterShadow shadow = shadow_of(step);

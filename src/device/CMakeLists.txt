@@ -1,5 +1,5 @@
 warpwise_component(device warpwise_base warpwise_spec warpwise_ptx warpwise_passes warpwise_placer
-  warpwise_lower warpwise_exec warpwise_timing warpwise_quco Threads::Threads
+  warpwise_lower warpwise_exec warpwise_timing warpwise_check warpwise_quco Threads::Threads
   ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_path(LZ4_INCLUDE_DIR lz4.h REQUIRED)

@@ -153,18 +153,33 @@ void members(auto& archive, MaybeConst<PtxListing> auto& listing) {
   archive(id, files, rows);
 }
 
+void members(auto& archive, MaybeConst<check::Site> auto& site) {
+  auto& [path, line, ptx_line, thread, block] = site;
+  archive(path, line, ptx_line, thread, block);
+}
+
+void members(auto& archive, MaybeConst<check::Spot> auto& spot) {
+  auto& [space, name, bytes, offset] = spot;
+  archive(space, name, bytes, offset);
+}
+
+void members(auto& archive, MaybeConst<check::Finding> auto& finding) {
+  auto& [kind, site, other, spot, message, count] = finding;
+  archive(kind, site, other, spot, message, count);
+}
+
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-         end, result, cpu, tuning, quco, placement, device, listing] = record;
+         end, result, cpu, tuning, quco, placement, device, listing, findings] = record;
   archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-          end, result, cpu, tuning, quco, placement, device, listing);
+          end, result, cpu, tuning, quco, placement, device, listing, findings);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
   auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
-         firmware, placement, stress_seed, devices, list_ptx, record_transfers] = options;
+         firmware, placement, stress_seed, devices, list_ptx, record_transfers, check] = options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-          reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers);
+          reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers, check);
 }
 
 class Writer {

@@ -71,8 +71,11 @@ std::optional<KernelRunner::Ended> KernelRunner::run_untimed(
   if (options_.stress_seed) {
     launch.stress = exec::stress::make_stress(*options_.stress_seed, launch.job.launch.number);
   }
-  launch.run = exec::start_functional(options_.gpu, launch.job.launch.grid,
-                                      environment_of(launch.job), launch.stress.get());
+  // One that is not selected is watched too, since later ones read what it writes.
+  if (ledger_ != nullptr) launch.checker = check::make_checker(*ledger_);
+  launch.run =
+      exec::start_functional(options_.gpu, launch.job.launch.grid, environment_of(launch.job),
+                             launch.stress.get(), launch.checker.get());
   launch.cpu_seconds = timer.seconds();
   return take_turn(untimed_.insert(untimed_.end(), std::move(launch)), 0, gives_way);
 }
@@ -108,6 +111,7 @@ KernelRunner::Ended KernelRunner::retire(std::list<Untimed>::iterator launch,
   Ended ended{job.launch.number, job.ticket, describe(job, gpu)};
   LaunchRecord& record = ended.record;
   record.result = std::move(result);
+  if (launch->checker && job.launch.selected) record.findings = launch->checker->take_findings();
   const uint64_t cycles = estimate_cycles(job.launch.grid, record.result.counts, gpu);
   record.start_ns = job.start_ns;
   record.end_ns = std::max(job.start_ns + gpu.cycles_to_ns(cycles), now_ns);

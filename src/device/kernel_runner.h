@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "check/checker.h"
 #include "device/internal_buffer.h"
 #include "device/l2_trail.h"
 #include "device/launch.h"
@@ -43,8 +44,9 @@ class KernelRunner {
     LaunchRecord record;
   };
 
-  KernelRunner(const Options& options, exec::GlobalMemory& memory)
-      : options_(options), memory_(memory), trail_(memory) {}
+  /// With a ledger, launches that have no clock are checked.
+  KernelRunner(const Options& options, exec::GlobalMemory& memory, const check::Ledger* ledger)
+      : options_(options), memory_(memory), ledger_(ledger), trail_(memory) {}
 
   /// Its times are an estimate. Gives nothing if it has to wait, and `gives_way` agrees.
   std::optional<Ended> run_untimed(Job job, const std::function<bool()>& gives_way);
@@ -74,6 +76,7 @@ class KernelRunner {
   struct Untimed {
     Job job;
     std::unique_ptr<exec::Perturbation> stress;
+    std::unique_ptr<check::Checker> checker;
     std::unique_ptr<exec::FunctionalLaunch> run;
     double cpu_seconds = 0;
   };
@@ -86,6 +89,7 @@ class KernelRunner {
 
   const Options& options_;
   exec::GlobalMemory& memory_;
+  const check::Ledger* ledger_;
   L2Trail trail_;
   std::list<Untimed> untimed_;
   std::map<timing::Engine::LaunchId, Job> resident_;

@@ -6,6 +6,7 @@
 
 #include "base/bits.h"
 #include "base/host_memory.h"
+#include "check/ledger.h"
 #include "device/status.h"
 
 namespace warpwise::device {
@@ -42,12 +43,40 @@ uint64_t grain_for(uint64_t bytes) { return is_small(bytes) ? kAllocationAlignme
 
 uint64_t footprint(uint64_t bytes) { return round_up(bytes, grain_for(bytes)); }
 
+/// With a ledger: the least and the most that follow a small allocation.
+constexpr uint64_t kLeastCheckedGap = 4096;
+constexpr uint64_t kMostCheckedGap = kPageBytes / 4;
+constexpr uint64_t kMostRestingBytes = uint64_t{256} << 20;
+
+/// A large one that rests holds only addresses, of which there are plenty.
+uint64_t resting_cost(const Allocation& allocation) {
+  const uint64_t bytes = footprint(allocation.bytes);
+  return is_small(allocation.bytes) ? std::max(bytes, kLeastCheckedGap) : bytes / 64;
+}
+
+std::string_view call_that_made(const Allocation& allocation) {
+  switch (allocation.owner) {
+    case Owner::kPool: return "cudaMallocAsync";
+    case Owner::kGraph: return "a graph";
+    case Owner::kMapped: return "cuMemMap";
+    case Owner::kInternal: return "the driver";
+    default: break;
+  }
+  switch (allocation.kind) {
+    case MemoryKind::kManaged: return "cudaMallocManaged";
+    case MemoryKind::kPinned: return "cudaMallocHost";
+    case MemoryKind::kRegistered: return "cudaHostRegister";
+    default: return "cudaMalloc";
+  }
+}
+
 }  // namespace
 
-Memory::Memory(uint64_t capacity, bool keeps_apart, uint32_t device)
+Memory::Memory(uint64_t capacity, bool keeps_apart, uint32_t device, check::Ledger* ledger)
     : capacity_(capacity),
       keeps_apart_(keeps_apart),
       device_(device),
+      ledger_(ledger),
       global_(kConstantBytes + kGuardBytes + round_up(capacity, kPageBytes) + kHostBytes +
               kGuardBytes + implicit_bytes(capacity)) {
   const uint64_t constants_end = global_.base() + kConstantBytes;
@@ -82,9 +111,13 @@ std::optional<Allocation> Memory::allocate(uint64_t bytes, MemoryKind kind, Owne
   } else {
     address = take_pages(size, kind, owner, alignment, gap);
   }
+  if (!address && owner == Owner::kProgram && !resting_.empty()) {
+    end_rest(0);
+    return allocate(bytes, kind, owner, flags, alignment);
+  }
   if (!address) return std::nullopt;
   const Allocation allocation{*address, bytes, kind, owner, flags, device_};
-  if (owner != Owner::kInternal) add(allocation);
+  owner != Owner::kInternal ? add(allocation) : enter_in_ledger(allocation);
   return allocation;
 }
 
@@ -121,10 +154,27 @@ void Memory::release(const Allocation& allocation) {
                         Owner::kProgram);
     }
   }
+  if (!is_small(allocation.bytes)) {
+    unmap_pages(allocation.address, footprint(allocation.bytes), allocation.kind, allocation.owner);
+  }
+  if (ledger_ == nullptr || allocation.owner != Owner::kProgram) return recycle(allocation);
+  resting_.push_back(allocation);
+  resting_bytes_ += resting_cost(allocation);
+  end_rest(kMostRestingBytes);
+}
+
+void Memory::end_rest(uint64_t bytes) {
+  for (; resting_bytes_ > bytes; resting_.pop_front()) {
+    resting_bytes_ -= resting_cost(resting_.front());
+    recycle(resting_.front());
+  }
+}
+
+void Memory::recycle(const Allocation& allocation) {
   const uint64_t size = footprint(allocation.bytes);
   const uint64_t gap = gap_after(allocation.bytes, allocation.kind, allocation.owner);
   if (!is_small(allocation.bytes)) {
-    give_pages(allocation.address, size, allocation.kind, allocation.owner, gap);
+    whole_pages(allocation.kind, allocation.owner).give(allocation.address, size + gap);
     return;
   }
   RangeAllocator& pool = shared_pages(allocation.kind, allocation.owner);
@@ -152,6 +202,8 @@ SharedAllocation Memory::export_allocation(const Allocation& allocation) {
   if (owner.imports_.contains(allocation.address)) {
     refuse(Status::kInvalidValue, "the memory belongs to another process");
   }
+  // What the other process writes is not seen here.
+  if (ledger_ != nullptr) ledger_->note_write(allocation.address, allocation.bytes);
   return owner.process_pages_.export_allocation(allocation);
 }
 
@@ -173,6 +225,7 @@ uint64_t Memory::import_allocation(const SharedAllocation& shared) {
   const uint64_t address = *pages + shared.offset % kPageBytes;
   imports_[address] = {shared};
   add({address, shared.bytes, MemoryKind::kDevice, Owner::kProgram, 0, device_});
+  if (ledger_ != nullptr) ledger_->note_write(address, shared.bytes);
   return address;
 }
 
@@ -232,6 +285,10 @@ void Memory::note_write(uint64_t address) {
 }
 
 uint64_t Memory::gap_after(uint64_t bytes, MemoryKind kind, Owner owner) const {
+  if (ledger_ != nullptr && owner != Owner::kInternal) {
+    if (!is_small(bytes)) return std::min(footprint(bytes), 64 * kPageBytes);
+    return std::clamp(footprint(bytes), kLeastCheckedGap, kMostCheckedGap);
+  }
   const bool may_be_an_argument = owner != Owner::kInternal && kind != MemoryKind::kConstant;
   return keeps_apart_ && may_be_an_argument && footprint(bytes) == bytes ? grain_for(bytes) : 0;
 }
@@ -248,11 +305,14 @@ std::optional<uint64_t> Memory::take_pages(uint64_t bytes, MemoryKind kind, Owne
   return address;
 }
 
-void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner,
-                        uint64_t gap) {
+void Memory::give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner) {
+  unmap_pages(address, bytes, kind, owner);
+  whole_pages(kind, owner).give(address, bytes);
+}
+
+void Memory::unmap_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner) {
   if (owner == Owner::kProgram) process_pages_.forget(address, bytes);
   global_.unmap(address, bytes);
-  whole_pages(kind, owner).give(address, bytes + gap);
   if (takes_capacity(kind, owner)) device_bytes_ -= bytes;
 }
 
@@ -292,16 +352,29 @@ void Memory::add(const Allocation& allocation) {
 }
 
 uint64_t Memory::spaced(uint64_t bytes) const {
+  if (ledger_ != nullptr) return round_up(bytes + kLeastCheckedGap, kAllocationAlignment);
   return round_up(bytes + (keeps_apart_ ? 1 : 0), kAllocationAlignment);
 }
 
+// Modules and the heap enter what they hold themselves.
+void Memory::enter_in_ledger(const Allocation& allocation) const {
+  const Owner owner = allocation.owner;
+  if (ledger_ == nullptr || owner == Owner::kModule || owner == Owner::kHeap) return;
+  // The host's own writes are not seen, nor those through another mapping.
+  const bool written =
+      allocation.host_can_access() || owner == Owner::kMapped || owner == Owner::kInternal;
+  ledger_->add(allocation.address, allocation.bytes, call_that_made(allocation), written);
+}
+
 void Memory::hold(const Allocation& allocation) {
+  enter_in_ledger(allocation);
   const bool is_new =
       held_.insert_or_assign(allocation.address, Held{allocation, ++last_version_}).second;
   if (is_new && allocation.host_can_access()) ++host_accessible_count_;
 }
 
 void Memory::let_go(const Allocation& allocation) {
+  if (ledger_ != nullptr) ledger_->remove(allocation.address);
   const bool was_held = held_.erase(allocation.address) != 0;
   if (was_held && allocation.host_can_access()) --host_accessible_count_;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <utility>
@@ -10,6 +11,10 @@
 #include "device/process_pages.h"
 #include "device/range_allocator.h"
 #include "exec/global_memory.h"
+
+namespace warpwise::check {
+class Ledger;
+}
 
 namespace warpwise::device {
 
@@ -33,7 +38,10 @@ class Memory {
   /// `capacity` bounds device memory. Managed and host memory do not count against it.
   /// With `keeps_apart`, no allocation starts where another ends, so that the placer can tell which
   /// of them any pointer belongs to.
-  explicit Memory(uint64_t capacity, bool keeps_apart = false, uint32_t device = 0);
+  /// A `ledger` hears of every allocation. They then lie far apart, and freed addresses rest for a
+  /// while, so that a stray access finds nothing.
+  explicit Memory(uint64_t capacity, bool keeps_apart = false, uint32_t device = 0,
+                  check::Ledger* ledger = nullptr);
 
   /// Another GPU's, before either has allocated anything.
   void add_peer(Memory& peer);
@@ -95,6 +103,7 @@ class Memory {
   bool in_arena(uint64_t address) const {
     return global_.holds(address) || global_.peer_at(address) != nullptr;
   }
+  check::Ledger* ledger() const { return ledger_; }
   uint32_t device() const { return device_; }
   /// Whether either of two GPUs has enabled access to the other.
   bool are_linked(uint32_t device, uint32_t other) const;
@@ -114,12 +123,18 @@ class Memory {
     RangeAllocator shared{exec::GlobalMemory::kPageBytes};
   };
 
+  /// Gives its addresses back for reuse. A large one's pages are gone already.
+  void recycle(const Allocation& allocation);
+  /// The same for the oldest of the resting ones, until the others take at most so many bytes.
+  void end_rest(uint64_t bytes);
+  void enter_in_ledger(const Allocation& allocation) const;
   /// Of addresses that are left unused after the allocation's footprint.
   uint64_t gap_after(uint64_t bytes, MemoryKind kind, Owner owner) const;
   /// The `gap` is not mapped, and takes none of the capacity.
   std::optional<uint64_t> take_pages(uint64_t bytes, MemoryKind kind, Owner owner,
                                      uint64_t alignment, uint64_t gap = 0);
-  void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner, uint64_t gap = 0);
+  void give_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner);
+  void unmap_pages(uint64_t address, uint64_t bytes, MemoryKind kind, Owner owner);
   RangeAllocator& whole_pages(MemoryKind kind, Owner owner);
   RangeAllocator& shared_pages(MemoryKind kind, Owner owner);
   Pools& placer_pools(MemoryKind kind);
@@ -133,6 +148,9 @@ class Memory {
   uint64_t capacity_;
   bool keeps_apart_;
   uint32_t device_;
+  check::Ledger* ledger_;
+  std::deque<Allocation> resting_;
+  uint64_t resting_bytes_ = 0;
   std::vector<Memory*> peers_;
   exec::GlobalMemory global_;
   ProcessPages process_pages_{global_};

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "check/ledger.h"
 #include "device/launch_order.h"
 #include "device/launch_selector.h"
 #include "device/serial_observer.h"
@@ -29,6 +30,7 @@ class Device::Node final : public WorkQueue::Client {
   const Options options;
   const Host host;
   SerialObserver observer;
+  check::Ledger ledger;  // Empty without Options::check.
   uint64_t next_handle = 0x100;
   uint64_t next_stream_serial = 1;
   uint64_t launches = 0;

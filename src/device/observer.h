@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/dim3.h"
+#include "check/finding.h"
 #include "device/ptx_listing.h"
 #include "device/tuning_record.h"
 #include "exec/launch_result.h"
@@ -35,6 +37,7 @@ struct LaunchRecord {
   std::optional<placer::Record> placement;  // If the placer was asked.
   uint32_t device = 0;                      // Its Device::number.
   uint64_t listing = 0;                     // With Options::list_ptx, its PtxListing::id.
+  std::vector<check::Finding> findings;     // With Options::check.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {

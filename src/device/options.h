@@ -42,6 +42,8 @@ struct Options {
 
   bool list_ptx = false;          // Observers get PTX listings, and figures for their lines.
   bool record_transfers = false;  // Observers hear of copies and fills.
+
+  bool check = false;  // Records get findings. Only in functional mode.
 };
 
 }  // namespace warpwise::device

@@ -41,6 +41,7 @@ void Block::start(const Grid& grid, uint64_t number, const Seat& place,
     warp.spin = {};
     warp.suspended = warp.woken = warp.copies_in_flight = 0;
     warp.awaited = 0;
+    warp.traced = false;
     warp.cluster_arrived = warp.cluster_passed = warp.cluster_waiting = 0;
     warp.owned_registers = round_up(grid.launch.registers, lower::kRegisterStep);
   }

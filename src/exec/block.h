@@ -45,6 +45,7 @@ struct Warp {
   LaneMask cluster_arrived = 0;   // In the current phase of the cluster's barrier.
   LaneMask cluster_passed = 0;    // Their phase has ended, and they have yet to wait for it.
   LaneMask cluster_waiting = 0;
+  bool traced = false;  // The grid's monitor wants to see its arithmetic.
 
   WarpMask bit() const { return WarpMask{1} << index; }
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/monitor.h"
+
 namespace warpwise::exec {
 namespace {
 
@@ -146,6 +148,10 @@ class Meeting {
       if ((members & warp_.paths.live() & ~alike) == 0) ready |= alike;
       left &= ~alike;
     }
+    for (const Path& path : warp_.paths.blocked()) {
+      if (grid_.monitor == nullptr || (path.lanes & ready) == 0) continue;
+      grid_.monitor->lanes_meet(path.pc, path.lanes & ready, ready, warp_);
+    }
     if (ready == 0 || collective_ == Collective::kSync) return ready;
 
     Outputs out{};
@@ -183,6 +189,7 @@ bool try_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) 
       if ((in.members[lane] & absent) != 0) return false;
     }
   }
+  if (grid.monitor != nullptr) grid.monitor->lanes_meet(warp.paths.pc(), lanes, lanes, warp);
   if (op.mode_as<Collective>() == Collective::kSync) return true;
   Outputs out{};
   compute(op.mode_as<Collective>(), in, lanes, same_members, grid, out);

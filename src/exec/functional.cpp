@@ -8,6 +8,7 @@
 #include "base/zeroed_memory.h"
 #include "exec/async/mbarrier.h"
 #include "exec/execute.h"
+#include "exec/monitor.h"
 #include "exec/profile.h"
 
 namespace warpwise::exec {
@@ -33,7 +34,7 @@ constexpr uint64_t kCyclesPerOperation = 16;
 class FunctionalRun final : public FunctionalLaunch {
  public:
   FunctionalRun(const spec::Gpu& gpu, Launch launch, const Environment& environment,
-                Perturbation* perturbation)
+                Perturbation* perturbation, Monitor* monitor)
       : launch_(std::move(launch)),
         environment_(environment),
         grid_(gpu, launch_, environment_),
@@ -43,6 +44,8 @@ class FunctionalRun final : public FunctionalLaunch {
         watch_(grid_),
         context_(grid_, watch_) {
     context_.perturbation = perturbation;
+    grid_.monitor = monitor;
+    if (monitor != nullptr) monitor->begin(grid_);
   }
 
   std::optional<LaunchResult> run(const std::function<bool()>& gives_way) override {
@@ -107,6 +110,7 @@ class FunctionalRun final : public FunctionalLaunch {
     idle_.pop_back();
     block.seat.sm = static_cast<uint32_t>(started_ % grid_.gpu.sm.count);
     block.start(grid_, started_++, block.seat, cluster);
+    if (grid_.monitor != nullptr) grid_.monitor->block_started(block);
   }
 
   void run_round() {
@@ -161,14 +165,21 @@ class FunctionalRun final : public FunctionalLaunch {
 
   /// Until the warp blocks, exits, spins or uses up its quantum. Returns whether it spins.
   bool run_warp(Warp& warp, uint64_t quantum) {
+    return grid_.monitor != nullptr ? run_warp_as<true>(warp, quantum)
+                                    : run_warp_as<false>(warp, quantum);
+  }
+
+  template <bool kMonitored>
+  bool run_warp_as(Warp& warp, uint64_t quantum) {
     Paths& paths = warp.paths;
     const Op* const ops = grid_.program.ops.data();
     for (const uint64_t end = operations_ + quantum; paths.active() != 0 && operations_ < end;) {
-      if (!run_arithmetic(warp)) continue;
+      if (!(kMonitored && warp.traced) && !run_arithmetic(warp)) continue;
       const Op& op = ops[paths.pc()];
       count_execution(context_.counts[paths.pc()], count_bits(paths.active()));
       context_.cycle = ++operations_ * kCyclesPerOperation + slept_;
-      const LaneMask lanes = enabled_lanes(op, warp);
+      LaneMask lanes = enabled_lanes(op, warp);
+      if constexpr (kMonitored) lanes = grid_.monitor->before(op, lanes, warp);
       if (lanes == 0) {
         paths.advance();
         continue;
@@ -252,7 +263,7 @@ class FunctionalRun final : public FunctionalLaunch {
 
   const Launch launch_;
   const Environment environment_;
-  const Grid grid_;
+  Grid grid_;
   uint64_t capacity_;
   ZeroedMemory state_;
   ZeroedMemory stacks_;
@@ -281,9 +292,9 @@ class FunctionalRun final : public FunctionalLaunch {
 
 std::unique_ptr<FunctionalLaunch> start_functional(const spec::Gpu& gpu, const Launch& launch,
                                                    const Environment& environment,
-                                                   Perturbation* perturbation) {
+                                                   Perturbation* perturbation, Monitor* monitor) {
   const alu::FloatModeGuard float_mode;
-  return std::make_unique<FunctionalRun>(gpu, launch, environment, perturbation);
+  return std::make_unique<FunctionalRun>(gpu, launch, environment, perturbation, monitor);
 }
 
 LaunchResult run_functional(const spec::Gpu& gpu, const Launch& launch,

@@ -11,6 +11,7 @@
 
 namespace warpwise::exec {
 
+class Monitor;
 class Perturbation;
 
 /// Runs a launch for its results and counts, with no clock. `max_cycles` counts the cycles that the
@@ -34,6 +35,7 @@ class FunctionalLaunch {
 /// The launch and the environment are copied. What they refer to, and the rest, must outlive it.
 std::unique_ptr<FunctionalLaunch> start_functional(const spec::Gpu& gpu, const Launch& launch,
                                                    const Environment& environment,
-                                                   Perturbation* perturbation);
+                                                   Perturbation* perturbation,
+                                                   Monitor* monitor = nullptr);
 
 }  // namespace warpwise::exec

@@ -11,6 +11,8 @@
 
 namespace warpwise::exec {
 
+class Monitor;
+
 using LaneWords = std::array<uint32_t, kWarpSize>;
 
 /// A launch made ready to run: all that its blocks share, and that stays the same while they run.
@@ -31,6 +33,8 @@ class Grid {
   const uint32_t local_bytes;   // For each thread.
   const Dim3 cluster;           // Without clusters, each block is one.
   const uint64_t wave_blocks;   // How many the GPU holds at once.
+
+  Monitor* monitor = nullptr;  // Only without a clock.
 
   /// Blocks are numbered cluster by cluster, and by rank within each.
   Dim3 block_index(uint64_t number) const;

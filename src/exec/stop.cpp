@@ -13,12 +13,6 @@ using lower::OpKind;
 constexpr size_t kMaxPlaces = 12;
 constexpr size_t kMaxExamples = 4;
 
-std::string describe(const lower::Program& program, const lower::Origin& origin) {
-  if (origin.line == 0) return text("PTX line {}", origin.ptx_line);
-  const std::string_view path = program.files[origin.file];
-  return text("{}:{}", path.substr(path.rfind('/') + 1), origin.line);
-}
-
 constexpr std::string_view kSpinning = "spinning";
 
 std::string_view blocked_state(OpKind kind) {
@@ -71,7 +65,7 @@ class Census {
  private:
   void add(const Warp& warp, LaneMask lanes, std::string_view state, uint32_t op) {
     const lower::Origin& origin = program_.origins[op];
-    std::string what = text("{} at {}", state, describe(program_, origin));
+    std::string what = text("{} at {}", state, describe_origin(program_, origin));
     const std::optional<uint32_t>& mbarrier = warp.spin.failed_mbarrier;
     if (mbarrier && (state == kSpinning || state == blocked_state(OpKind::kMbarrier))) {
       what += text(", for {}", lacking_at_mbarrier(*warp.block, *mbarrier));
@@ -90,6 +84,12 @@ class Census {
 };
 
 }  // namespace
+
+std::string describe_origin(const lower::Program& program, const lower::Origin& origin) {
+  if (origin.line == 0) return text("PTX line {}", origin.ptx_line);
+  const std::string_view path = program.files[origin.file];
+  return text("{}:{}", path.substr(path.rfind('/') + 1), origin.line);
+}
 
 uint32_t reported_op(const lower::Program& program, const Paths& paths, const Path& path) {
   // With -G, built-ins such as atomicAdd and assert are functions that have no lines at all.
@@ -115,7 +115,7 @@ void stop_thread_at(uint32_t op, Outcome outcome, const Grid& grid, const Warp& 
   const Dim3 thread = grid.launch.block.at(uint64_t{warp.index} * kWarpSize + lane);
   throw Stop{outcome,
              text("thread {} of block {} at {} {}", to_text(thread), to_text(warp.block->index),
-                  describe(grid.program, origin), deed),
+                  describe_origin(grid.program, origin), deed),
              origin};
 }
 

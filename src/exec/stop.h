@@ -16,6 +16,9 @@ struct Stop {
   lower::Origin origin;
 };
 
+/// "a.cu:7", or the line of PTX if there is no other.
+std::string describe_origin(const lower::Program& program, const lower::Origin& origin);
+
 /// The operation to name for a path: its own or, inside a library's function, the user's call.
 uint32_t reported_op(const lower::Program& program, const Paths& paths, const Path& path);
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "exec/cluster/barrier.h"
 #include "exec/collectives.h"
+#include "exec/monitor.h"
 #include "exec/stop.h"
 
 namespace warpwise::exec {
@@ -43,6 +44,9 @@ void open_if_complete(Block& block, NamedBarrier& barrier, const Grid& grid) {
                             ? barrier.arrived >= count_bits(block.live) * kWarpSize
                             : barrier.arrived >= barrier.expected || (all_here && some_exited);
   if (!complete) return;
+  if (grid.monitor != nullptr) {
+    grid.monitor->barrier_opens(block, static_cast<uint32_t>(&barrier - block.barriers.data()));
+  }
   for (const unsigned index : SetBits(barrier.waiting)) release(block.warps[index], barrier, grid);
   block.runnable |= barrier.waiting;
   block.released |= barrier.waiting;
@@ -64,7 +68,9 @@ void count_arrival(Warp& warp, const Grid& grid) {
   }
 
   Block& block = *warp.block;
-  NamedBarrier& barrier = block.barriers[word_source(first_op, 0, warp, first.lanes)];
+  const uint32_t id = word_source(first_op, 0, warp, first.lanes);
+  if (grid.monitor != nullptr) grid.monitor->barrier_reached(warp, id);
+  NamedBarrier& barrier = block.barriers[id];
   barrier.expected = word_source(first_op, 1, warp, first.lanes);
   barrier.arrived += kWarpSize;
   barrier.votes += votes;
@@ -134,6 +140,7 @@ void settle(Warp& warp, const Grid& grid) {
   if (block.runnable == 0 && block.suspended == 0) {
     if (block.cluster && waits_in_cluster(block))
       return check_cluster_can_run(*block.cluster, grid);
+    if (grid.monitor != nullptr) grid.monitor->block_stuck(block);
     throw stop_with_warps(Outcome::kDeadlock,
                           "deadlock: every thread of a block waits for another that cannot come",
                           grid, std::array{&block});

@@ -12,7 +12,7 @@
 namespace warpwise::link {
 
 /// The payload of a hello. Change it with the layout of any message.
-constexpr std::string_view kProtocolVersion = "warpwise link 7";
+constexpr std::string_view kProtocolVersion = "warpwise link 8";
 
 std::string encode(const device::Options& options);
 std::string encode(const device::LaunchRecord& record);

@@ -110,6 +110,11 @@ class BodyDecoder {
       std::visit([&](const auto& statement) { add(statement); }, function_.body[position_]);
     }
     emit_return(builder_);
+    if (KernelContext& context = builder_.context; context.options.for_checking &&
+                                                   context.calls.functions().size() == 1 &&
+                                                   !builder_.uses_alloca) {
+      context.program.exact_local_bytes = builder_.routine.frame_bytes;
+    }
     builder_.routine.frame_bytes = round_up(builder_.routine.frame_bytes, kStackAlignment);
     open_frame();
     builder_.context.program.recursive |= builder_.uses_alloca;

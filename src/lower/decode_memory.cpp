@@ -17,6 +17,7 @@ struct Ordering {
   bool acquires = false;
   bool releases = false;
   bool block_scope = false;
+  bool is_volatile = false;
 
   explicit Ordering(Modifiers& modifiers) {
     modifiers.take("weak");
@@ -24,7 +25,8 @@ struct Ordering {
     const bool both = modifiers.take("acq_rel");
     acquires = modifiers.take("acquire") || both;
     releases = modifiers.take("release") || both;
-    strong = modifiers.take_one_of({"relaxed", "volatile"}) || acquires || releases;
+    is_volatile = modifiers.take("volatile");
+    strong = modifiers.take("relaxed") || is_volatile || acquires || releases;
     block_scope = modifiers.take_one_of({"cta", "cluster", "gpu", "sys"}) == 0U;
   }
 };
@@ -95,6 +97,7 @@ void emit_access(Builder& builder, Instr instr, const Ordering& ordering) {
   if (access.bytes() > kMaxAccessBytes) throw Unsupported{};
   access.strong = access.strong || ordering.strong;
   access.skips_l1 = access.skips_l1 || (access.strong && !ordering.block_scope);
+  access.is_volatile = ordering.is_volatile;
   const bool near = ordering.block_scope || access.space == Space::kShared;
   if (ordering.releases) {
     emit_fence(builder, near ? Fence::kBlock : Fence::kDevice, {.releases = !ordering.block_scope});

@@ -52,7 +52,7 @@ void decode_barrier(Builder& builder, Modifiers& modifiers) {
     return emit_warp_sync(builder, members_operand(builder, modifiers, 0));
   if (modifiers.take("cluster")) return decode_cluster_barrier(builder, modifiers);
   modifiers.take("cta");
-  modifiers.take("aligned");
+  const bool aligned = modifiers.take("aligned") || builder.instruction().opcode() == "bar";
   auto barrier = after(Barrier::kSync, modifiers.require_one_of({"sync", "arrive", "red"}));
   const bool reduces = barrier == Barrier::kCount;
   if (reduces) {
@@ -74,8 +74,9 @@ void decode_barrier(Builder& builder, Modifiers& modifiers) {
   const Value id = word_operand(builder, first);
   const Value threads =
       end > first + 1 ? word_operand(builder, first + 1) : builder.factory.word(0);
-  builder.emit(InstrFactory::make(OpKind::kBarrier, results, {id, threads, predicate})).op.mode =
-      static_cast<uint32_t>(barrier);
+  Op& op = builder.emit(InstrFactory::make(OpKind::kBarrier, results, {id, threads, predicate})).op;
+  op.mode = static_cast<uint32_t>(barrier);
+  op.access.aligned = aligned;
 }
 
 void decode_shuffle(Builder& builder, Modifiers& modifiers) {

@@ -86,6 +86,16 @@ void KernelContext::lay_out_shared_memory() {
   uint64_t end = options.reserved_shared_bytes;
   uint64_t dynamic_alignment = 16;
   std::vector<const ptx::Variable*> dynamic;
+  // A gap keeps every alignment that a swizzle needs, and all of them leave the end within reach of
+  // a wgmma descriptor.
+  uint64_t gaps = 0;
+  const auto leave_gap = [&] {
+    constexpr uint64_t kGapBytes = 1024;
+    if (!options.for_checking || gaps == 24 * kGapBytes) return;
+    gaps += kGapBytes;
+    end += kGapBytes;
+  };
+  leave_gap();
   for (const ptx::Variable* variable : shared_variables(module, calls.functions())) {
     if (variable->size() == 0) {
       dynamic.push_back(variable);
@@ -99,9 +109,14 @@ void KernelContext::lay_out_shared_memory() {
            variable->position.line, kMaxSharedBytes);
     }
     shared_offsets_[variable] = static_cast<uint32_t>(offset);
+    if (!options.for_checking) continue;
+    program.shared_variables.push_back(
+        {variable->name, static_cast<uint32_t>(offset), static_cast<uint32_t>(variable->size())});
+    leave_gap();
   }
   if (!dynamic.empty()) end = round_up(end, dynamic_alignment);
-  program.static_shared_bytes = static_cast<uint32_t>(end - options.reserved_shared_bytes);
+  program.static_shared_bytes = static_cast<uint32_t>(end - gaps - options.reserved_shared_bytes);
+  program.has_dynamic_shared = !dynamic.empty();
   program.dynamic_shared_offset = static_cast<uint32_t>(end);
   for (const ptx::Variable* variable : dynamic) {
     shared_offsets_[variable] = program.dynamic_shared_offset;

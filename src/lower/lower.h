@@ -28,6 +28,8 @@ struct Options {
   uint32_t architecture = 90;
   /// Whether to imitate ptxas's optimisations. A debug module never gets them.
   bool optimise = true;
+  /// Leaves gaps round shared variables, which count against no limit, and lists them.
+  bool for_checking = false;
 };
 
 /// Lowers `kernel` and all that it can call. Throws an Error, with the PTX line, if the code is

@@ -195,6 +195,8 @@ struct Access {
   bool read_only : 1 = false;   // ld.global.nc, or a texture fetch.
   bool in_cluster : 1 = false;  // By a .shared::cluster address, which may be another block's.
   bool multicast : 1 = false;  // A bulk load, whose mbarrier is wide: the upper word has the ranks.
+  bool is_volatile : 1 = false;
+  bool aligned : 1 = false;  // A barrier that all lanes of a warp must reach by one instruction.
 
   // Of a fence, or of any other operation: whether it orders global memory between blocks. Stress
   // mode does so just before the operation, so an acquire must be a later one than its read.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,12 @@ struct Target {
   uint32_t op = 0;
 };
 
+struct SharedVariable {
+  std::string name;  // Mangled.
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+};
+
 struct OperandList {
   std::vector<alu::Operand> results;
   std::vector<alu::Operand> sources;
@@ -86,6 +93,11 @@ struct Program {
   bool maps_ranks = false;  // It has mapa or getctarank, so shared addresses say whose they are.
   bool has_cluster_barrier = false;
   uint32_t registers = 0;  // For each thread, by our own allocation.
+
+  // Only with Options::for_checking.
+  std::vector<SharedVariable> shared_variables;
+  bool has_dynamic_shared = false;
+  std::optional<uint32_t> exact_local_bytes;  // Before rounding, if there is just one frame.
 
   std::vector<Op> ops;
   std::vector<Origin> origins;  // One for each operation.

@@ -6,6 +6,7 @@
 #include "exec/async/mbarrier.h"
 #include "exec/memory/access.h"
 #include "exec/memory/bad_address.h"
+#include "exec/monitor.h"
 #include "exec/stop.h"
 #include "lower/tensor_map.h"
 
@@ -222,6 +223,9 @@ void copy_lane_to_peer(const lower::Op& op, unsigned lane, Warp& warp, Context& 
   Block& receiver = block_of_rank(to.rank, warp, lane, message.signal.op, grid);
   message.signal = prepare_signal(receiver, barrier.offset, lane_bit(lane), warp, grid);
   message.signal.bytes = message.bytes = bytes;
+  if (grid.monitor != nullptr) {
+    grid.monitor->peer_copy_starts(from, receiver, to.offset, bytes, lane, warp);
+  }
   const Reduction reduction{op.global_rule, static_cast<uint8_t>(op.target)};
   reduction.apply(receiver.shared + to.offset, {warp.block->shared + from, bytes});
   context.memory_changed = true;
@@ -270,6 +274,7 @@ void start_bulk_copy(const BulkCopy& copy, unsigned lane, Warp& warp, Context& c
   constexpr size_t kUsualLines = 64;
   job.lines.reserve(kUsualLines);
   BulkMover mover(copy, lane, warp, context, job);
+  if (Monitor* const monitor = context.grid.monitor) monitor->bulk_copy_starts(copy, lane, warp);
   for (const BulkPiece& piece : copy.pieces) mover.add(piece);
   mover.count();
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "exec/memory/bad_address.h"
+#include "exec/monitor.h"
 #include "exec/stop.h"
 #include "exec/synchronize.h"
 
@@ -109,6 +110,7 @@ void wake_waiters(Block& block, uint32_t address, const Grid& grid) {
       const LaneMask lanes = lanes_naming(address, op, path.lanes, warp, grid);
       if (lanes == 0) continue;
       warp.registers.write_predicate(op.operands[0], kAllLanes, lanes);
+      if (grid.monitor != nullptr) grid.monitor->mbarrier_passed(warp, lanes, address);
       warp.woken |= lanes;
       block.woken |= warp.bit();
     }
@@ -182,7 +184,9 @@ class MbarrierUpdate {
 
   /// Begins the next phase if this one is complete.
   void finish() {
-    if (state.takes_arrivals() && is_complete()) {
+    const bool ends = state.takes_arrivals() && is_complete();
+    if (grid_.monitor != nullptr) grid_.monitor->mbarrier_changed(block_, address_, ends);
+    if (ends) {
       state.phase = !state.phase;
       state.pending = state.expected;
       wake_waiters(block_, address_, grid_);
@@ -303,6 +307,9 @@ void wait_for_phase(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) 
     left &= ~alike;
     failed |= alike & (mbarrier_at(*warp.block, address).phase ? odd : ~odd);
     if ((failed & alike) != 0) warp.spin.failed_mbarrier = address;
+    if (grid.monitor != nullptr && (alike & ~failed) != 0) {
+      grid.monitor->mbarrier_passed(warp, alike & ~failed, address);
+    }
     awaited |= awaited_bit(address);
   }
   warp.registers.write_predicate(op.operands[0], ~failed, lanes);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "exec/memory/bad_address.h"
+#include "exec/monitor.h"
 #include "exec/stop.h"
 
 namespace warpwise::exec {
@@ -124,6 +125,7 @@ Tile SharedMatrix::tile(unsigned line, unsigned depth) const {
                   text("has a wgmma descriptor that reaches {}",
                        describe_bad_address(ptx::Space::kShared, address, grid_)));
     }
+    if (grid_.monitor != nullptr) grid_.monitor->product_reads(address, warp_);
     std::memcpy(tile.row(row), warp_.block->shared + address, kTileLineBytes);
   }
   return transposed_ ? tile.transposed() : tile;
