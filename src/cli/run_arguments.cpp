@@ -173,7 +173,8 @@ RunRequest to_request(const RunArguments& arguments) {
                      .quiet = arguments.quiet,
                      .program = arguments.program};
   device::Options& options = request.options;
-  options.mode = mode(arguments.mode);
+  options.check = arguments.check;
+  options.mode = options.check ? device::Mode::kFunctional : mode(arguments.mode);
   if (arguments.stress) choose_stress(*arguments.stress, arguments, request);
   const auto threads = number("--threads", arguments.threads, 1, link::kMaxThreads);
   options.threads = threads ? static_cast<unsigned>(*threads) : link::available_cores();
@@ -208,7 +209,8 @@ RunRequest to_request(const RunArguments& arguments) {
   for (const std::string& flags : arguments.nvcc_flags)
     append(request.nvcc_flags, split_quoted(flags));
   if (request.program.empty()) {
-    fail("run needs a program: warpwise run [OPTIONS] PROGRAM|FILE.cu [ARGS...]");
+    fail("{0} needs a program: warpwise {0} [OPTIONS] PROGRAM|FILE.cu [ARGS...]",
+         options.check ? "check" : "run");
   }
   return request;
 }

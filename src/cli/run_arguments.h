@@ -36,6 +36,7 @@ struct RunArguments {
   std::optional<std::string> baseline;
   Words nvcc_flags;
   bool quiet = false;
+  bool check = false;  // The command is `check`.
   Words program;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 
 #include "device/memory.h"
@@ -20,7 +21,13 @@ class Heap {
   bool exists() const { return exists_; }
 
  private:
+  /// With a ledger: a gap follows each block, and freed blocks are the last to be used again.
+  std::optional<uint64_t> take_apart(uint64_t size, uint64_t alignment);
+
   bool exists_ = false;
+  check::Ledger* ledger_ = nullptr;
+  uint64_t room_ = 0;  // With a ledger, the region is larger than the heap.
+  std::deque<std::pair<uint64_t, uint64_t>> resting_;
   RangeAllocator free_;
   std::map<uint64_t, uint64_t> size_at_;
 };

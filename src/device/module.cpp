@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/ledger.h"
 #include "device/lacking.h"
 #include "device/ptx_listing.h"
 #include "device/ptx_verdict.h"
@@ -113,6 +114,9 @@ void Module::place_variables(const Module* twin) {
            gpu_.name, variable.size(), demangle(variable.name));
     }
     variables_.emplace(variable.name, *allocation);
+    if (check::Ledger* const ledger = memory_.ledger()) {
+      ledger->add_variable(allocation->address, allocation->bytes, demangle(variable.name));
+    }
     if (allocation->kind == MemoryKind::kConstant) constant_bytes_ += variable.size();
   }
 }
@@ -203,6 +207,8 @@ void Module::lower_into(Kernel& kernel, const ptx::Module& code, const ptx::Func
   options.architecture = architecture_of(gpu_.compute.target);
   options.max_registers = gpu_.sm.max_registers_per_thread;
   options.from_ptxas = from_ptxas;
+  options.for_checking = memory_.ledger() != nullptr;
+  options.rearrange = !options.for_checking;
   kernel.program =
       std::make_shared<const lower::Program>(lower::lower_kernel(code, function, options));
   if (code_.listed) {

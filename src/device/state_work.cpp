@@ -6,6 +6,18 @@
 #include "device/node.h"
 
 namespace warpwise::device {
+namespace {
+
+void define_rows(check::Ledger* ledger, const Place& place, const Extent& extent) {
+  for (uint64_t slice = 0; ledger != nullptr && slice < extent.depth; ++slice) {
+    for (uint64_t row = 0; row < extent.height; ++row) {
+      ledger->note_write(place.address + row * place.row_pitch + slice * place.slice_pitch,
+                         extent.width);
+    }
+  }
+}
+
+}  // namespace
 
 class Device::State::KernelServices final : public exec::Services {
  public:
@@ -78,6 +90,7 @@ std::optional<double> Device::State::begin(const Work& work, uint64_t ticket, do
   if (const auto* checked = std::get_if<CheckedCopy>(&work)) {
     perform(*checked);
     note_write(checked->copy.to);
+    define_rows(memory.ledger(), checked->copy.to, checked->copy.extent);
     for (const auto& device : node.states) device->runner.passed_through_l2(checked->copy);
     const auto kind = checked->peer_hops != 0
                           ? TransferRecord::Kind::kPeer
@@ -91,6 +104,7 @@ std::optional<double> Device::State::begin(const Work& work, uint64_t ticket, do
   if (const auto* fill = std::get_if<Fill>(&work)) {
     perform(*fill);
     note_write(fill->to);
+    define_rows(memory.ledger(), fill->to, fill->extent);
     for (const auto& device : node.states) device->runner.passed_through_l2(*fill);
     return note_transfer({.bytes = fill->extent.bytes(),
                           .stream = fill->stream,

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "check/finding.h"
 #include "device/options.h"
 #include "exec/launch_result.h"
 
@@ -16,6 +18,7 @@ struct Finding {
   std::string path;    // Empty if the place is unknown.
   uint32_t line = 0;
   std::string message;
+  std::optional<check::Finding> details;  // Of those that `warpwise check` makes.
 };
 
 enum class RunStatus : uint8_t {
