@@ -109,9 +109,7 @@ void Barriers::check_meeting(const Step& step, uint32_t pc, LaneMask lanes, Lane
 
 Actor Barriers::actor_of(const BlockState& block, const exec::Warp& warp,
                          const exec::Path& path) const {
-  const lower::Origin& origin = grid_.program.origins[path.pc];
-  const bool own = origin.line != 0 && !origin.in_library;
-  return {own ? path.pc : exec::reported_op(grid_.program, warp.paths, path),
+  return {path.frame == 0 ? path.pc : exec::reported_op(grid_.program, warp.paths, path),
           block.clock.first_warp + warp.index, lowest_bit(path.lanes)};
 }
 

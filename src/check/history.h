@@ -32,12 +32,11 @@ struct Stamp {
   Segment segment() const { return static_cast<Segment>((bits & ~kAsync) >> 32); }
   uint32_t op() const { return static_cast<uint32_t>(bits) >> kOpAt; }
   unsigned lane() const { return bits & kLaneMask; }
+  unsigned spread() const { return bits == 0 ? 7 : bits >> kSpreadAt & 7; }
   bool has(uint64_t flag) const { return (bits & flag) != 0; }
 
   /// The part of a whole line's stamp that is at this byte.
-  Stamp at(uint32_t byte) const {
-    return {bits == 0 ? 0 : (bits | kOneLane) + (byte >> (bits >> kSpreadAt & 7))};
-  }
+  Stamp at(uint32_t byte) const { return {bits == 0 ? 0 : (bits | kOneLane) + (byte >> spread())}; }
 };
 
 /// What has been done to some bytes: the last plain write, and two of the accesses since.
@@ -51,11 +50,11 @@ struct Cell {
 struct Line {
   static constexpr uint32_t kBytes = 128;
 
-  Cell whole;  // Once it is split, `write` is only a bound on the time of its cells' writes.
-  uint32_t cells = 0;
-  uint8_t grain = 0;  // Each has 2^grain bytes.
-
-  bool is_split() const { return cells != 0; }
+  /// While it is split, `write` and `last` are only bounds: on its cells' writes, and all else.
+  Cell whole;
+  uint32_t cells = 0;  // They are kept when it becomes whole again.
+  uint8_t grain = 0;   // Each has 2^grain bytes.
+  bool split = false;
 };
 
 /// The lines of one memory. They take room only where they are used.
@@ -70,7 +69,7 @@ class History {
 
   /// Splits the line into cells of at most 2^grain bytes, and gives the first.
   Cell* cells(Line& line, unsigned grain) {
-    if (!line.is_split() || line.grain > grain) split(line, grain);
+    if (!line.split || line.grain > grain) split(line, grain);
     return cell(line.cells);
   }
 
@@ -90,6 +89,7 @@ class History {
 
   Cell* cell(uint32_t index) { return &(*chunks_[index / kChunkCells])[index % kChunkCells]; }
   Page& find_page(uint64_t number);
+  uint32_t take_cells(uint32_t count);
   void split(Line& line, unsigned grain);
 
   std::array<Recent, 256> recent_;

@@ -63,7 +63,8 @@ std::shared_ptr<Region> Ledger::nearest(uint64_t address) const {
   if (next != regions_.begin()) {
     const std::shared_ptr<Region>& last = std::prev(next)->second;
     const uint64_t behind = address - std::min(address, last->address + last->bytes);
-    if (behind < ahead && behind < kNearBytes) return last;
+    // Overruns are commoner than underruns, and go further.
+    if (behind / 8 < ahead && behind < kNearBytes) return last;
   }
   return ahead < kNearBytes ? next->second : nullptr;
 }

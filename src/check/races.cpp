@@ -11,7 +11,7 @@ namespace {
 using lower::OpKind;
 
 constexpr size_t kMostDeferredReads = 4096;
-constexpr unsigned kWordGrain = 2;
+constexpr unsigned kCoarsestGrain = 4;
 
 /// Whether an atomic on the same address follows, as in a compare-and-swap loop. The load is then
 /// only a guess, which the atomic puts right.
@@ -40,7 +40,13 @@ Stamp stamp_of(const Step& step, Segment segment, uint64_t flags) {
   return {Stamp::first_of(segment) | std::min(step.blamed, Stamp::kMaxOp) << Stamp::kOpAt | flags};
 }
 
-unsigned grain_of(uint32_t bytes) { return std::min(lowest_bit(bytes), kWordGrain); }
+unsigned grain_of(uint64_t address, uint32_t bytes) {
+  return lowest_bit(address | bytes | 1U << kCoarsestGrain);
+}
+
+bool takes_whole_lines(const exec::Addresses& at, uint32_t span) {
+  return at.consecutive && is_run(at.lanes) && (at.lowest | span) % Line::kBytes == 0;
+}
 
 std::string_view verb_of(Stamp stamp) {
   if (stamp.has(Stamp::kAsync)) {
@@ -75,7 +81,7 @@ class Races::Visit {
       return defer(at, span);
     }
     if (private_ && stamp_.has(Stamp::kWrites)) catch_up(first, span);
-    if (at.consecutive && is_run(at.lanes) && (first | span) % Line::kBytes == 0) {
+    if (takes_whole_lines(at, span)) {
       const unsigned spread = lowest_bit(at.access_bytes);
       for (uint32_t done = 0; done < span; done += Line::kBytes) {
         touch_line(first + done, lowest_bit(at.lanes) + (done >> spread), spread);
@@ -113,7 +119,8 @@ class Races::Visit {
   void defer(const exec::Addresses& at, uint32_t span) {
     DeferredReads& deferred = area_.owner->deferred;
     if (deferred.reads.size() == kMostDeferredReads) catch_up(0, ~0U);
-    deferred.reads.push_back({stamp_, at.lanes, at.access_bytes, at.offsets});
+    deferred.reads.push_back(
+        {stamp_, at.lanes, at.access_bytes, takes_whole_lines(at, span), at.offsets});
     deferred.lowest = std::min(deferred.lowest, at.lowest);
     deferred.end = std::max(deferred.end, at.lowest + span);
   }
@@ -121,19 +128,39 @@ class Races::Visit {
   void catch_up(uint64_t first, uint32_t span) {
     DeferredReads& deferred = area_.owner->deferred;
     if (first >= deferred.end || first + span <= deferred.lowest) return;
-    for (const DeferredReads::Read& read : deferred.reads) {
-      for (const unsigned lane : SetBits(read.lanes)) {
-        const uint32_t offset = read.offsets[lane];
-        for (Cell& cell : cells(history_.line(offset), offset, read.bytes)) {
-          remember(cell, {read.stamp.bits | Stamp::kOneLane | lane});
-        }
-      }
-    }
+    for (const DeferredReads::Read& read : deferred.reads) remember(read);
     deferred.clear();
   }
 
+  void remember(const DeferredReads::Read& read) {
+    const uint64_t spread = lowest_bit(read.bytes);
+    for (LaneMask left = read.lanes; left != 0;) {
+      const unsigned lane = lowest_bit(left);
+      const uint32_t offset = read.offsets[lane];
+      Line& line = history_.line(offset);
+      if (read.whole_lines && offset % Line::kBytes == 0 && is_whole(line)) {
+        remember(line.whole, {read.stamp.bits | spread << Stamp::kSpreadAt | lane});
+        left &= static_cast<LaneMask>(~uint64_t{0} << (lane + (Line::kBytes >> spread)));
+        continue;
+      }
+      const Stamp stamp{read.stamp.bits | Stamp::kOneLane | lane};
+      for (Cell& cell : cells(line, offset, read.bytes)) remember(cell, stamp);
+      line.whole.last.bits = std::max(line.whole.last.bits, stamp.bits);
+      left &= left - 1;
+    }
+  }
+
+  /// A split line becomes whole again once all its history is too old to matter.
+  bool is_whole(Line& line) const {
+    if (line.split && std::max(line.whole.write.bits, line.whole.last.bits) < floor_) {
+      line.split = false;
+      line.whole = {};
+    }
+    return !line.split;
+  }
+
   std::span<Cell> cells(Line& line, uint64_t address, uint32_t bytes) {
-    Cell* const all = history_.cells(line, grain_of(bytes));
+    Cell* const all = history_.cells(line, grain_of(address, bytes));
     return {all + (address % Line::kBytes >> line.grain), bytes >> line.grain};
   }
 
@@ -165,7 +192,7 @@ class Races::Visit {
     Cell& whole = line.whole;
     const Stamp stamp{stamp_.bits | spread << Stamp::kSpreadAt | lane};
     const bool plain = !stamp.has(Stamp::kWrites) || !stamp.has(Stamp::kStrong);
-    if (!line.is_split() && plain && spread >= kWordGrain && is_harmless(whole.write, stamp) &&
+    if (is_whole(line) && plain && is_harmless(whole.write, stamp) &&
         is_harmless(whole.first, stamp) && is_harmless(whole.last, stamp)) {
       if (!stamp.has(Stamp::kWrites)) return remember(whole, stamp);
       whole = {stamp};
@@ -183,6 +210,7 @@ class Races::Visit {
   [[gnu::always_inline]] void touch(Line& line, uint64_t address, uint32_t bytes, unsigned lane) {
     const Stamp stamp{stamp_.bits | Stamp::kOneLane | lane};
     const std::span<Cell> touched = cells(line, address, bytes);
+    line.whole.last.bits = std::max(line.whole.last.bits, stamp.bits);
     if (!stamp.has(Stamp::kWrites)) {
       for (Cell& cell : touched) {
         if (cell.write.bits >= floor_ || cell.first.has(Stamp::kWrites) ||

@@ -23,9 +23,8 @@ std::string variable_name(const std::string& mangled) {
 }  // namespace
 
 uint32_t blamed_op(const exec::Warp& warp, const lower::Program& program) {
-  const lower::Origin& origin = program.origins[warp.paths.pc()];
-  if (origin.line != 0 && !origin.in_library) return warp.paths.pc();
-  return exec::reported_op(program, warp.paths, warp.paths.running());
+  const exec::Path path = warp.paths.running();
+  return path.frame == 0 ? path.pc : exec::reported_op(program, warp.paths, path);
 }
 
 Reporter::Line Reporter::line_key(uint32_t op) const {

@@ -40,6 +40,7 @@ struct DeferredReads {
     Stamp stamp;
     LaneMask lanes;
     uint32_t bytes;
+    bool whole_lines;
     exec::LaneWords offsets;
   };
 

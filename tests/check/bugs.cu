@@ -105,6 +105,7 @@ __global__ void lockstep(int* out) {
   for (int step = 16; step > 0; step /= 2) {
     tile[threadIdx.x] += tile[threadIdx.x + step];  // volatile-sum: shared-race
   }
+  __syncwarp();
   out[threadIdx.x] = tile[0];
 }
 __global__ void half_mask(int* out) {

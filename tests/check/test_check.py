@@ -35,7 +35,7 @@ def check(warpwise, tmp_path):
 
 @pytest.fixture(scope="session")
 def bugs(compile_cuda):
-    return compile_cuda(FOLDER / "bugs.cu", "-arch=sm_90a")
+    return compile_cuda(FOLDER / "bugs.cu", "-gencode=arch=compute_90a,code=compute_90a")
 
 
 @pytest.mark.parametrize("case", CASES)
