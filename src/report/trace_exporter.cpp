@@ -93,7 +93,8 @@ class TraceExporter final : public Exporter {
       if (track.take(span)) return track.id;
     }
     if (devices_.insert(device).second) {
-      events += metadata("process_name", device, 0, {{"name", text("GPU {}", device)}});
+      // Perfetto puts the process's number after its name.
+      events += metadata("process_name", device, 0, {{"name", text("GPU {} (simulated)", device)}});
     }
     Track& track = tracks.emplace_back(next_track_++);
     track.take(span);

@@ -86,7 +86,7 @@ def test_the_table_has_the_figures_of_the_json_report(warpwise, program, tmp_pat
 def test_the_trace_has_kernels_and_copies_by_stream(warpwise, program, tmp_path, scenario, device):
     kernels = warpwise.run(*ALL, *SMALL, "--devices", 2, program, scenario).report["kernels"]
     slices = sorted(slices_of(tmp_path), key=lambda each: each["start"])
-    assert {each["device"] for each in slices} == {device}
+    assert {each["device"] for each in slices} == {f"{device} (simulated)"}
     assert [(each["name"], each["track"], each["args"].get("bytes")) for each in slices] == [
         ("Memset", "Stream 0", 1 << 20),
         ("Memcpy HtoD", "Stream 2", 4096),
@@ -126,6 +126,8 @@ def test_lines_of_ptx_add_up_to_their_source_lines(warpwise, program, tmp_path, 
         issued = {key: counts for key, *counts in data["part"][launch["details"]["ptx"]]}
         assert sum(warps for warps, _, _ in issued.values()) == kernel["warp_instructions"]
         rows = listings[launch["listing"]]
+        assert all(line for text, _, _, line in rows if "mul.wide" in text)
+        issued.pop(0, None)
         for line in kernel["lines"]:
             counts = [issued[key] for _, key, _, at in rows if at == line["line"] and key in issued]
             assert [sum(column) for column in zip(*counts, strict=True)] == [

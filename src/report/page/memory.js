@@ -38,7 +38,7 @@ function memoryCard({ figures }) {
     memoryBox(398, 6, 178, "DRAM", figures.duration_ns > 0 && byteRate(memory.dram_bytes / figures.duration_ns)));
   return card("memory", ["Memory", "warp requests, then bytes"], chart, html("p.note",
     memory.global_requests > 0 &&
-      `${decimal(memory.global_sectors / memory.global_requests)} sectors a global request; 32 adjacent words take 4. `,
+      `${decimal(memory.global_sectors / memory.global_requests)} sectors a global request (4 for adjacent words). `,
     memory.shared_requests > 0 && `${counted(memory.shared_bank_conflicts, "bank conflict")}. `,
     memory.remote_shared_requests > 0 && `${bytes(memory.remote_shared_bytes)} of other blocks' shared memory.`));
 }
