@@ -36,7 +36,8 @@ function findingsCard(report, goTo) {
 }
 
 function adviceCard(report, launch, goTo, choose) {
-  const { advice } = launch.figures;
+  const { advice, advice_note: note } = launch.figures;
+  if (note && !advice?.length) return card("advice", ["Advice", note]);
   if (!advice) {
     const advised = launch.kernel.launches.find((other) => other.figures.advice?.length > 0);
     return advised && card("advice", ["Advice", "Another launch of this kernel has it",
@@ -47,5 +48,6 @@ function adviceCard(report, launch, goTo, choose) {
       html("div.bar", html("b", phrase(each.cause)), placeLink(each, goTo),
         html("b.good", `${decimal(each.speedup)}× faster without it`)),
       quotedLine(report, each), html("p.dim", each.evidence),
-      html("p", each.cure), each.technique && html("p.note", `Technique: ${each.technique}`))));
+      html("p", each.cure), each.technique && html("p.note", `Technique: ${each.technique}`))),
+    note && html("p.note", note));
 }

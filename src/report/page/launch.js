@@ -19,7 +19,7 @@ function launchHeading(launch) {
   return card("heading", [`Launch #${launch.index}`, facts.join(" · ")],
     html("h3", f.name),
     f.status !== "completed" && html("p.bad", `It did not finish (${f.status}). The figures are what it did until then.`),
-    f.bound && html("p", phrase(f.bound.text.charAt(0)) + f.bound.text.slice(1)),
+    f.bound && html("p", html("b", "Bound by "), f.bound.text),
     html("div.tiles",
       timed && tile("Time", duration(f.duration_ns), counted(f.cycles, "cycle")),
       tile("Warp instructions", count(f.warp_instructions), timed && `IPC ${decimal(f.ipc)} per SM`),

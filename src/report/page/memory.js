@@ -3,9 +3,9 @@
 function memoryBox(x, y, height, title, ...notes) {
   const lines = present(notes);
   const top = y + height / 2 + 4 - 7.5 * lines.length;
-  return [svg("rect", { class: "box", x, y, width: 76, height, rx: 6 }),
-    svgText(x + 38, top, title, "middle", "strong"),
-    lines.map((note, index) => svgText(x + 38, top + 15 * (index + 1), note))];
+  return [svg("rect", { class: "box", x, y, width: 70, height, rx: 6 }),
+    svgText(x + 35, top, title, "middle", "strong"),
+    lines.map((note, index) => svgText(x + 35, top + 15 * (index + 1), note))];
 }
 
 /** Its thickness shows `share`, from 0 to 1. */
@@ -24,18 +24,18 @@ function memoryCard({ figures }) {
   const mostBytes = Math.max(l2Bytes, memory.dram_bytes);
   const hits = (level) => memory[`${level}_sectors`] > 0 && [percent(memory[`${level}_hit_rate`]), "hits"];
   const flow = (from, y, moved, arrow = "") =>
-    memoryLink(from, from + 66, y, arrow + bytes(moved), moved / mostBytes);
-  const chart = svg("svg", { viewBox: "0 0 476 250", role: "img", "aria-label": "Memory chart", style: "font-size:12.5px" },
+    memoryLink(from, from + 80, y, arrow + bytes(moved), moved / mostBytes);
+  const chart = svg("svg", { viewBox: "0 0 486 250", role: "img", "aria-label": "Memory chart", style: "font-size:12.5px" },
     spaces.map(([name, requests], index) => [
       memoryLink(0, 114, 34 + 62 * index, `${phrase(name)}: ${brief(requests)}`, requests / mostRequests)]),
     memoryBox(114, 6, 118, "L1", hits("l1")),
     memoryBox(114, 132, 52, "Constant", "cache"),
     memoryBox(114, 192, 52, "Shared", "memory"),
-    flow(190, 65, l2Bytes),
-    memoryBox(256, 6, 178, "L2", hits("l2")),
-    flow(332, 65, memory.dram_read_bytes, "← "),
-    flow(332, 135, memory.dram_write_bytes, "→ "),
-    memoryBox(398, 6, 178, "DRAM", figures.duration_ns > 0 && byteRate(memory.dram_bytes / figures.duration_ns)));
+    flow(184, 65, l2Bytes),
+    memoryBox(264, 6, 178, "L2", hits("l2")),
+    flow(334, 65, memory.dram_read_bytes, "← "),
+    flow(334, 135, memory.dram_write_bytes, "→ "),
+    memoryBox(414, 6, 178, "DRAM", figures.duration_ns > 0 && byteRate(memory.dram_bytes / figures.duration_ns)));
   return card("memory", ["Memory", "warp requests, then bytes"], chart, html("p.note",
     memory.global_requests > 0 &&
       `${decimal(memory.global_sectors / memory.global_requests)} sectors a global request (4 for adjacent words). `,

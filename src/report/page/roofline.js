@@ -43,7 +43,7 @@ function rooflineFigure(points, earlier, peak, slopes) {
       svgText(x.at(tick), 219, brief(tick))]),
     y.ticks.map((tick) => [svg("path", { class: "grid", d: `M44 ${y.at(tick)}H408` }),
       svgText(39, y.at(tick) + 4, brief(tick), "end")]),
-    svgText(226, 235, "FLOP/byte"),
+    svgText(226, 235, "GFLOP/s against FLOP/byte"),
     slopes.map(roof),
     svgText(404, y.at(peak.rate) - 5, `${peak.name} ${flopRate(peak.rate)}`, "end", "strong"),
     earlier.map(dot("before")), points.map(dot()));
@@ -67,7 +67,7 @@ function rooflineCard({ figures, before }, peaks) {
       `The ${index ? "dashed" : "solid"} roof is ${byteRate(rate)}.`);
   });
   const earlier = before?.flops ? rooflinePoints(before) : [];
-  return card("roofline", ["Roofline", `GFLOP/s. This launch reaches ${flopRate(points[0].y)}`],
+  return card("roofline", ["Roofline", `this launch reaches ${flopRate(points[0].y)}`],
     rooflineFigure(points, earlier, peak, slopes),
     html("div", legend, earlier.length > 0 && html("p.note", "The rings are the baseline's.")));
 }

@@ -44,9 +44,9 @@ class SourceView {
         : html("p.dim", "The program has no line information. Compile it with -lineinfo."), this.ptx.node));
   }
 
-  /** Needs the view to be in the document. */
+  /** Shows a finding, or else the hottest line. The view must be in the document. */
   start() {
-    const place = this.marks.find(({ line }) => line) ?? best(this.lines, lineCost);
+    const place = this.marks.find(({ kind, line }) => kind && line) ?? best(this.lines, lineCost);
     if (place) this.goTo(place);
     else this.ptx.reveal(this.ptx.items.indexOf(best(this.ptx.items, (row) => row.cost ?? 0)));
   }
