@@ -91,9 +91,11 @@ def test_libraries_that_need_a_gpu_are_refused(start, compile_c, library, name, 
 
 
 def test_our_driver_wins_over_the_one_that_was_linked(warpwise, compile_c, tmp_path):
-    text = "int cuDeviceGetCount(int* count) { *count = 9; return 0; }"
+    text = """int cuInit(unsigned flags) { return 0; }
+int cuDeviceGetCount(int* count) { *count = 9; return 0; }"""
     driver = compile_c(text, "libcuda.so.1", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1")
-    source = COUNT_DEVICES.replace("cudaGetDeviceCount", "cuDeviceGetCount")
+    source = """int cuInit(unsigned), cuDeviceGetCount(int*);
+int main(void) { int count = 0; cuInit(0); cuDeviceGetCount(&count); return count; }"""
     assert warpwise.run(compile_c(source, "count", driver, f"-Wl,-rpath,{tmp_path}")).status == 1
 
 

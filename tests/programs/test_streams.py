@@ -27,11 +27,9 @@ def test_overlapping_kernels_are_reported_alike_on_any_thread_count(warpwise, st
         assert kernel["end_ns"] - kernel["start_ns"] == pytest.approx(kernel["duration_ns"])
 
 
-def test_a_consumer_may_come_first_only_with_a_clock(warpwise, streams):
-    timed = warpwise.run(streams, "consumer-first")
-    assert (timed.status, timed.stdout) == (0, "consumer-first: cudaSuccess\n")
-    untimed = warpwise.run("--mode", "functional", streams, "consumer-first")
-    assert (untimed.status, untimed.report["findings"][0]["kind"]) == (125, "deadlock")
+def test_a_consumer_may_come_first(run, streams):
+    result = run(streams, "consumer-first")
+    assert (result.status, result.stdout) == (0, "consumer-first: cudaSuccess\n")
 
 
 def test_only_the_kernel_that_faulted_is_a_finding(warpwise, streams):
