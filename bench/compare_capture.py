@@ -36,6 +36,7 @@ def simulate(steps: Iterable[str], folder: Path, options: argparse.Namespace) ->
         str(BENCH / "capture" / "run"),
         f"--runner={shlex.join(runner)}",
         f"--nvcc={warpwise}-nvcc",
+        f"--warpwise-nvcc={warpwise}-nvcc",
         f"--only=^({names})$",
         f"--step-limit={STEP_LIMIT_SECONDS}",
         f"--time-limit={TIME_LIMIT_SECONDS}",

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from capture import results
 from capture.files import Capture, Run
+from capture.pairs import Pair, read_pairs
 from harness import print_table
 
 BOTH = ("Captured", "Simulated")
@@ -17,6 +18,7 @@ HEADERS = {
     "Instruction families": ("Family", "Forms", "Cases", "Differ", "Wrong"),
     "Instruction forms": ("Form", "Rule", "Differ", "Wrong", "Most ulps", "Inputs", *BOTH),
     "Kernel times, ns": ("Run", "Kernel", "Launches", *BOTH, "Error", "Net of overhead"),
+    "Techniques": ("Technique", "Run", "Before, ns", "After, ns", "Captured gain", "Simulated gain"),
     "Microbenchmarks": ("Program", "Measurement", "Unit", *BOTH, "Error"),
 }
 
@@ -79,6 +81,9 @@ class Comparison:
         self._rows: dict[str, list[list[str]]] = {title: [] for title in HEADERS}
         for step, runs in captured.items():
             self._add_step(step, runs, simulated.get(step, []))
+        for pair in read_pairs():
+            if any(step in captured for step in pair.steps):
+                self._add_pair(pair, pair.times(captured), pair.times(simulated))
 
     def print(self) -> None:
         for title, rows in self._rows.items():
@@ -153,6 +158,13 @@ class Comparison:
             times = (f"{theirs.ns:.0f}", f"{ours.ns:.0f}")
             errors = (_percent(theirs.ns, ours.ns), _percent(theirs.net_ns, ours.net_ns))
             self._add("Kernel times, ns", label, _text(kernel), ours.launches, *times, *errors)
+
+    def _add_pair(
+        self, pair: Pair, theirs: tuple[float, float] | None, ours: tuple[float, float] | None
+    ) -> None:
+        times = [f"{ns:.0f}" for ns in theirs] if theirs else ["-", "-"]
+        gains = [f"{each[0] / each[1]:.2f}x" if each else "-" for each in (theirs, ours)]
+        self._add("Techniques", pair.technique, _text(pair.after), *times, *gains)
 
     def _add_micro(self, label: str, captured: list[Run], simulated: list[Run]) -> None:
         ours = micro_values(simulated)

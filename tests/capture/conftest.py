@@ -24,6 +24,7 @@ def capture(build_folder):
     options = [
         f"--runner={shlex.quote(str(warpwise))} run --quiet --threads 1",
         f"--nvcc={warpwise}-nvcc",
+        f"--warpwise-nvcc={warpwise}-nvcc",
         "--small",
         "--time-limit=3600",
         "--step-limit=600",

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from capture.files import describe, read_capture
+from capture.pairs import read_pairs
 from capture.results import read_forms
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -147,6 +148,28 @@ def test_times_differ_in_percent_and_never_fail(original, corrupt, compare):
     assert re.search(r"`sm.count` .* 120 \| 132 \| \+10.0%", result.stdout)
 
 
+def test_a_pair_gains_by_the_median_of_its_last_launches(compare, tmp_path):
+    def capture_with(name, before, *afters):
+        pair = next(pair for pair in read_pairs() if pair.technique == "placement")
+        runs = [(pair.steps[0], before), *((pair.steps[1], ns) for ns in afters)]
+        launch = "launch\tk\t1x1x1\t32x1x1\t0\t"
+        sections = (f"@ {s}\tok\t1\t7\noverhead_ns\t5\n{launch}9\n{launch}{ns}\n" for s, ns in runs)
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "machine.txt").write_text("warpwise-capture 1\n")
+        (tmp_path / name / "kernels.txt").write_text("warpwise-capture 1\n" + "".join(sections))
+        return tmp_path / name
+
+    result = compare(capture_with("real", 900, 200, 5000, 300), capture_with("ours", 800, 400))
+    assert re.search(r"\| placement \| .* \| 900 \| 300 \| 3.00x \| 2.00x \|", result.stdout)
+
+
+def test_every_pair_is_of_runs_that_the_capture_makes():
+    rows = (ROOT / "bench/capture/programs.txt").read_text()
+    names = {"".join(row) for row in re.findall(r"^\w+ \S*/(\w+)\.cu(.*)", rows, re.MULTILINE)}
+    for pair in read_pairs():
+        assert {pair.before, pair.after} <= names
+
+
 def test_results_that_the_simulator_lacks_count_as_wrong(original, corrupt, compare):
     copy = corrupt("instructions.txt", r"^(@ instructions/integer\t)ok", r"\1timed out")
     assert compare(original, copy).returncode == 1
@@ -218,7 +241,11 @@ def test_the_whole_capture_runs(capture, compare, tmp_path):
     families = subprocess.check_output([ROOT / "bench/capture/instructions/generate"], text=True)
     assert sum(len(forms_of(tmp_path, family)) for family in families.split()) > 1400
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1_000_000
-    assert "Not compared" not in compare(tmp_path, tmp_path).stdout
+    tables = compare(tmp_path, tmp_path).stdout
+    assert "Not compared" not in tables
+    gains = dict(re.findall(r"^\| ([a-z ]+) \| `.* \| ([\d.]+)x \|$", tables, re.MULTILINE))
+    assert set(gains) == {"tile queues", "placement", "delegation", "reconvergence"}
+    assert min(float(gains["placement"]), float(gains["reconvergence"])) > 1.2
 
 
 @pytest.mark.slow
