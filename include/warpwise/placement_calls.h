@@ -9,7 +9,11 @@
 // Where the kernels and variables are, and what becomes of them.
 #pragma redefine_extname __cudaRegisterFatBinary warpwise___cudaRegisterFatBinary
 #pragma redefine_extname __cudaUnregisterFatBinary warpwise___cudaUnregisterFatBinary
+#ifdef WARPWISE_ONLY_PLANNED_PLACEMENT
+#pragma redefine_extname __cudaRegisterFunction warpwise_register_planned_function
+#else
 #pragma redefine_extname __cudaRegisterFunction warpwise___cudaRegisterFunction
+#endif
 #pragma redefine_extname __cudaRegisterVar warpwise___cudaRegisterVar
 #pragma redefine_extname __cudaRegisterManagedVar warpwise___cudaRegisterManagedVar
 #pragma redefine_extname __cudaGetKernel warpwise___cudaGetKernel

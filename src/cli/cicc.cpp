@@ -13,6 +13,9 @@
 #include "cli/signals.h"
 #include "passes/passes.h"
 #include "passes/plan.h"
+#include "passes/plan_files.h"
+#include "passes/plan_orders.h"
+#include "ptx/names.h"
 #include "ptx/parser.h"
 #include "ptx/printer.h"
 
@@ -111,9 +114,19 @@ class CiccStandIn {
     // The PTX is gone by the time that anyone reads a message, so messages need source lines.
     const bool wants_lines = has_option(arguments_, {kLineInformationOption, "-g"});
     ptx::Module module = ptx::parse(wants_lines ? ptx : ptx_with_lines(), "its PTX");
-    const std::vector<passes::Prediction> predictions = predictions_for(module);
-    if (predictions.empty()) return ptx;
-    say_remarks(subject_, passes::reconverge_or_fail(module, predictions, orders_.steering));
+    const passes::PlanMatch changes = changes_for(module);
+    if (changes.predictions.empty() && changes.placements.empty()) return ptx;
+    {
+      const passes::StandInBodies stand_ins(module, changes.polls_elsewhere);
+      say_remarks(subject_,
+                  passes::reconverge_or_fail(module, changes.predictions, orders_.steering));
+    }
+    for (ptx::Function& function : module.functions) {
+      const auto moves = changes.placements.find(function.name);
+      if (moves == changes.placements.end() || !function.has_body) continue;
+      passes::write_orders(function, moves->second);
+      say(text("{}: {}: {}", subject_, ptx::demangle(function.name), to_text(moves->second)));
+    }
     if (!wants_lines) remove_line_information(module);
     return ptx::print(module);
   }
@@ -125,18 +138,18 @@ class CiccStandIn {
     return contents_of(ptx_file_.path());
   }
 
-  std::vector<passes::Prediction> predictions_for(const ptx::Module& module) const {
+  passes::PlanMatch changes_for(const ptx::Module& module) const {
     if (!plan_) {
       std::vector<passes::Prediction> hinted = passes::hinted_predictions(module);
       if (!hinted.empty()) record(kHintsRecord);
-      return hinted;
+      return {std::move(hinted)};
     }
     passes::PlanMatch match = passes::match_plan(*plan_, module);
     for (const size_t entry : match.entries) record(std::to_string(entry));
     for (const std::string& warning : match.warnings) {
       say(text("warning: {}: {}", subject_, warning));
     }
-    return std::move(match.predictions);
+    return match;
   }
 
   CiccOrders orders_;

@@ -202,9 +202,13 @@ Words parse_prerequisites(std::string_view rules) {
   return files;
 }
 
+Words source_arguments(const std::string& source, const Words& flags, std::string_view target) {
+  return compiler_arguments(checked_source_path(source), flags, target);
+}
+
 std::string cached_program(const std::string& source, const Words& flags, std::string_view target,
                            Signals& signals) {
-  const Words arguments = compiler_arguments(checked_source_path(source), flags, target);
+  const Words arguments = source_arguments(source, flags, target);
   const std::string nvcc = find_nvcc();
   const std::string folder = cache_folder();
   const std::string recipe = text("{}/{}", folder, recipe_hash(nvcc, arguments, !flags.empty()));

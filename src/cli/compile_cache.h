@@ -14,6 +14,9 @@ namespace warpwise::cli {
 std::string cached_program(const std::string& source, const Words& flags, std::string_view target,
                            Signals& signals);
 
+/// What `cached_program` gives nvcc, but for the output.
+Words source_arguments(const std::string& source, const Words& flags, std::string_view target);
+
 /// The files after the colons of make rules, as `nvcc -M` prints them.
 Words parse_prerequisites(std::string_view rules);
 

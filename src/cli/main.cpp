@@ -10,6 +10,7 @@
 #include "cli/instructions_command.h"
 #include "cli/lower_command.h"
 #include "cli/nvcc.h"
+#include "cli/optimize_command.h"
 #include "cli/run_arguments.h"
 
 namespace warpwise::cli {
@@ -19,6 +20,7 @@ constexpr std::string_view kHelp = R"(warpwise runs CUDA programs on a simulated
 
 Usage:
   warpwise run [OPTIONS] PROGRAM|FILE.cu [ARGS...]     Simulate a program and report on it
+  warpwise optimize [OPTIONS] PROGRAM|FILE.cu ...      Try the techniques, and keep what wins
   warpwise nvcc NVCC-ARGS...                           nvcc, keeping PTX and the shared runtime
   warpwise diff OLD.json NEW.json [--fail-above 3%]    Compare two reports
   warpwise gpus [NAME]                                 List the GPUs, or print one as TOML
@@ -90,48 +92,51 @@ class Parser {
   CLI::App app_;
 };
 
-void describe_run(Parser& parser, RunArguments& run) {
+void describe_machine(Parser& parser, RunArguments& run) {
   parser.value("--gpu", "NAME|FILE.toml", run.gpu, "The GPU to simulate (default: h100)");
   parser.values("--set", "KEY=VALUE", run.overrides,
                 "Override a key of its description; repeatable");
   parser.value("--devices", "N", run.devices, "How many of that GPU there are (default: 1)");
-  parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
-  parser.value("--stress", "SEED|FIRST-LAST", run.stress,
-               "Look for missing fences: reorder warps, stores and loads");
   parser.value("--scheduler", "NAME|FILE.so", run.scheduler,
                "lrr, gto, two-level, wpsas or a plug-in (default: the GPU's)");
   parser.value("--threads", "N", run.threads, "Host threads (default: all available cores)");
+  parser.value("--cache-control", "none|all", run.cache_control,
+               "With all, empty L2 before each timed launch (default: none)");
+  parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
+  parser.value("--firmware", "FILE.elf", run.firmware, "Your own firmware for the QuCo unit");
+}
+
+void describe_common(Parser& parser, RunArguments& run) {
+  parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
+  parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");
+  parser.flag("--quiet", run.quiet, "No summary and no progress bar");
+}
+
+void describe_run(Parser& parser, RunArguments& run) {
+  describe_machine(parser, run);
+  parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
+  parser.value("--stress", "SEED|FIRST-LAST", run.stress,
+               "Look for missing fences: reorder warps, stores and loads");
   parser.value("--kernel", "REGEX", run.kernel, "Time only kernels whose name holds a match");
   parser.value("--launch-skip", "N", run.launch_skip, "Do not time the first N of those launches");
   parser.value("--launch-count", "N", run.launch_count, "Time at most N launches");
   parser.value("--max-waves", "N", run.max_waves,
                "Time N waves of blocks and extrapolate; the output is then invalid");
-  parser.value("--cache-control", "none|all", run.cache_control,
-               "With all, empty L2 before each timed launch (default: none)");
-  parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
   parser.values("--apply", "reconverge,placement", run.apply,
                 "Apply these to the kernels that they speed up");
   parser.values("--place", "ARRAY=MEMORY,...", run.place,
                 "Place these arrays, such as arg0=shared");
   parser.value("--placer", "POLICY", run.placer, "How to choose placements (default: paths)");
   parser.value("--save-plan", "FILE", run.save_plan, "Save reconvergence for `nvcc --plan`");
-  parser.value("--firmware", "FILE.elf", run.firmware, "Your own firmware for the QuCo unit");
-  parser.value("--json", "FILE", run.json, "Write a report; %p becomes the process id");
+  describe_common(parser, run);
   parser.value("--html", "FILE", run.html, "Write a report for a browser");
   parser.value("--baseline", "OLD.json", run.baseline, "Compare with this report in --html");
   parser.value("--trace", "FILE", run.trace, "Write a timeline for Perfetto");
   parser.value("--csv", "FILE", run.csv, "Write a table with a row for each launch");
-  parser.values("--nvcc-flags", "\"...\"", run.nvcc_flags, "More options for compiling FILE.cu");
-  parser.flag("--quiet", run.quiet, "No summary and no progress bar");
 }
 
-int run(const Words& words) {
-  Parser parser("run", "[OPTIONS] PROGRAM|FILE.cu [ARGS...]",
-                "Simulates a CUDA program and reports on its kernels. Options come first; all "
-                "that follows the program is the program's.");
-  RunArguments arguments;
-  describe_run(parser, arguments);
-
+/// Returns false if the user asked for help, and has had it.
+bool parse_up_to_program(Parser& parser, const Words& words, Words& program) {
   // The parser never sees the program's arguments, so it cannot take or alter any.
   auto word = words.begin();
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
@@ -140,10 +145,41 @@ int run(const Words& words) {
     const bool missing = *word == name ? ++word == words.end() : *word == name + "=";
     if (missing) fail("{} needs a value", name);
   }
-  if (!parser.parse(Words(words.begin(), word))) return 0;
+  if (!parser.parse(Words(words.begin(), word))) return false;
   if (word != words.end() && *word == "--") ++word;
-  arguments.program.assign(word, words.end());
+  program.assign(word, words.end());
+  return true;
+}
+
+int run(const Words& words) {
+  Parser parser("run", "[OPTIONS] PROGRAM|FILE.cu [ARGS...]",
+                "Simulates a CUDA program and reports on its kernels. Options come first; all "
+                "that follows the program is the program's.");
+  RunArguments arguments;
+  describe_run(parser, arguments);
+  if (!parse_up_to_program(parser, words, arguments.program)) return 0;
   return run_command(to_request(arguments));
+}
+
+int optimize(const Words& words) {
+  Parser parser("optimize", "[OPTIONS] PROGRAM|FILE.cu [ARGS...]",
+                "Tries placement and reconvergence on each kernel, and keeps what is faster and "
+                "leaves the same bytes in memory.");
+  OptimizeArguments arguments;
+  parser.value("--save", "FILE", arguments.save, "Save a plan for `warpwise nvcc --plan`");
+  parser.flag("--measure", arguments.measure, "Keep only what also wins on this machine's GPU");
+  parser.value("--build", "\"...\"", arguments.build,
+               "For --measure: builds a PROGRAM from scratch");
+  parser.value("--runner", "\"...\"", arguments.runner, "For --measure: runs programs on the GPU");
+  RunArguments& run = arguments.run;
+  describe_machine(parser, run);
+  parser.value("--kernel", "REGEX", run.kernel, "Try only kernels whose name holds a match");
+  parser.value("--launch-skip", "N", run.launch_skip, "Do not try the first N of those launches");
+  parser.value("--launch-count", "N", run.launch_count, "Try at most N launches");
+  parser.values("--place", "ARRAY=MEMORY,...", run.place, "Try this placement, and no other");
+  parser.value("--placer", "POLICY", run.placer, "How to propose placements (default: paths)");
+  describe_common(parser, run);
+  return parse_up_to_program(parser, words, run.program) ? optimize_command(arguments) : 0;
 }
 
 int diff(const Words& words) {
@@ -230,6 +266,7 @@ int dispatch(const Words& words) {
 
   if (command == "run") return run(rest);
   if (command == "diff") return diff(rest);
+  if (command == "optimize") return optimize(rest);
   if (command == "calibrate") return calibrate(rest);
   if (command == "nvcc") nvcc_command(rest);
   if (command == "gpus") {
@@ -244,7 +281,7 @@ int dispatch(const Words& words) {
     write_stdout(kHelp);
   } else if (command == "--version") {
     write_stdout(text("warpwise {}\n", WARPWISE_VERSION));
-  } else if (is_one_of(command, {"check", "optimize", "sweep"})) {
+  } else if (is_one_of(command, {"check", "sweep"})) {
     not_in_this_version(text("the command `{}`", command));
   } else {
     fail("`{}` is not a command\n\n{}", command, kHelp);

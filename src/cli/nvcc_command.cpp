@@ -10,8 +10,10 @@
 #include "cli/console.h"
 #include "cli/installation.h"
 #include "cli/nvcc.h"
+#include "cli/output_file.h"
 #include "cli/remarks.h"
 #include "cli/signals.h"
+#include "embedded/measurement_variables.h"
 #include "link/socket.h"
 #include "passes/plan.h"
 
@@ -23,6 +25,7 @@ struct NvccRequest {
   std::optional<passes::Steering> steering;  // --apply
   bool placement = false;                    // --apply
   std::optional<std::string> plan_path;      // --plan
+  bool plan_needs_placer = false;
 };
 
 void add_techniques(const std::string& list, NvccRequest& request) {
@@ -67,6 +70,12 @@ NvccRequest parse_nvcc_request(const Words& words) {
   if (request.steering && request.plan_path) {
     fail("give --apply to build from hints, or --plan to build from a plan, but not both");
   }
+  if (const std::string plan = environment_variable(embedded::kMeasuredPlanVariable);
+      !plan.empty()) {
+    request.steering.reset();
+    request.plan_path = plan;
+    request.plan_needs_placer = true;  // Its calls are the ones that measure.
+  }
   return request;
 }
 
@@ -99,11 +108,14 @@ void check_made_from_ptx(const NvccPlan& steps, std::string_view option) {
 /// Placement changes no device code. It renames the host's calls, so that they reach the placer.
 Command nvcc_for(const NvccRequest& request, const std::string& nvcc, const NvccPlan& steps) {
   Words arguments = request.arguments;
-  if (request.placement && !steps.toolkit.empty()) {
-    check_made_from_ptx(steps, "--apply");
+  if ((request.placement || request.plan_needs_placer) && !steps.toolkit.empty()) {
+    check_made_from_ptx(steps, request.placement ? "--apply" : "--plan");
     if (steps.cuda_major == "12") {
-      fail("--apply placement needs CUDA 13, but {} belongs to CUDA 12. Set WARPWISE_NVCC", nvcc);
+      fail("{} needs CUDA 13, but {} belongs to CUDA 12. Set WARPWISE_NVCC",
+           request.placement ? "--apply placement" : "a plan that moves arrays or is measured",
+           nvcc);
     }
+    if (!request.placement) arguments.emplace_back("-Xcompiler=-DWARPWISE_ONLY_PLANNED_PLACEMENT");
     append(arguments, {"-Xcompiler=--include=warpwise/placement_calls.h", "--no-compress",
                        "-lwarpwise_placement"});
   }
@@ -159,6 +171,7 @@ int compile_and_rewrite(NvccRequest request) try {
   TemporaryFile plan_copy(temporary_folder());
   std::optional<passes::Plan> plan;
   if (request.plan_path) plan = read_and_copy_plan(*request.plan_path, plan_copy);
+  request.plan_needs_placer |= plan && plan->moves_arrays();
   if (plan && !plan->entries.empty() && !may_name_architecture(request.arguments)) {
     request.arguments.insert(request.arguments.begin(), "-arch=" + plan->entries[0].target);
   }
@@ -182,6 +195,10 @@ int compile_and_rewrite(NvccRequest request) try {
   const CiccJournal journal = read_journal(journal_file.path());
   if (journal.failed) return link::kCannotRun;
   if (status != 0 || !journal.compiled) return status;
+  if (const std::string receipt = environment_variable(embedded::kMeasuredReceiptVariable);
+      !receipt.empty()) {
+    write_output(receipt, "compiled\n");
+  }
   if (plan) say_missing_kernels(*plan, journal);
   if (!plan && !journal.found_hints) say_no_hints("this code");
   return 0;

@@ -63,11 +63,15 @@ Child::Child(const Command& command, std::optional<int> output) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  if (!output) output = command.output;
   if (output) {
     posix_spawn_file_actions_adddup2(&actions, *output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, *output, STDERR_FILENO);
+  }
+  if (output && !command.input) {
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   }
+  if (command.input) posix_spawn_file_actions_adddup2(&actions, *command.input, STDIN_FILENO);
 
   // The signals that we hold back must reach the child.
   sigset_t none;

@@ -15,6 +15,9 @@ struct Command {
   std::string path;
   Words arguments;    // Beginning with the program's name.
   Words environment;  // NAME=VALUE, replacing or adding to our own.
+  // Descriptors to use in place of our standard streams. The second is for output and errors.
+  std::optional<int> input;
+  std::optional<int> output;
 };
 
 struct Exit {
@@ -27,8 +30,8 @@ struct Exit {
 /// A child process. It is killed if it is still running when this is destroyed.
 class Child {
  public:
-  /// Given `output`, the child reads nothing and writes both streams there; else it shares ours.
-  /// Throws an Error if it cannot start.
+  /// Given `output`, the child reads only `command.input` and writes both streams there; else it
+  /// shares ours. Throws an Error if it cannot start.
   explicit Child(const Command& command, std::optional<int> output = std::nullopt);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;

@@ -123,8 +123,8 @@ placer::Policy placer_policy(const std::optional<std::string>& typed) try {
 void check_plan_can_be_saved(const device::Options& options) {
   if (options.placement) {
     fail(
-        "--save-plan does not go with placement: a plan changes the program's own code, and "
-        "placed kernels run other code. Save the plan in a run with --apply reconverge alone");
+        "--save-plan does not go with placement. Use `warpwise optimize --save FILE`, or save the "
+        "plan in a run with --apply reconverge alone");
   }
   if (!options.reconverge) fail("--save-plan saves what --apply chooses. Add --apply reconverge");
 }

@@ -9,6 +9,7 @@
 #include "cli/compile_cache.h"
 #include "cli/program.h"
 #include "cli/run_log.h"
+#include "cli/run_steps.h"
 #include "cli/signals.h"
 #include "link/listener.h"
 
@@ -21,14 +22,6 @@ using Clock = std::chrono::steady_clock;
 /// How long a program that handles Ctrl-C has to end by itself.
 constexpr auto kGrace = 2s;
 constexpr auto kTick = 100ms;
-
-/// If we were started without a standard stream, a file of ours must not take its number and be
-/// written to by mistake. The stand-ins close on exec, so the program sees no change.
-void reserve_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
-  }
-}
 
 std::string with_process_id(std::string path) {
   for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;) {
@@ -57,11 +50,15 @@ std::string identity_of(const std::string& path) {
       text("{}/{}", real_path(folder).value_or(folder), report::file_name(path)));
 }
 
+std::string_view plan_option(const RunRequest& request) {
+  return request.options.optimize ? "--save" : "--save-plan";
+}
+
 /// The baseline is read first, so --json may replace it with the next one.
 void refuse_shared_files(const RunRequest& request) {
   const std::array<std::pair<std::string_view, std::optional<std::string>>, 6> files = {{
       {"--json", request.json_path},
-      {"--save-plan", request.plan_path},
+      {plan_option(request), request.plan_path},
       {"--html", request.html_path},
       {"--trace", request.trace_path},
       {"--csv", request.csv_path},
@@ -81,37 +78,6 @@ std::optional<report::Baseline> read_baseline(const std::optional<std::string>& 
   std::optional<std::string> json = read_file(*path);
   if (!json) fail("cannot read the baseline {}: {}", *path, last_error());
   return report::Baseline{*path, std::move(*json)};
-}
-
-RunFiles open_files(const RunRequest& request) {
-  refuse_shared_files(request);
-  RunFiles files{open_output("--json", request.json_path, request),
-                 open_output("--save-plan", request.plan_path, request)};
-  files.exports.add(open_output("--html", request.html_path, request),
-                    [program = request.program, baseline = read_baseline(request.baseline_path)] {
-                      return report::make_html_exporter(program, baseline);
-                    });
-  files.exports.add(open_output("--trace", request.trace_path, request),
-                    report::make_trace_exporter);
-  files.exports.add(open_output("--csv", request.csv_path, request), report::make_csv_exporter);
-  return files;
-}
-
-Command prepare_program(const RunRequest& request, Signals& signals) {
-  constexpr std::string_view kSourceSuffix = ".cu";
-  Command command{.arguments = request.program};
-  const std::string& name = request.program[0];
-  if (name.ends_with(kSourceSuffix)) {
-    command.path =
-        cached_program(name, request.nvcc_flags, request.options.gpu.compute.target, signals);
-    // As if it were built beside its source: programs look for their data from argv[0].
-    command.arguments[0].resize(name.size() - kSourceSuffix.size());
-  } else {
-    if (!request.nvcc_flags.empty()) fail("--nvcc-flags is for a FILE.cu, and {} is not one", name);
-    command.path = find_program(name);
-  }
-  if (const auto problem = linking_problem(command.path, name)) fail("{}", *problem);
-  return command;
 }
 
 /// Passes records on until the program, and every process that is simulating, has ended.
@@ -142,22 +108,6 @@ int follow(Child& program, link::Listener& listener, ProgressBar& bar, Signals& 
     bar.refresh();
     if (!child_changed) listener.wait(signals.descriptor(), kTick);
   }
-}
-
-struct Ending {
-  int status;
-  bool interrupted;
-};
-
-Ending run_once(const device::Options& options, Command command, RunLog& log, Signals& signals) {
-  link::Listener listener(options, log);
-  command.environment = simulation_environment(listener.address());
-
-  const Clock::time_point started = Clock::now();
-  Child program(command);
-  const int interruption = follow(program, listener, log.progress_bar(), signals);
-  const std::chrono::duration<double> elapsed = Clock::now() - started;
-  return {log.finish(program.wait(), interruption, elapsed.count()), interruption != 0};
 }
 
 /// Runs the program for each seed until one fails. Only the last run is reported.
@@ -200,6 +150,54 @@ int simulate(const RunRequest& request) {
 }
 
 }  // namespace
+
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
+
+RunFiles open_files(const RunRequest& request) {
+  refuse_shared_files(request);
+  RunFiles files{open_output("--json", request.json_path, request),
+                 open_output(plan_option(request), request.plan_path, request)};
+  files.exports.add(open_output("--html", request.html_path, request),
+                    [program = request.program, baseline = read_baseline(request.baseline_path)] {
+                      return report::make_html_exporter(program, baseline);
+                    });
+  files.exports.add(open_output("--trace", request.trace_path, request),
+                    report::make_trace_exporter);
+  files.exports.add(open_output("--csv", request.csv_path, request), report::make_csv_exporter);
+  return files;
+}
+
+Command prepare_program(const RunRequest& request, Signals& signals) {
+  constexpr std::string_view kSourceSuffix = ".cu";
+  Command command{.arguments = request.program};
+  const std::string& name = request.program[0];
+  if (name.ends_with(kSourceSuffix)) {
+    command.path =
+        cached_program(name, request.nvcc_flags, request.options.gpu.compute.target, signals);
+    // As if it were built beside its source: programs look for their data from argv[0].
+    command.arguments[0].resize(name.size() - kSourceSuffix.size());
+  } else {
+    if (!request.nvcc_flags.empty()) fail("--nvcc-flags is for a FILE.cu, and {} is not one", name);
+    command.path = find_program(name);
+  }
+  if (const auto problem = linking_problem(command.path, name)) fail("{}", *problem);
+  return command;
+}
+
+Ending run_once(const device::Options& options, Command command, RunLog& log, Signals& signals) {
+  link::Listener listener(options, log);
+  command.environment = simulation_environment(listener.address());
+
+  const Clock::time_point started = Clock::now();
+  Child program(command);
+  const int interruption = follow(program, listener, log.progress_bar(), signals);
+  const std::chrono::duration<double> elapsed = Clock::now() - started;
+  return {log.finish(program.wait(), interruption, elapsed.count()), interruption != 0};
+}
 
 int run_command(const RunRequest& request) {
   try {

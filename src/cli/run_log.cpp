@@ -49,6 +49,7 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   unfinished_.clear();
   result_.kernel_cpu_seconds += record.cpu_seconds;
   progress_bar_.launch_ended(record);
+  if (tap_) tap_(record);
   if (!quiet_) summary_.add(record);
   if (files_.json) files_.json->append(json_.launch(record));
   files_.exports.launch_ended(record);
@@ -197,15 +198,18 @@ int RunLog::finish(const Exit& exit, int interruption, double seconds) {
   return result_.exit_status;
 }
 
+void RunLog::write_json(std::string_view member) {
+  if (!files_.json) return;
+  files_.json->append(json_.closing(result_, member));
+  files_.json->commit();
+}
+
 void RunLog::write_reports() {
   if (!quiet_ && used_runtime_) {
     const std::optional<TerminalSize> terminal = terminal_size();
     write_stderr(summary_.render(result_, terminal ? terminal->columns : kColumnsWithoutTerminal));
   }
-  if (files_.json) {
-    files_.json->append(json_.closing(result_));
-    files_.json->commit();
-  }
+  write_json();
   if (files_.plan) save_plan(*files_.plan);
   files_.exports.commit(result_);
 }

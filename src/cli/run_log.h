@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -30,6 +31,11 @@ class RunLog final : public link::RunObserver {
 
   ProgressBar& progress_bar() { return progress_bar_; }
 
+  /// It hears of each launch too.
+  void tap(std::function<void(const device::LaunchRecord&)> listener) {
+    tap_ = std::move(listener);
+  }
+
   void launch_ended(const device::LaunchRecord& record) override;
   void progress(const device::Progress& progress) override;
   void warning(std::string_view message) override;
@@ -49,6 +55,9 @@ class RunLog final : public link::RunObserver {
   int finish(const Exit& exit, int interruption, double seconds);
   /// After `finish`: the summary, and the files.
   void write_reports();
+  /// Or only the JSON report, if one is wanted. `member` is as for JsonReport::closing.
+  void write_json(std::string_view member = "");
+  report::RunStatus status() const { return result_.status; }
 
  private:
   /// Whether to print and keep a message: repeats are dropped, and so is all past a limit.
@@ -65,6 +74,7 @@ class RunLog final : public link::RunObserver {
   PlanCollector choices_;
   OrderLedger orders_;
   RunFiles& files_;
+  std::function<void(const device::LaunchRecord&)> tap_;
 
   report::RunResult result_;
   std::set<std::string, std::less<>> said_;

@@ -71,9 +71,14 @@ void members(auto& archive, MaybeConst<passes::FunctionPrint> auto& print) {
   archive(function, fingerprint);
 }
 
+void members(auto& archive, MaybeConst<passes::ArrayMove> auto& move) {
+  auto& [array, memory] = move;
+  archive(array, memory);
+}
+
 void members(auto& archive, MaybeConst<passes::PlanEntry> auto& entry) {
-  auto& [kernel, target, file, code, reconverge, changes, speedup] = entry;
-  archive(kernel, target, file, code, reconverge, changes, speedup);
+  auto& [kernel, target, file, code, reconverge, changes, speedup, placement, never_poll] = entry;
+  archive(kernel, target, file, code, reconverge, changes, speedup, placement, never_poll);
 }
 
 void members(auto& archive, MaybeConst<Attempt> auto& attempt) {
@@ -86,9 +91,30 @@ void members(auto& archive, MaybeConst<Reconvergence> auto& reconvergence) {
   archive(chosen, rejected, left_alone, plan);
 }
 
+void members(auto& archive, MaybeConst<Candidate> auto& candidate) {
+  auto& [plan, predictions] = candidate;
+  archive(plan, predictions);
+}
+
+void members(auto& archive, MaybeConst<OptimizationOptions> auto& options) {
+  auto& [placer, candidates] = options;
+  archive(placer, candidates);
+}
+
+void members(auto& archive, MaybeConst<CandidateTrial> auto& trial) {
+  auto& [candidate, cycles, startup_cycles, failure] = trial;
+  archive(candidate, cycles, startup_cycles, failure);
+}
+
+void members(auto& archive, MaybeConst<OptimizationRecord> auto& record) {
+  auto& [kernel, cycles, obstacle, vary, trials, no_placement, no_reconvergence, schedulers] =
+      record;
+  archive(kernel, cycles, obstacle, vary, trials, no_placement, no_reconvergence, schedulers);
+}
+
 void members(auto& archive, MaybeConst<TuningRecord> auto& record) {
-  auto& [reconvergence, reused, trials, trial_cycles] = record;
-  archive(reconvergence, reused, trials, trial_cycles);
+  auto& [reconvergence, reused, trials, trial_cycles, optimization] = record;
+  archive(reconvergence, reused, trials, trial_cycles, optimization);
 }
 
 void members(auto& archive, MaybeConst<quco::Record> auto& record) {
@@ -177,9 +203,11 @@ void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
   auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
-         firmware, placement, stress_seed, devices, list_ptx, record_transfers, check] = options;
+         firmware, placement, stress_seed, devices, list_ptx, record_transfers, check, optimize] =
+      options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
-          reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers, check);
+          reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers, check,
+          optimize);
 }
 
 class Writer {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "device/optimization_record.h"
 #include "placer/options.h"
 #include "quco/firmware.h"
 #include "spec/gpu.h"
@@ -44,6 +45,8 @@ struct Options {
   bool record_transfers = false;  // Observers hear of copies and fills.
 
   bool check = false;  // Records get findings. Only in functional mode.
+
+  std::optional<OptimizationOptions> optimize;  // As `reconverge`, for `warpwise optimize`.
 };
 
 }  // namespace warpwise::device

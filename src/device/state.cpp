@@ -26,7 +26,7 @@ Device::State::State(Node& shared, uint32_t device_ordinal)
       host(node.host),
       observer(node.observer),
       queue(node.queue),
-      memory(options.gpu.dram.bytes, options.placement.has_value(), ordinal,
+      memory(options.gpu.dram.bytes, options.placement || options.optimize, ordinal,
              options.check ? &node.ledger : nullptr),
       next_handle(node.next_handle),
       next_stream_serial(node.next_stream_serial),

@@ -19,6 +19,7 @@
 #include "device/quco_port.h"
 #include "device/serial_observer.h"
 #include "device/textures.h"
+#include "device/tuner.h"
 #include "device/work_queue.h"
 #include "placer/placer.h"
 
@@ -33,7 +34,7 @@ class Device::State {
   struct ModuleEntry {
     ModuleSource source;
     std::unique_ptr<Module> loaded;
-    std::map<std::string, placer::Placer> placers;  // By kernel. Only running work calls them.
+    std::map<std::string, placer::Placer> placers;  // Only running work calls them.
   };
 
   struct StreamEntry {
@@ -159,9 +160,11 @@ class Device::State {
   std::optional<double> begin_launch(const Launch& launch, uint64_t ticket, double start_ns);
   /// Gives the launch the code that the placer chooses, and starts it after that code's copies.
   void place(KernelRunner::Job& job);
-  placer::Placer& placer_for(const Launch& launch);
-  /// Returns the cycles of the copies. After an Error, the job is as it was.
-  uint64_t follow(placer::Decision& decision, KernelRunner::Job& job);
+  /// The same with any placer. Returns the copies, of which L2 has not heard.
+  std::vector<Copy> place(KernelRunner::Job& job, const PlacerSetup& setup);
+  placer::Placer& placer_for(const Launch& launch, const PlacerSetup& setup);
+  /// Returns the copies. After an Error, the job is as it was.
+  std::vector<Copy> follow(placer::Decision& decision, KernelRunner::Job& job);
   /// Gives the launch the code that the host's tuner chooses.
   TuningRecord tune(Launch& launch);
 

@@ -71,7 +71,8 @@ class Device::State::PlacerBackend final : public placer::Backend {
   placer::ProbeResult probe(placer::Code& code, passes::Binding binding, uint32_t blocks,
                             size_t log_bytes) override {
     // Whoever gives the orders is not asking what deciding costs.
-    const bool timed = launch_.timed && state_.options.placement->orders.empty();
+    const std::optional<placer::Options>& applied = state_.options.placement;
+    const bool timed = launch_.timed && (!applied || applied->orders.empty());
     return run_probe({static_cast<PlacedCode&>(code), std::move(binding), blocks, log_bytes, timed},
                      launch_, state_.options.gpu, state_.memory);
   }
@@ -81,41 +82,49 @@ class Device::State::PlacerBackend final : public placer::Backend {
   const Launch& launch_;
 };
 
-placer::Placer& Device::State::placer_for(const Launch& launch) {
+placer::Placer& Device::State::placer_for(const Launch& launch, const PlacerSetup& setup) {
   const Lock lock = queue.lock();
   const std::string& kernel = launch.grid.program->name;
   return modules.at(launch.module)
       .placers
-      .try_emplace(kernel, options.gpu, *options.placement, module(launch.module).code(), kernel)
+      .try_emplace(text("{} {}", kernel, setup.name), options.gpu, setup.options,
+                   setup.code != nullptr ? *setup.code : module(launch.module).code(), kernel)
       .first->second;
 }
 
 void Device::State::place(KernelRunner::Job& job) {
   const CpuTimer timer;
-  const exec::Launch& grid = job.launch.grid;
-  if (grid.cooperative || grid.cluster) {
-    job.placement = {.left_alone =
-                         grid.cluster ? "the launch has clusters" : "the launch is cooperative"};
-    return;
-  }
-  const std::vector<const void*> arguments = arguments_of(grid);
-  PlacerBackend backend(*this, job.launch);
-  placer::Decision decision =
-      placer_for(job.launch)
-          .place({grid.grid, grid.block, grid.dynamic_shared_bytes, grid.registers,
-                  grid.carveout_percent, arguments, job.launch.stream},
-                 backend);
-  try {
-    if (decision.code) decision.record.copy_cycles = follow(decision, job);
-  } catch (const Error& error) {
-    leave_alone(decision.record, error.what());
-  }
-  job.placement = std::move(decision.record);
+  for (const Copy& copy : place(job, {.options = *options.placement}))
+    runner.passed_through_l2(copy);
   const Lock lock = queue.lock();
   loading_seconds += timer.seconds();
 }
 
-uint64_t Device::State::follow(placer::Decision& decision, KernelRunner::Job& job) {
+std::vector<Copy> Device::State::place(KernelRunner::Job& job, const PlacerSetup& setup) {
+  const exec::Launch& grid = job.launch.grid;
+  if (grid.cooperative || grid.cluster) {
+    job.placement = {.left_alone =
+                         grid.cluster ? "the launch has clusters" : "the launch is cooperative"};
+    return {};
+  }
+  const std::vector<const void*> arguments = arguments_of(grid);
+  PlacerBackend backend(*this, job.launch);
+  placer::Decision decision =
+      placer_for(job.launch, setup)
+          .place({grid.grid, grid.block, grid.dynamic_shared_bytes, grid.registers,
+                  grid.carveout_percent, arguments, job.launch.stream},
+                 backend);
+  std::vector<Copy> copies;
+  try {
+    if (decision.code) copies = follow(decision, job);
+  } catch (const Error& error) {
+    leave_alone(decision.record, error.what());
+  }
+  job.placement = std::move(decision.record);
+  return copies;
+}
+
+std::vector<Copy> Device::State::follow(placer::Decision& decision, KernelRunner::Job& job) {
   const auto& code = static_cast<const PlacedCode&>(*decision.code);
   passes::Binding& binding = decision.binding;
   {
@@ -124,18 +133,18 @@ uint64_t Device::State::follow(placer::Decision& decision, KernelRunner::Job& jo
       binding.words.at(word) = placed_textures.handle_for(extent, texel_bytes);
     }
   }
-  const std::vector<Copy> copies = copies_for(binding, code.module());
+  std::vector<Copy> copies = copies_for(binding, code.module());
   job.launch = code.in_place_of(job.launch, job.launch.grid.grid, binding.words);
   job.launch.placed = {decision.code, &code.module()};
 
   double ns = 0;
   for (const Copy& copy : copies) {
     perform(CheckedCopy{copy});
-    runner.passed_through_l2(copy);
     ns += duration_ns(copy, options.gpu);
   }
   job.start_ns += ns;
-  return std::llround(ns * options.gpu.compute.clock_mhz / 1e3);
+  decision.record.copy_cycles = std::llround(ns * options.gpu.compute.clock_mhz / 1e3);
+  return copies;
 }
 
 }  // namespace warpwise::device

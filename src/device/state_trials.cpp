@@ -34,7 +34,25 @@ class Device::State::LaunchTrials final : public Trials {
   }
 
   Trial run(const Kernel& kernel, const TrialOptions& wanted) override {
-    const exec::Launch grid = with_code_of(kernel, launch_.grid, state_.options.gpu);
+    return run(with_code_of(kernel, launch_.grid, state_.options.gpu), wanted);
+  }
+
+  PlacedTrial place(const PlacerSetup& setup, const Kernel& kernel,
+                    std::optional<TrialOptions> wanted) override {
+    // A placer that is linked into the program never sees these.
+    if (launch_.in_graph) return {{.left_alone = "the launch is a graph's"}};
+    KernelRunner::Job job{launch_};
+    job.launch.grid = with_code_of(kernel, launch_.grid, state_.options.gpu);
+    const std::vector<Copy> copies = state_.place(job, setup);
+    PlacedTrial placed{job.placement.value_or(placer::Record())};
+    if (!wanted || job.launch.placed == launch_.placed) return placed;
+    for (const Copy& copy : copies)
+      wanted->just_copied.push_back({copy.to.address, copy.extent.bytes()});
+    placed.trial = run(job.launch.grid, *wanted);
+    return placed;
+  }
+
+  Trial run(const exec::Launch& grid, const TrialOptions& wanted) {
     const auto show = [&, number = ++count](const TrialProgress& now) {
       state_.observer.progress({launch_.kernel->name, now.blocks_done, grid.grid.count(),
                                 now.warp_instructions, number});

@@ -110,9 +110,14 @@ class TrialRun final : public exec::Services {
 
   void run_timed() {
     const Options& options = device_.options;
-    timing::Engine engine(options.gpu, options.threads);
+    spec::Gpu gpu = options.gpu;
+    if (!options_.scheduler.empty()) gpu.sm.scheduler = options_.scheduler;
+    timing::Engine engine(gpu, options.threads);
     if (options.cache_control == CacheControl::kNone) {
       warm_l2(engine, device_.memory, options.gpu.l2.bytes);
+      for (const auto& [base, bytes] : options_.just_copied) {
+        engine.pass_through_l2(device_.memory.global().simulated_address(base), bytes, false);
+      }
     }
     trial_.result = engine.run(launch_, environment());
     const exec::Timing timing = trial_.result.timing.value_or(exec::Timing());

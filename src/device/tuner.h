@@ -2,10 +2,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "device/launch.h"
 #include "device/tuning_record.h"
 #include "exec/launch_result.h"
+#include "passes/placement/binding.h"
+#include "placer/options.h"
+#include "placer/record.h"
 #include "ptx/ast.h"
 
 namespace warpwise::device {
@@ -18,6 +24,8 @@ struct TrialOptions {
   uint64_t max_waves = 0;
   uint64_t max_cycles = 0;
   uint64_t max_instructions = 0;
+  std::string scheduler;                    // A built-in one, in place of the description's.
+  std::vector<passes::Extent> just_copied;  // The placer's copies, which L2 then holds too.
 };
 
 /// Digests of what a launch did. Launches that did the same have the same.
@@ -33,6 +41,17 @@ struct Trial {
   exec::LaunchResult result;
   Effects effects;
   uint64_t spent_cycles = 0;  // Of the blocks that ran. An estimate if there was no clock.
+};
+
+struct PlacerSetup {
+  std::string name;  // A kernel keeps one placer of each name, from launch to launch.
+  placer::Options options;
+  const ptx::Module* code = nullptr;  // What the kernel was built from, unless it is the launch's.
+};
+
+struct PlacedTrial {
+  placer::Record record;
+  std::optional<Trial> trial;  // If one was wanted, and arrays move.
 };
 
 /// Experiments on a launch that is about to run. None leaves a trace in the device or the program.
@@ -52,6 +71,10 @@ class Trials {
   virtual uint64_t wave_blocks(const Kernel& kernel) const = 0;
   /// Runs the launch with `kernel`, which is its own or one that was built for it.
   virtual Trial run(const Kernel& kernel, const TrialOptions& options) = 0;
+  /// Has a placer decide for the launch with `kernel`. Given `options`, it also runs what that
+  /// chose.
+  virtual PlacedTrial place(const PlacerSetup& setup, const Kernel& kernel,
+                            std::optional<TrialOptions> options) = 0;
 };
 
 struct Tuning {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "device/optimization_record.h"
 #include "passes/plan.h"
 #include "passes/reconverge/reconverge.h"
 
@@ -49,6 +50,7 @@ struct TuningRecord {
   bool reused = false;  // The decision is an earlier launch's.
   uint64_t trials = 0;
   uint64_t trial_cycles = 0;
+  std::optional<OptimizationRecord> optimization;  // In place of `reconvergence`.
 };
 
 }  // namespace warpwise::device

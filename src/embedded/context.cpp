@@ -6,6 +6,7 @@
 #include "embedded/calls.h"
 #include "embedded/description.h"
 #include "embedded/settings.h"
+#include "passes/plan_orders.h"
 
 namespace warpwise::embedded {
 namespace {
@@ -37,6 +38,19 @@ std::optional<uint64_t> id_if_any_context_is_known() try {
   return std::nullopt;
 }
 
+/// WARPWISE_PLACE comes before a plan, and a plan before the policy.
+placer::Options options_for(const RegisteredKernel& registered, const ptx::Function& function) {
+  const std::vector<passes::ArrayMove> planned = passes::read_orders(function);
+  if (planned.empty() && registered.needs_plan) {
+    registry().pass_over(registered);
+    fail("the plan moves none of its arrays");
+  }
+  placer::Options options = settings().options;
+  if (!options.orders.empty()) return options;
+  for (const auto& [array, memory] : planned) options.orders.push_back({array, memory});
+  return options;
+}
+
 }  // namespace
 
 Context::Context(int device) : device_(device) {
@@ -64,8 +78,9 @@ void Context::prepare(PlacedKernel& kernel, const RegisteredKernel& registered) 
     const ptx::Function* const function = code.find_function(registered.name);
     if (function == nullptr || !function->has_body) fail("the program has no PTX for it");
     kernel.parameters = function->parameters.size();
-    kernel.placer =
-        std::make_unique<placer::Placer>(gpu(), settings().options, code, registered.name);
+    const placer::Options options = options_for(registered, *function);
+    kernel.orders = options.orders;
+    kernel.placer = std::make_unique<placer::Placer>(gpu(), options, code, registered.name);
   } catch (const std::exception& error) {
     kernel.refusal = error.what();
     throw;

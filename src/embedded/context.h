@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "embedded/registry.h"
 #include "embedded/resources.h"
@@ -19,6 +20,7 @@ namespace warpwise::embedded {
 struct PlacedKernel {
   std::mutex mutex;  // For the rest. It is held through a launch, so that copies stay with theirs.
   std::unique_ptr<placer::Placer> placer;
+  std::vector<placer::Order> orders;  // The placer's.
   size_t parameters = 0;
   std::string refusal;                            // Why it can have no placer.
   cudaFuncCache cache = cudaFuncCachePreferNone;  // CUDA has no call that tells.

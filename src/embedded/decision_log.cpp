@@ -24,14 +24,14 @@ void write_line(const RegisteredKernel& kernel, const std::string& outcome,
            occasion.empty() ? "" : text(" [{}]", occasion)));
 }
 
-std::string outcome_of(const placer::Record& record) {
+std::string outcome_of(const placer::Record& record, std::span<const placer::Order> orders) {
   std::string outcome = record.left_alone.empty() ? "" : "left alone: " + record.left_alone;
   const auto add = [&](const std::string& part) {
     outcome += (outcome.empty() ? "" : "; ") + part;
   };
   for (const placer::ArrayRecord& array : record.arrays) {
     if (array.to != array.from) add(text("{} to {}", array.name, array.to));
-    for (const placer::Order& order : settings().options.orders) {
+    for (const placer::Order& order : orders) {
       if (order.array != array.name || order.memory == array.to) continue;
       add(text("{} not to {}{}{}", array.name, order.memory, array.note.empty() ? "" : ": ",
                array.note));
@@ -42,14 +42,15 @@ std::string outcome_of(const placer::Record& record) {
 
 }  // namespace
 
-void log_decision(const RegisteredKernel& kernel, const placer::Record& record) {
+void log_decision(const RegisteredKernel& kernel, const placer::Record& record,
+                  std::span<const placer::Order> orders) {
   if (!settings().logs) return;
   std::string occasion = record.occasion;
   if (!occasion.empty() && record.before.cycles > 0) {
     occasion +=
         text("; modelled cycles {:.0f} to {:.0f}", record.before.cycles, record.after.cycles);
   }
-  write_line(kernel, outcome_of(record), occasion);
+  write_line(kernel, outcome_of(record, orders), occasion);
 }
 
 void log_left_alone(const RegisteredKernel& kernel, std::string_view reason) {

@@ -5,6 +5,7 @@
 #include "embedded/address_log.h"
 #include "embedded/context.h"
 #include "embedded/launcher.h"
+#include "embedded/measurement.h"
 #include "embedded/padding.h"
 #include "embedded/registry.h"
 
@@ -20,6 +21,12 @@ void note_copy(const void* to, cudaMemcpyKind kind) {
 void note_free(const void* pointer) {
   frees().note(pointer);
   padding().forget(pointer);
+  unwatch_allocation(pointer);
+}
+
+cudaError_t allocate(void** pointer, size_t bytes, std::optional<cudaStream_t> stream,
+                     const std::function<cudaError_t(size_t)>& call) {
+  return watch_allocation(padding().allocate(pointer, bytes, call), pointer, bytes, stream);
 }
 
 cudaError_t note_handle(cudaError_t result, const cudaKernel_t* handle, const void* function) {
@@ -42,6 +49,9 @@ cudaError_t note_handle(cudaError_t result, const cudaKernel_t* handle, const vo
   decltype(name) name##_##suffix;                                      \
   WARPWISE_ONE(name, cudaStreamLegacy, parameters, arguments, instead) \
   WARPWISE_ONE(name##_##suffix, cudaStreamPerThread, parameters, arguments, instead)
+// The Measurement is a temporary, and so lives until either kind of launch has been made.
+#define WARPWISE_LAUNCH(kernel, stream, ...) \
+  (Measurement(kernel, stream, null_stream), launch_placed(kernel, __VA_ARGS__, null_stream))
 #define WARPWISE_NOTING(name, suffix, parameters, arguments, note) \
   WARPWISE_TWINS(name, suffix, parameters, arguments, (note, false))
 
@@ -62,7 +72,15 @@ void warpwise___cudaUnregisterFatBinary(void** module) {
 void warpwise___cudaRegisterFunction(void** module, const char* host_function, char* function,
                                      const char* name, int limit, uint3* thread, uint3* block,
                                      dim3* block_size, dim3* grid_size, int* warp_size) {
-  registry().add_kernel(module, host_function, name);
+  registry().add_kernel(module, host_function, name, false);
+  __cudaRegisterFunction(module, host_function, function, name, limit, thread, block, block_size,
+                         grid_size, warp_size);
+}
+
+void warpwise_register_planned_function(void** module, const char* host_function, char* function,
+                                        const char* name, int limit, uint3* thread, uint3* block,
+                                        dim3* block_size, dim3* grid_size, int* warp_size) {
+  registry().add_kernel(module, host_function, name, true);
   __cudaRegisterFunction(module, host_function, function, name, limit, thread, block, block_size,
                          grid_size, warp_size);
 }
@@ -97,27 +115,29 @@ cudaError_t warpwise_cudaFuncSetCacheConfig(const void* function, cudaFuncCache 
 
 cudaError_t warpwise_cudaDeviceReset() {
   padding().forget_all();
+  unwatch_all_allocations();
   return reset_device();
 }
 
 cudaError_t warpwise_cudaMalloc(void** pointer, size_t bytes) {
-  return padding().allocate(pointer, bytes, [&](size_t all) { return cudaMalloc(pointer, all); });
+  return allocate(pointer, bytes, std::nullopt,
+                  [&](size_t all) { return cudaMalloc(pointer, all); });
 }
 
 cudaError_t warpwise_cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
-  return padding().allocate(pointer, bytes,
-                            [&](size_t all) { return cudaMallocManaged(pointer, all, flags); });
+  return allocate(pointer, bytes, std::nullopt,
+                  [&](size_t all) { return cudaMallocManaged(pointer, all, flags); });
 }
 
 cudaError_t warpwise_cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return padding().allocate(pointer, bytes,
-                            [&](size_t all) { return cudaMallocAsync(pointer, all, stream); });
+  return allocate(pointer, bytes, stream,
+                  [&](size_t all) { return cudaMallocAsync(pointer, all, stream); });
 }
 
 decltype(cudaMallocAsync) cudaMallocAsync_ptsz;
 cudaError_t warpwise_cudaMallocAsync_ptsz(void** pointer, size_t bytes, cudaStream_t stream) {
-  return padding().allocate(pointer, bytes,
-                            [&](size_t all) { return cudaMallocAsync_ptsz(pointer, all, stream); });
+  return allocate(pointer, bytes, stream != nullptr ? stream : cudaStreamPerThread,
+                  [&](size_t all) { return cudaMallocAsync_ptsz(pointer, all, stream); });
 }
 
 cudaError_t warpwise_cudaFree(void* pointer) {
@@ -129,15 +149,15 @@ cudaError_t warpwise_cudaFree(void* pointer) {
 WARPWISE_TWINS(__cudaLaunchKernel, ptsz,
     (cudaKernel_t kernel, dim3 grid, dim3 block, void** values, size_t shared, cudaStream_t stream),
     (kernel, grid, block, values, shared, stream),
-    launch_placed(kernel, {grid, block, shared, stream}, values, null_stream))
+    WARPWISE_LAUNCH(kernel, stream, {grid, block, shared, stream}, values))
 WARPWISE_TWINS(cudaLaunchKernel, ptsz,
     (const void* kernel, dim3 grid, dim3 block, void** values, size_t shared, cudaStream_t stream),
     (kernel, grid, block, values, shared, stream),
-    launch_placed(kernel, {grid, block, shared, stream}, values, null_stream))
+    WARPWISE_LAUNCH(kernel, stream, {grid, block, shared, stream}, values))
 WARPWISE_TWINS(cudaLaunchKernelExC, ptsz,
     (const cudaLaunchConfig_t* config, const void* kernel, void** values),
     (config, kernel, values),
-    config != nullptr && launch_placed(kernel, *config, values, null_stream))
+    config != nullptr && WARPWISE_LAUNCH(kernel, config->stream, *config, values))
 
 WARPWISE_NOTING(cudaFreeAsync, ptsz, (void* pointer, cudaStream_t stream), (pointer, stream),
     note_free(pointer))

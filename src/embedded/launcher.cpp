@@ -1,8 +1,6 @@
 #include "embedded/launcher.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cfenv>
 #include <span>
 
 #include "base/error.h"
@@ -12,41 +10,12 @@
 #include "embedded/context.h"
 #include "embedded/cuda_backend.h"
 #include "embedded/decision_log.h"
+#include "embedded/measurement.h"
 #include "embedded/settings.h"
+#include "embedded/unnoticed.h"
 
 namespace warpwise::embedded {
 namespace {
-
-/// While it lives, what this thread does is hidden from the program. An error that the program has
-/// yet to read is the exception: a call that fails would replace it.
-class Unnoticed {
- public:
-  Unnoticed() {
-    std::feholdexcept(&floating_point_);
-    std::fesetround(FE_TONEAREST);
-    // Allocating or waiting would otherwise break a capture in another stream.
-    if (!error_pending_) relaxed_ = cudaThreadExchangeStreamCaptureMode(&mode_) == cudaSuccess;
-  }
-
-  ~Unnoticed() {
-    if (relaxed_) cudaThreadExchangeStreamCaptureMode(&mode_);
-    if (!error_pending_) cudaGetLastError();
-    std::fesetenv(&floating_point_);
-    errno = errno_;
-  }
-
-  Unnoticed(const Unnoticed&) = delete;
-  Unnoticed& operator=(const Unnoticed&) = delete;
-
-  bool error_pending() const { return error_pending_; }
-
- private:
-  int errno_ = errno;
-  bool error_pending_ = cudaPeekAtLastError() != cudaSuccess;
-  std::fenv_t floating_point_{};
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-  bool relaxed_ = false;
-};
 
 std::span<const cudaLaunchAttribute> attributes_of(const cudaLaunchConfig_t& config) {
   if (config.attrs == nullptr && config.numAttrs != 0) fail("its attributes are a null pointer");
@@ -146,7 +115,10 @@ bool place_and_launch(const RegisteredKernel& registered, const cudaLaunchConfig
 
   CudaBackend backend(registered, config, launch, context->resources());
   const placer::Decision decision = kernel->placer->place(launch, backend);
-  log_decision(registered, decision.record);
+  log_decision(registered, decision.record, kernel->orders);
+  if (placer::is_start_up(decision.record) || decision.record.effort.builds != 0) {
+    Measurement::restart_clock();
+  }
   if (decision.code) backend.launch(decision, preferences);
   return decision.code != nullptr;
 }
@@ -157,7 +129,7 @@ bool launch_placed(const void* function, cudaLaunchConfig_t config, void** argum
                    cudaStream_t null_stream) noexcept {
   if (!settings().enabled) return false;
   const std::optional<RegisteredKernel> kernel = registry().find_kernel(function);
-  if (!kernel) return false;
+  if (!kernel || kernel->passed_over) return false;
   if (config.stream == nullptr) config.stream = null_stream;
   const Unnoticed unnoticed;
   try {

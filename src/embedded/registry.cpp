@@ -18,9 +18,17 @@ void Registry::remove_module(void** handle) {
   std::erase_if(host_functions_, [&](const auto& item) { return !kernels_.contains(item.second); });
 }
 
-void Registry::add_kernel(void** handle, const void* host_function, const char* name) {
+void Registry::add_kernel(void** handle, const void* host_function, const char* name,
+                          bool needs_plan) {
   const std::scoped_lock lock(mutex_);
-  kernels_.emplace(host_function, RegisteredKernel{module_of(handle), host_function, name});
+  kernels_.emplace(host_function,
+                   RegisteredKernel{module_of(handle), host_function, name, false, needs_plan});
+}
+
+void Registry::pass_over(const RegisteredKernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  const auto [first, end] = kernels_.equal_range(kernel.host_function);
+  for (auto each = first; each != end; ++each) each->second.passed_over = true;
 }
 
 void Registry::add_variable(void** handle, const char* name, RegisteredVariable variable) {

@@ -30,6 +30,8 @@ struct RegisteredKernel {
   const char* name = nullptr;
   /// Each has variables of its own, and only the runtime knows whose the kernel would use.
   bool in_several_modules = false;
+  bool needs_plan = false;   // It was built with --plan, and without --apply placement.
+  bool passed_over = false;  // The plan has turned out not to place it.
 };
 
 /// What nvcc's code has told the runtime. It is filled before main, and frees nothing then: many
@@ -38,7 +40,9 @@ class Registry {
  public:
   void add_module(void** handle, const void* wrapper);
   void remove_module(void** handle);
-  void add_kernel(void** handle, const void* host_function, const char* name);
+  void add_kernel(void** handle, const void* host_function, const char* name, bool needs_plan);
+  /// So that its launches cost nothing more.
+  void pass_over(const RegisteredKernel& kernel);
   void add_variable(void** handle, const char* name, RegisteredVariable variable);
   /// The runtime has given out `handle` for a host function.
   void add_handle(const void* handle, const void* host_function);

@@ -6,21 +6,12 @@
 
 #include "base/error.h"
 #include "passes/fingerprint.h"
+#include "passes/plan_files.h"
 
 namespace warpwise::passes {
 namespace {
 
 using FunctionList = std::vector<const ptx::Function*>;
-
-std::string source_file_of(const ptx::Module& module, const ptx::Function& function) {
-  for (const ptx::Statement& statement : function.body) {
-    const auto* loc = std::get_if<ptx::Loc>(&statement);
-    if (loc == nullptr || loc->inlined_at) continue;
-    const auto file = module.files.find(loc->location.file);
-    if (file != module.files.end()) return file->second.substr(file->second.rfind('/') + 1);
-  }
-  return "";
-}
 
 /// Whether another file's function of the same stable name is another function.
 bool belongs_to_its_file(const ptx::Function& function) {
@@ -49,7 +40,7 @@ class PlanMatcher {
 
  private:
   void match_kernel(std::vector<size_t> entries) {
-    std::erase_if(entries, [&](size_t i) { return roots_of(plan_.entries[i]).empty(); });
+    std::erase_if(entries, [&](size_t i) { return checked_roots_of(plan_.entries[i]).empty(); });
     if (entries.empty()) return;
     match_.entries.insert(match_.entries.end(), entries.begin(), entries.end());
     std::ranges::stable_partition(entries,
@@ -61,7 +52,8 @@ class PlanMatcher {
     if (nearest.target == target_) {
       fail(
           "the code of {} has changed since the plan was made, or is compiled with other options. "
-          "Save the plan again with `warpwise run --apply reconverge --save-plan FILE`",
+          "Save the plan again with `warpwise optimize --save FILE`, or `warpwise run --apply "
+          "reconverge --save-plan FILE`",
           nearest.kernel);
     }
     match_.warnings.push_back(
@@ -93,6 +85,19 @@ class PlanMatcher {
     return roots;
   }
 
+  /// Under separate compilation, the kernel may also call functions of a file that has no roots.
+  FunctionList checked_roots_of(const PlanEntry& entry) const {
+    FunctionList roots = roots_of(entry);
+    for (const FunctionPrint& print : entry.code) {
+      const ptx::Function* function = definition_of(print.function);
+      if (function != nullptr && !function->is_kernel &&
+          function->linkage == ptx::Linkage::kVisible && !belongs_to_its_file(*function)) {
+        roots.push_back(function);
+      }
+    }
+    return roots;
+  }
+
   bool has_print(const PlanEntry& entry, const ptx::Function& function) const {
     const FunctionPrint print{stable_name(function.name), fingerprint(module_, function)};
     return std::ranges::find(entry.code, print) != entry.code.end();
@@ -100,12 +105,20 @@ class PlanMatcher {
 
   bool fits(const PlanEntry& entry) const {
     return std::ranges::all_of(
-        reached_from(module_, roots_of(entry)),
+        reached_from(module_, checked_roots_of(entry)),
         [&](const ptx::Function* function) { return has_print(entry, *function); });
   }
 
   void take(const PlanEntry& entry) {
     const FunctionList roots = roots_of(entry);
+    if (!entry.placement.empty() && !roots.empty() && roots.front()->is_kernel) {
+      match_.placements[roots.front()->name] = entry.placement;
+    }
+    for (const FunctionPrint& print : entry.code) {
+      if (definition_of(print.function) != nullptr) continue;
+      match_.polls_elsewhere[print.function] |=
+          std::ranges::count(entry.never_poll, print.function) == 0;
+    }
     for (Prediction prediction : entry.reconverge) {
       const ptx::Function* start = definition_of(prediction.start.function);
       if (std::ranges::find(roots, start) == roots.end()) continue;
@@ -138,6 +151,19 @@ class PlanMatcher {
 
 }  // namespace
 
+bool same_kernel(const PlanEntry& one, const PlanEntry& other) {
+  return one.target == other.target && one.file == other.file &&
+         std::ranges::is_permutation(one.code, other.code);
+}
+
+bool same_changes(const PlanEntry& one, const PlanEntry& other) {
+  return one.reconverge == other.reconverge && one.placement == other.placement;
+}
+
+bool Plan::moves_arrays() const {
+  return std::ranges::any_of(entries, [](const auto& entry) { return !entry.placement.empty(); });
+}
+
 PlanEntry make_plan_entry(const ptx::Module& module, const ptx::Function& kernel,
                           std::string readable_name, std::span<const Prediction> predictions) {
   PlanEntry entry{.kernel = std::move(readable_name),
@@ -152,6 +178,10 @@ PlanEntry make_plan_entry(const ptx::Module& module, const ptx::Function& kernel
   }
   for (const ptx::Function* function : reached_from(module, roots)) {
     entry.code.push_back({stable_name(function->name), fingerprint(module, *function)});
+    if (!predictions.empty() && !function->is_kernel &&
+        function->linkage == ptx::Linkage::kVisible && !may_poll(module, *function)) {
+      entry.never_poll.push_back(entry.code.back().function);
+    }
   }
   return entry;
 }
@@ -163,8 +193,7 @@ PlanMatch match_plan(const Plan& plan, const ptx::Module& module) {
 bool may_concern(const Plan& plan, const ptx::Module& module) {
   std::set<std::string_view> names;
   for (const PlanEntry& entry : plan.entries) {
-    names.insert(entry.code.at(0).function);
-    for (const Prediction& prediction : entry.reconverge) names.insert(prediction.start.function);
+    for (const FunctionPrint& print : entry.code) names.insert(print.function);
   }
   return std::ranges::any_of(module.functions, [&names](const ptx::Function& function) {
     return function.has_body && names.contains(stable_name(function.name));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +20,14 @@ struct FunctionPrint {
   bool operator==(const FunctionPrint&) const = default;
 };
 
+/// Both as for `--place`.
+struct ArrayMove {
+  std::string array;
+  std::string memory;
+
+  bool operator==(const ArrayMove&) const = default;
+};
+
 /// What to do to one kernel. Each technique has a member here, and a key in the text.
 struct PlanEntry {
   std::string kernel;  // For the reader: "walk(float*, int)".
@@ -34,13 +43,21 @@ struct PlanEntry {
   std::vector<std::string> changes;  // "loop merge from walk.cu:10 at walk.cu:12, threshold 24"
   double speedup = 0;                // Simulated. 0 if unknown.
 
+  std::vector<ArrayMove> placement;  // Of the code as `reconverge` leaves it.
+  /// Of `code`, the functions that other files can call and that are known not to poll.
+  std::vector<std::string> never_poll;
+
   bool operator==(const PlanEntry&) const = default;
 };
+
+bool same_kernel(const PlanEntry& one, const PlanEntry& other);
+bool same_changes(const PlanEntry& one, const PlanEntry& other);
 
 /// What simulation chose, to be built into a program for real GPUs.
 struct Plan {
   std::vector<PlanEntry> entries;
 
+  bool moves_arrays() const;
   bool operator==(const Plan&) const = default;
 };
 
@@ -49,7 +66,7 @@ struct Plan {
 PlanEntry make_plan_entry(const ptx::Module& module, const ptx::Function& kernel,
                           std::string readable_name, std::span<const Prediction> predictions);
 
-/// JSON.
+/// JSON, of the oldest schema that can hold it.
 std::string to_text(const Plan& plan);
 
 constexpr size_t kMaxPlanBytes = size_t{16} << 20;
@@ -62,13 +79,15 @@ struct PlanMatch {
   std::vector<Prediction> predictions;  // With the module's names, each once: for reconverge().
   std::vector<size_t> entries;          // Those whose kernel is here, whether they fit or not.
   std::vector<std::string> warnings;
+  std::map<std::string, std::vector<ArrayMove>> placements;  // By the module's names of kernels.
+  std::map<std::string, bool> polls_elsewhere;               // For StandInBodies.
 };
 
 /// Throws an Error that names the kernel if its code has changed. If the plan was made for another
 /// target, different code is only a warning, and the kernel is left alone.
 PlanMatch match_plan(const Plan& plan, const ptx::Module& module);
 
-/// Whether the module defines a function by a name that the plan would change.
+/// Whether the module defines a function by a name that the plan would change or check.
 bool may_concern(const Plan& plan, const ptx::Module& module);
 
 /// "sm_90"

@@ -13,7 +13,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr uint32_t kPlanSchema = 1;
+// The second adds `placement` and `never_poll`. A plan of the first is read as having none of
+// either.
+constexpr uint32_t kFirstPlanSchema = 1;
+constexpr uint32_t kPlanSchema = 2;
+constexpr size_t kMaxMoveBytes = 500;  // Of its two names. PTX's names are limited.
 constexpr int kMaxPlanDepth = 16;
 constexpr size_t kMaxPlanKeys = 64;  // In one object. The library searches them one by one.
 
@@ -39,9 +43,13 @@ Json json_of(const PlanEntry& entry) {
   for (const Prediction& prediction : entry.reconverge) {
     json["reconverge"].push_back(json_of(prediction));
   }
+  for (const auto& [array, memory] : entry.placement) {
+    json["placement"].push_back({{"array", array}, {"memory", memory}});
+  }
   for (const FunctionPrint& print : entry.code) {
     json["code"].push_back({{"function", print.function}, {"fingerprint", print.fingerprint}});
   }
+  if (!entry.never_poll.empty()) json["never_poll"] = entry.never_poll;
   return json;
 }
 
@@ -132,9 +140,26 @@ std::string read_target(const PlanValue& value) {
   return target;
 }
 
-PlanEntry read_entry(const PlanValue& value) {
-  value.allow_only(
-      {"name", "target", "file", "simulated_speedup", "changes", "reconverge", "code"});
+std::vector<ArrayMove> read_placement(const PlanValue& value) {
+  std::vector<ArrayMove> moves;
+  for (const PlanValue& item : value.items()) {
+    item.allow_only({"array", "memory"});
+    ArrayMove move{item["array"].string(), item["memory"].string()};
+    if (move.array.empty() || std::ranges::count(moves, move.array, &ArrayMove::array) != 0) {
+      item["array"].must_be("the name of an array that is placed only once");
+    }
+    if (move.memory.empty()) item["memory"].must_be("the name of a memory");
+    if (move.array.size() + move.memory.size() > kMaxMoveBytes) {
+      item.must_be(text("at most {} bytes of names", kMaxMoveBytes));
+    }
+    moves.push_back(std::move(move));
+  }
+  return moves;
+}
+
+PlanEntry read_entry(const PlanValue& value, uint32_t schema) {
+  value.allow_only({"name", "target", "file", "simulated_speedup", "changes", "reconverge",
+                    "placement", "never_poll", "code"});
   PlanEntry entry{.kernel = value["name"].string(), .target = read_target(value["target"])};
   if (value.has("file")) entry.file = value["file"].string();
   if (value.has("simulated_speedup")) entry.speedup = value["simulated_speedup"].number();
@@ -152,6 +177,14 @@ PlanEntry read_entry(const PlanValue& value) {
     for (const PlanValue& prediction : value["reconverge"].items()) {
       entry.reconverge.push_back(read_prediction(prediction, entry.code));
     }
+  }
+  for (const char* key : {"placement", "never_poll"}) {
+    if (value.has(key) && schema == kFirstPlanSchema) value[key].must_be("in a plan of schema 2");
+  }
+  if (value.has("placement")) entry.placement = read_placement(value["placement"]);
+  if (value.has("never_poll")) {
+    for (const PlanValue& name : value["never_poll"].items())
+      entry.never_poll.push_back(name.string());
   }
   return entry;
 }
@@ -186,7 +219,12 @@ Json parse_within_limits(std::string_view source) {
 }  // namespace
 
 std::string to_text(const Plan& plan) {
-  Json json = {{"schema", kPlanSchema}, {"kind", "plan"}, {"kernels", Json::array()}};
+  const bool fits_first = std::ranges::all_of(plan.entries, [](const PlanEntry& entry) {
+    return entry.placement.empty() && entry.never_poll.empty();
+  });
+  Json json = {{"schema", fits_first ? kFirstPlanSchema : kPlanSchema},
+               {"kind", "plan"},
+               {"kernels", Json::array()}};
   for (const PlanEntry& entry : plan.entries) json["kernels"].push_back(json_of(entry));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -195,14 +233,16 @@ Plan parse_plan(std::string_view json, std::string_view origin) try {
   const Json parsed = parse_within_limits(json);
   const PlanValue root(parsed, "");
   if (!root.has("kind") || parsed.at("kind") != "plan") {
-    fail("it is not a plan. `warpwise run --apply reconverge --save-plan FILE` writes one");
+    fail("it is not a plan. `warpwise optimize --save FILE` writes one");
   }
-  if (const uint32_t schema = root["schema"].whole_number(1, UINT32_MAX); schema != kPlanSchema) {
-    fail("it has schema {}, and this version of warpwise reads {}", schema, kPlanSchema);
+  const uint32_t schema = root["schema"].whole_number(kFirstPlanSchema, UINT32_MAX);
+  if (schema > kPlanSchema) {
+    fail("it has schema {}, and this version of warpwise reads up to {}", schema, kPlanSchema);
   }
   root.allow_only({"schema", "kind", "kernels"});
   Plan plan;
-  for (const PlanValue& entry : root["kernels"].items()) plan.entries.push_back(read_entry(entry));
+  for (const PlanValue& entry : root["kernels"].items())
+    plan.entries.push_back(read_entry(entry, schema));
   return plan;
 } catch (const Error& error) {
   fail("{}: {}", origin, error.what());

@@ -15,6 +15,8 @@ enum class Policy : uint8_t {
   kFullProfile,  // As kPaths, but every warp is profiled to its end.
   kLatencySum,   // The least sum of latencies.
   kRules,        // Fixed rules of thumb.
+  /// Not for `--placer`: the orders are a plan's. Simulation has verified them, so no probe runs.
+  kPlanned,
 };
 
 /// One item of `--place`.

@@ -15,6 +15,9 @@ namespace {
 
 constexpr size_t kMostDecisions = 32;
 
+constexpr const char* kFirstLaunch = "the first launch";
+constexpr const char* kPeriodicLook = "a periodic look";
+
 Decision left_alone(std::string reason) { return {.record = {.left_alone = std::move(reason)}}; }
 
 }  // namespace
@@ -76,7 +79,7 @@ class Placer::State {
   /// A kernel can rewrite what steers it unseen, so one that is steered by data is also looked at
   /// ever more rarely.
   Occasion occasion_to_look(Known* known, const Layout& layout) {
-    if (known_.empty()) return {"the first launch"};
+    if (known_.empty()) return {kFirstLaunch};
     const auto if_affordable = [&](const char* reason, bool only_scalars) {
       return pace_.allows(only_scalars) ? Occasion{reason, true} : Occasion{};
     };
@@ -87,7 +90,7 @@ class Placer::State {
     if (++known->launches >= known->next_look &&
         std::ranges::any_of(kernel_.arrays, &passes::Array::steers)) {
       known->next_look *= 2;
-      return {"a periodic look"};
+      return {kPeriodicLook};
     }
     const bool same_arguments = known->layout.argument_print == layout.argument_print;
     if (!same_arguments && !options_.orders.empty()) return {"new arguments"};
@@ -147,6 +150,10 @@ class Placer::State {
   uint64_t shapes_ = 0;
   Pace pace_;
 };
+
+bool is_start_up(const Record& record) {
+  return record.occasion == kFirstLaunch || record.occasion == kPeriodicLook;
+}
 
 Placer::Placer(const spec::Gpu& gpu, Options options, const ptx::Module& module,
                std::string_view kernel) {

@@ -303,7 +303,7 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
     if (moves_arrays(*record.placement)) json["applied"].push_back("placement");
     json["placement"] = to_json(*record.placement);
   }
-  if (record.tuning) {
+  if (record.tuning && !record.tuning->optimization) {
     if (!record.tuning->reconvergence.chosen.empty()) json["applied"].push_back("reconverge");
     json["reconvergence"] = to_json(*record.tuning);
   }
@@ -365,7 +365,7 @@ std::string JsonReport::launch(const device::LaunchRecord& record) {
   return separator + dump(to_json(record, options_.gpu));
 }
 
-std::string JsonReport::closing(const RunResult& result) const {
+std::string JsonReport::closing(const RunResult& result, std::string_view member) const {
   Json json;
   json["status"] = name_of(result.status);
   json["exit_status"] = result.exit_status;
@@ -374,7 +374,8 @@ std::string JsonReport::closing(const RunResult& result) const {
   for (const Finding& finding : result.findings) findings.push_back(to_json(finding));
   json["warnings"] = result.warnings;
   json["host"] = host_json(result, options_.threads);
-  return "\n  ],\n" + dump_members(json) + "\n}\n";
+  return "\n  ],\n" + (member.empty() ? "" : text("  {},\n", member)) + dump_members(json) +
+         "\n}\n";
 }
 
 }  // namespace warpwise::report

@@ -16,7 +16,8 @@ class JsonReport {
 
   std::string opening() const;
   std::string launch(const device::LaunchRecord& record);
-  std::string closing(const RunResult& result) const;
+  /// `member` is one more of the report, as JSON: `"key": value`.
+  std::string closing(const RunResult& result, std::string_view member = "") const;
 
  private:
   device::Options options_;

@@ -17,8 +17,11 @@ constexpr uint64_t kMostWavesRunWhole = 3;
 /// A variant's run with no clock is stopped at this multiple of the original's.
 constexpr uint64_t kMostInstructions = 16;
 
-constexpr std::string_view kAsItIs = "as it is";
-constexpr std::string_view kChanged = "once changed";
+device::Measurement measurement_of(const exec::LaunchResult& result) {
+  return {result.timing ? result.timing->cycles : 0, result.counts.simt_efficiency()};
+}
+
+}  // namespace
 
 device::Trial completed(device::Trial trial, std::string_view code) {
   const exec::LaunchResult& result = trial.result;
@@ -39,12 +42,6 @@ void compare(const device::Effects& original, const device::Effects& variant) {
                         original.memory != variant.memory ? "leaves other bytes in memory"
                                                           : "prints something else")};
 }
-
-device::Measurement measurement_of(const exec::LaunchResult& result) {
-  return {result.timing ? result.timing->cycles : 0, result.counts.simt_efficiency()};
-}
-
-}  // namespace
 
 Contest::Contest(device::Trials& trials) : trials_(trials), original_(*trials.launch().kernel) {
   // A run with no clock is several times quicker, but cannot skip blocks.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "device/tuner.h"
 
@@ -12,6 +13,14 @@ namespace warpwise::tune {
 struct LeaveAlone {
   std::string reason;
 };
+
+// Which code a trial ran, for messages.
+constexpr std::string_view kAsItIs = "as it is";
+constexpr std::string_view kChanged = "once changed";
+
+/// Both throw a LeaveAlone: unless the trial completed, or if the two did different things.
+device::Trial completed(device::Trial trial, std::string_view code);
+void compare(const device::Effects& original, const device::Effects& variant);
 
 /// Measures variants of a launch's kernel against the original, under the same conditions. Every
 /// member throws a LeaveAlone if a trial faults, seems stuck, or gives other results.

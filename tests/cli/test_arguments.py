@@ -73,7 +73,7 @@ def test_mistakes_are_explained(warpwise, words, message):
 @pytest.mark.parametrize(
     "words",
     [
-        *["check a.cu", "optimize a.cu", "sweep a.toml"],
+        *["check a.cu", "sweep a.toml"],
         "run --mode sampled true",
     ],
 )

@@ -2,8 +2,10 @@
 
 #include "passes/fingerprint.h"
 #include "passes/passes.h"
+#include "passes/plan_orders.h"
 #include "ptx/linker.h"
 #include "ptx/parser.h"
+#include "ptx/printer.h"
 #include "ptx/toolkit.h"
 
 namespace warpwise::passes {
@@ -131,9 +133,56 @@ TEST_CASE("a prediction that two kernels share is applied once") {
   CHECK(match.predictions == std::vector{kInHelper});
 }
 
+TEST_CASE("a plan of schema 1 moves no array, and is written back as it was") {
+  const Plan plan = parse_plan(R"({"schema": 1, "kind": "plan", "kernels": [{
+    "name": "k(float*)", "target": "sm_90", "changes": [],
+    "reconverge": [{"start": {"function": "k", "block": 0},
+                    "point": {"function": "k", "block": 1}, "threshold": 24}],
+    "code": [{"function": "k", "fingerprint": "0123456789abcdef"}]}]
+})",
+                               "p");
+CHECK(plan.entries.at(0).reconverge == std::vector{kInKernel});
+CHECK(!plan.moves_arrays());
+check_contains(to_text(plan), "\"schema\": 1");
+CHECK(parse_plan(to_text(plan), "p") == plan);
+}
+
+TEST_CASE("a called function is checked in the file that defines it") {
+  const Plan plan = plan_for(whole_program(), {kInKernel});
+  CHECK(may_concern(plan, module_of(kHelper)));
+  CHECK(match_plan(plan, module_of(kHelper)).predictions.empty());
+  check_contains(error_of([&] {
+                   match_plan(plan, module_of(kHelper, {{"7", "8"}}));
+                 }),
+                 "has changed");
+}
+
+TEST_CASE("a function of another file is taken to poll unless it was seen not to") {
+  const ptx::Module caller = module_of(text(".extern .func helper(); {}", kKernel));
+  const auto polls = [&](const Plan& plan) {
+    return match_plan(plan, caller).polls_elsewhere.at("helper");
+  };
+  Plan plan = plan_for(whole_program(), {kInKernel});
+  CHECK(!polls(plan));
+  plan.entries[0].never_poll.clear();
+  CHECK(polls(plan));
+  CHECK(polls(
+      plan_for(whole_program({{"mov.u32 %r1, 7", "ld.volatile.u32 %r1, [8]"}}), {kInKernel})));
+}
+
+TEST_CASE("a placement travels in its kernel's PTX, whatever the names") {
+  Plan plan = plan_for(whole_program(), {});
+  const std::vector<ArrayMove> moves = {{"arg0+8", "read_only"}, {"a::b<1, 2>", "shared"}};
+  plan.entries[0].placement = moves;
+  ptx::Module module = whole_program();
+  write_orders(module.functions.back(), match_plan(plan, module).placements.at("k"));
+  CHECK(read_orders(*ptx::parse(ptx::print(module), "t.ptx").find_function("k")) == moves);
+}
+
 TEST_CASE("a plan survives its text, and mistakes in that are named") {
   Plan plan = plan_for(whole_program(), {kInKernel, kInHelper});
   plan.entries[0].speedup = 1.5;
+  plan.entries[0].placement = {{"arg0", "shared"}, {"arg1", "texture"}};
   plan.entries[0].changes = {R"(at "a\b".cu:3)"};
   const std::string json = to_text(plan);
   CHECK(parse_plan(json, "p") == plan);
@@ -144,7 +193,9 @@ TEST_CASE("a plan survives its text, and mistakes in that are named") {
   };
   check_error(edited(json, {{"\"threshold\": 24", "\"threshold\": 33"}}),
               "p: kernels[0].reconverge[0].threshold must be a whole number from 1 to 32");
-  check_error(edited(json, {{"\"schema\": 1", "\"schema\": 2"}}), "it has schema 2");
+  check_error(edited(json, {{"\"schema\": 2", "\"schema\": 3"}}), "it has schema 3");
+  check_error(edited(json, {{"\"schema\": 2", "\"schema\": 1"}}), "in a plan of schema 2");
+  check_error(edited(json, {{"arg1", "arg0"}}), "placement[1].array must be");
   check_error(edited(json, {{"\"reconverge\"", "\"place\""}}), "the key kernels[0].place");
   check_error(edited(json, {{"\"target\"", "\"file\""}}), "kernels[0].target is missing");
   check_error(edited(json, {{"\"target\"", "\"name\""}}), "the key name is given twice");

@@ -13,6 +13,7 @@
 #include "cuda/core/visible_devices.h"
 #include "device/ptx_verdict.h"
 #include "link/command_link.h"
+#include "tune/optimizer.h"
 #include "tune/reconverger.h"
 
 namespace warpwise::cuda {
@@ -61,6 +62,9 @@ device::Device* make_devices() {
   }
   host.ptxas = {find_ptxas(), cache_folder()};
   if (link.options().reconverge) host.tuner = std::make_shared<tune::Reconverger>();
+  if (const auto& optimize = link.options().optimize) {
+    host.tuner = std::make_shared<tune::Optimizer>(*optimize, link.options().gpu);
+  }
   host.on_failure = [&link](std::string_view message) { link.abort_run(message); };
   return new device::Device(link.options(), link, std::move(host));
 }
