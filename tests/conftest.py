@@ -48,10 +48,13 @@ class Warpwise:
         return Result(done.returncode, done.stdout, done.stderr)
 
     def run(self, *args, **keywords):
-        """Run `warpwise run ARGS...`, and read its JSON report if it wrote one."""
+        """Run `warpwise run ARGS...`, and read its JSON report if it wrote one.
+
+        Advice takes time, so it is off unless `args` turn it on.
+        """
         path = self.folder / "warpwise-report.json"
         path.unlink(missing_ok=True)
-        result = self("run", "--json", path, *args, **keywords)
+        result = self("run", "--advice", "off", "--json", path, *args, **keywords)
         if path.exists():
             result.report = json.loads(path.read_text(encoding="utf-8"))
         return result

@@ -66,6 +66,22 @@ device::CacheControl cache_control(const std::optional<std::string>& typed) {
   fail("--cache-control is none or all, not '{}'", *typed);
 }
 
+/// Advice takes time, so by default it is found only if something will show it.
+device::Advice advice_wanted(const RunArguments& arguments, device::Mode chosen) {
+  const std::optional<std::string>& typed = arguments.advice;
+  if (typed && !is_one_of(*typed, {"on", "off", "full"})) {
+    fail("--advice is on, off or full, not '{}'", *typed);
+  }
+  const bool unseen = arguments.quiet && !arguments.html;
+  if (typed == "off" || (!typed && (unseen || chosen != device::Mode::kTiming))) {
+    return device::Advice::kOff;
+  }
+  if (chosen != device::Mode::kTiming) {
+    fail("--advice applies to timed launches, and functional mode has none. Drop one of them");
+  }
+  return typed == "full" ? device::Advice::kFull : device::Advice::kOn;
+}
+
 void choose_scheduler(const std::string& typed, spec::Gpu& gpu) {
   gpu.sm.scheduler = spec::resolved_choice(typed, "");
   gpu.plugins.set_place("sm.scheduler", "--scheduler");
@@ -189,6 +205,7 @@ RunRequest to_request(const RunArguments& arguments) {
     fail("--max-waves applies to timed launches, and --mode functional has none. Drop one of them");
   }
   options.cache_control = cache_control(arguments.cache_control);
+  options.advice = advice_wanted(arguments, options.mode);
   choose_techniques(arguments.apply, options);
   if (arguments.firmware) options.firmware = read_firmware(*arguments.firmware);
 

@@ -24,6 +24,7 @@ struct RunArguments {
   std::optional<std::string> max_waves;
   std::optional<std::string> cache_control;
   std::optional<std::string> max_cycles;
+  std::optional<std::string> advice;
   Words apply;  // Lists, with commas.
   Words place;  // Likewise.
   std::optional<std::string> placer;

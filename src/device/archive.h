@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "device/observer.h"
 #include "device/options.h"
+#include "device/tuner.h"
 #include "spec/load.h"
 
 // A device's records as bytes, for another process of the same build on the same host.
@@ -194,18 +195,43 @@ void members(auto& archive, MaybeConst<check::Finding> auto& finding) {
   archive(kind, site, other, spot, message, count);
 }
 
+void members(auto& archive, MaybeConst<timing::WhatIf> auto& what_if) {
+  auto& [reliefs, roomy, sms, blocks, operations] = what_if;
+  archive(reliefs, roomy, sms, blocks, operations);
+}
+
+void members(auto& archive, MaybeConst<TrialOptions> auto& options) {
+  auto& [timed, profile, digest, max_waves, max_cycles, max_instructions, scheduler, just_copied, what_if] = options;
+  archive(timed, profile, digest, max_waves, max_cycles, max_instructions, scheduler, just_copied, what_if);
+}
+
+void members(auto& archive, MaybeConst<Trial> auto& trial) {
+  auto& [result, effects, spent_cycles, profiles] = trial;
+  archive(result, effects, spent_cycles, profiles);
+}
+
+void members(auto& archive, MaybeConst<Tip> auto& tip) {
+  auto& [cause, file, line, evidence, cure, technique, cycles_without] = tip;
+  archive(cause, file, line, evidence, cure, technique, cycles_without);
+}
+
+void members(auto& archive, MaybeConst<AdviceRecord> auto& record) {
+  auto& [tips, note, tried, trials] = record;
+  archive(tips, note, tried, trials);
+}
+
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-         end, result, cpu, tuning, quco, placement, device, listing, findings] = record;
+         end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice] = record;
   archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-          end, result, cpu, tuning, quco, placement, device, listing, findings);
+          end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
-  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, reconverge,
+  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, advice, reconverge,
          firmware, placement, stress_seed, devices, list_ptx, record_transfers, check, optimize] =
       options;
-  archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control,
+  archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, advice,
           reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers, check,
           optimize);
 }

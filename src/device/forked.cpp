@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,10 +12,13 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <limits>
+#include <vector>
 
 #include "base/bits.h"
+#include "device/standby.h"
 #include "exec/global_memory.h"
 
 namespace warpwise::device {
@@ -38,12 +42,27 @@ bool pass_all(auto call, int descriptor, Byte* bytes, size_t count) {
   return true;
 }
 
-void send_or_exit(int descriptor, std::string_view message, bool is_answer) {
+bool send_framed(auto call, int descriptor, std::string_view message, bool is_answer) {
   const PipeHeader header{message.size(), is_answer ? 1U : 0U};
-  if (!pass_all(write, descriptor, reinterpret_cast<const char*>(&header), sizeof(header)) ||
-      !pass_all(write, descriptor, message.data(), message.size())) {
-    _exit(1);
+  return pass_all(call, descriptor, reinterpret_cast<const char*>(&header), sizeof(header)) &&
+         pass_all(call, descriptor, message.data(), message.size());
+}
+
+void send_or_exit(int descriptor, std::string_view message, bool is_answer) {
+  if (!send_framed(write, descriptor, message, is_answer)) _exit(1);
+}
+
+/// So that nothing which the copy does reaches a file, and no reader of a pipe waits for it.
+bool silence_files(int kept) {
+  std::vector<int> open_files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error)) {
+    open_files.push_back(std::stoi(entry.path().filename()));
   }
+  const int nowhere = open("/dev/null", O_RDWR);
+  return !error && nowhere >= 0 && std::ranges::all_of(open_files, [&](int file) {
+    return file == kept || dup2(nowhere, file) >= 0;
+  });
 }
 
 std::optional<std::string> await_answer(int descriptor,
@@ -118,6 +137,45 @@ ForkedAnswer run_forked(std::unique_lock<std::mutex> lock,
   close(reading);
   if (child > 0) answer.cpu_seconds = reap(child);
   return answer;
+}
+
+std::unique_ptr<Standby> Standby::fork(std::unique_lock<std::mutex> lock,
+                                       const std::function<bool()>& prepare, const Serve& serve) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return nullptr;
+  const int near = ends[0];
+  const int far = ends[1];
+  const pid_t child = fork_without_signals();
+  if (child == 0) {
+    try {
+      if (!prepare() || !silence_files(far)) _exit(1);
+      send_or_exit(far, "", true);
+      const Hear note = [far](std::string_view message) { send_or_exit(far, message, false); };
+      while (const auto question = await_answer(far, {})) {
+        send_or_exit(far, serve(*question, note), true);
+      }
+    } catch (...) {  // NOLINT(bugprone-empty-catch): it must never return into the program.
+    }
+    _exit(0);
+  }
+  lock.unlock();
+  close(far);
+  auto standby = std::make_unique<Standby>(child, near);
+  return await_answer(near, {}) ? std::move(standby) : nullptr;
+}
+
+Standby::~Standby() {
+  shutdown(socket_, SHUT_RDWR);  // A fork of the program's own may hold this end too.
+  close(socket_);
+  if (child_ > 0) reap(child_);
+}
+
+std::optional<std::string> Standby::ask(std::string_view question, const Hear& hear) const {
+  const auto send_quietly = [](int socket, const char* bytes, size_t count) {
+    return send(socket, bytes, count, MSG_NOSIGNAL);
+  };
+  if (!send_framed(send_quietly, socket_, question, true)) return std::nullopt;
+  return await_answer(socket_, hear);
 }
 
 bool unshare_memory(uint64_t begin, uint64_t end) {

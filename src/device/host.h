@@ -12,6 +12,7 @@
 
 namespace warpwise::device {
 
+class Advisor;
 class Tuner;
 
 /// What a device uses of the process around it.
@@ -20,6 +21,7 @@ struct Host {
   std::FILE* errors = stderr;  // For their failed asserts.
   Ptxas ptxas;
   std::shared_ptr<Tuner> tuner;  // With none, every launch runs as it is.
+  std::shared_ptr<Advisor> advisor;
   /// The numbers of the devices that the process sees, by ordinal. If empty, all in order.
   std::vector<uint32_t> visible_devices;
 

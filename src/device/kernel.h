@@ -31,6 +31,8 @@ struct ClusterSettings {
 /// A kernel that is ready to launch.
 struct Kernel {
   std::string name;  // Demangled.
+  std::string file;  // Where it is defined, if there is line information.
+  uint32_t line = 0;
   std::shared_ptr<const lower::Program> program;
   std::shared_ptr<const PtxListing> listing;  // If its module's code is `listed`.
   uint32_t architecture = 0;                  // Of its PTX: 90 for sm_90.

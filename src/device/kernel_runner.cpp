@@ -120,13 +120,32 @@ KernelRunner::Ended KernelRunner::retire(std::list<Untimed>::iterator launch,
   return ended;
 }
 
-void KernelRunner::start_timed(Job job) {
-  const CpuTimer timer;
+void KernelRunner::prepare_engine() {
   if (!engine_) engine_ = std::make_unique<timing::Engine>(options_.gpu, options_.threads);
   if (options_.cache_control == CacheControl::kAll) {
     trail_.clear();
     engine_->flush_l2();
   }
+}
+
+size_t KernelRunner::standbys() const {
+  return static_cast<size_t>(std::ranges::count_if(
+      resident_, [](const auto& entry) { return entry.second.standby != nullptr; }));
+}
+
+timing::Engine* KernelRunner::engine_for_replays() {
+  if (has_timed()) return nullptr;
+  prepare_engine();
+  engine_->after_fork();
+  trail_.move_to(*engine_);
+  return engine_.get();
+}
+
+void KernelRunner::start_timed(Job job) {
+  const CpuTimer timer;
+  prepare_engine();
+  job.alone = resident_.empty();
+  for (auto& [other_id, other] : resident_) other.alone = false;
   const timing::Engine::LaunchId id = engine_->start(job.launch.grid, environment_of(job));
   if (resident_.empty()) reached_ns_ = job.start_ns;
   resident_.emplace(id, std::move(job));
@@ -169,16 +188,23 @@ void KernelRunner::add_standstills(std::vector<exec::Standstill>& standstills) c
 
 KernelRunner::Ended KernelRunner::retire(timing::Engine::Ended ended) {
   const spec::Gpu& gpu = options_.gpu;
-  const Job job = std::move(resident_.extract(ended.id).mapped());
+  Job job = std::move(resident_.extract(ended.id).mapped());
   LaunchRecord record = describe(job, gpu);
   record.result = std::move(ended.result);
+  record.activity = ended.activity;
   const uint64_t cycles = record.result.timing ? record.result.timing->cycles : 0;
   // It may have had to wait for room.
   const uint64_t earliest_end = cycles_in(job.start_ns, gpu) + cycles;
   record.start_ns =
       job.start_ns + gpu.cycles_to_ns(std::max(ended.end_cycle, earliest_end) - earliest_end);
   record.end_ns = record.start_ns + gpu.cycles_to_ns(cycles);
-  return {job.launch.number, job.ticket, std::move(record)};
+  Ended retired{job.launch.number, job.ticket, std::move(record)};
+  if (options_.advice != Advice::kOff) {
+    // The rest of the job ends now, as it does without advice.
+    retired.aftermath = std::make_unique<Aftermath>(Aftermath{
+        std::move(job.launch), std::move(job.standby), job.alone, std::move(ended.profiles)});
+  }
+  return retired;
 }
 
 }  // namespace warpwise::device

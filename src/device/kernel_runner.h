@@ -14,6 +14,7 @@
 #include "device/launch.h"
 #include "device/observer.h"
 #include "device/options.h"
+#include "device/standby.h"
 #include "exec/functional.h"
 #include "exec/perturbation.h"
 #include "timing/engine.h"
@@ -36,12 +37,23 @@ class KernelRunner {
     std::optional<TuningRecord> tuning;
     std::optional<placer::Record> placement;
     std::unique_ptr<InternalBuffer> workspace;
+    std::unique_ptr<Standby> standby;  // With memory as it was before the launch.
+    bool alone = true;                 // No other launch or copy has used the GPU meanwhile.
+  };
+
+  /// What advice needs of a timed launch.
+  struct Aftermath {
+    Launch launch;
+    std::unique_ptr<Standby> standby;
+    bool alone = false;
+    timing::OpProfiles profiles;
   };
 
   struct Ended {
     uint64_t number = 0;  // The launch's.
     uint64_t ticket = 0;
     LaunchRecord record;
+    std::unique_ptr<Aftermath> aftermath{};
   };
 
   /// With a ledger, launches that have no clock are checked.
@@ -59,6 +71,11 @@ class KernelRunner {
   /// ends them all, and so does an exception.
   std::vector<Ended> advance(double until_ns, double pause_ns);
   bool has_timed() const { return !resident_.empty(); }
+  size_t standbys() const;
+  /// Only in a forked copy, before the next timed launch: the engine as that would find it. Null if
+  /// others are resident.
+  timing::Engine* engine_for_replays();
+  uint64_t start_cycle(const Job& job) const { return environment_of(job).start_cycle; }
   /// How far the timed launches have come.
   double reached_ns() const { return reached_ns_; }
 
@@ -70,6 +87,7 @@ class KernelRunner {
   /// A copy or a fill has been done.
   void passed_through_l2(const auto& transfer) {
     if (options_.mode == Mode::kTiming) trail_.add(transfer);
+    for (auto& [id, job] : resident_) job.alone = false;
   }
 
  private:
@@ -84,6 +102,7 @@ class KernelRunner {
   std::optional<Ended> take_turn(std::list<Untimed>::iterator launch, double now_ns,
                                  const std::function<bool()>& gives_way);
   Ended retire(std::list<Untimed>::iterator launch, exec::LaunchResult result, double now_ns);
+  void prepare_engine();
   exec::Environment environment_of(const Job& job) const;
   Ended retire(timing::Engine::Ended ended);
 

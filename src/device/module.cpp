@@ -211,6 +211,13 @@ void Module::lower_into(Kernel& kernel, const ptx::Module& code, const ptx::Func
   options.rearrange = !options.for_checking;
   kernel.program =
       std::make_shared<const lower::Program>(lower::lower_kernel(code, function, options));
+  for (const ptx::Statement& statement : function.body) {
+    const auto* first = std::get_if<ptx::Loc>(&statement);
+    if (first == nullptr || !code.files.contains(first->location.file)) continue;
+    kernel.file = code.files.at(first->location.file);
+    kernel.line = first->location.line;
+    break;
+  }
   if (code_.listed) {
     kernel.listing = std::make_shared<const PtxListing>(list_ptx(code, function, *kernel.program));
   }

@@ -174,6 +174,7 @@ std::vector<WorkQueue::Ending> Device::Node::conclude(State& device,
     endings.push_back({launch.ticket, launch.record.end_ns});
     now_ns_ = std::max(now_ns_, launch.record.end_ns);
     launch.record.device = devices[device.ordinal]->number();
+    if (host.advisor) device.advise(launch);
     records.add(launch.number, std::move(launch.record));
   }
   if (outcome == exec::Outcome::kCompleted) return endings;

@@ -8,11 +8,13 @@
 
 #include "base/dim3.h"
 #include "check/finding.h"
+#include "device/advice_record.h"
 #include "device/ptx_listing.h"
 #include "device/tuning_record.h"
 #include "exec/launch_result.h"
 #include "placer/record.h"
 #include "quco/record.h"
+#include "timing/activity.h"
 
 namespace warpwise::device {
 
@@ -38,6 +40,8 @@ struct LaunchRecord {
   uint32_t device = 0;                      // Its Device::number.
   uint64_t listing = 0;                     // With Options::list_ptx, its PtxListing::id.
   std::vector<check::Finding> findings;     // With Options::check.
+  timing::Activity activity;                // All 0 without a clock.
+  std::optional<AdviceRecord> advice;
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {

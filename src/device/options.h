@@ -16,6 +16,9 @@ enum class Mode : uint8_t { kTiming, kFunctional };
 /// As in Nsight Compute: whether caches are emptied before each timed launch.
 enum class CacheControl : uint8_t { kNone, kAll };
 
+/// kFull has no budget, and replays whole launches.
+enum class Advice : uint8_t { kOff, kOn, kFull };
+
 constexpr uint32_t kMaxDevices = 16;
 
 struct Options {
@@ -32,6 +35,8 @@ struct Options {
   uint64_t max_cycles = 0;  // 0 for no limit.
   uint64_t max_waves = 0;   // Of a timed launch's blocks; the rest never run. 0 for no limit.
   CacheControl cache_control = CacheControl::kNone;
+
+  Advice advice = Advice::kOff;  // Whoever makes the device gives it that Advisor.
 
   bool reconverge = false;  // --apply reconverge: whoever makes the device gives it that Tuner.
   std::optional<quco::Firmware> firmware;    // In place of the built-in one.

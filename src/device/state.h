@@ -74,6 +74,8 @@ class Device::State {
                                    const exec::RuntimeCall& call);
   /// Queues the work that a launch's threads have asked for, if it completed.
   void start_children(const KernelRunner::Ended& ended);
+  /// Adds the host's advisor's advice to the record. Without the lock.
+  void advise(KernelRunner::Ended& ended);
   /// Numbers a launch that is about to be queued, and decides how it is simulated.
   void admit(Launch& launch, const StreamEntry& entry, std::optional<uint64_t> number = {});
 
@@ -167,6 +169,8 @@ class Device::State {
   std::vector<Copy> follow(placer::Decision& decision, KernelRunner::Job& job);
   /// Gives the launch the code that the host's tuner chooses.
   TuningRecord tune(Launch& launch);
+  /// Gives the job a standby, if the advisor wants one.
+  void prepare_replays(KernelRunner::Job& job);
 
   std::map<uint64_t, std::shared_ptr<ParentGrid>> parents_;  // By ticket.
   std::set<uint64_t> listed_;  // The listings that the observer has had.

@@ -151,6 +151,7 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
     observer.code_listed(*listing);
   }
   if (launch.timed) {
+    if (host.advisor) prepare_replays(job);
     runner.start_timed(std::move(job));
     return std::nullopt;
   }

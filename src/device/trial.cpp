@@ -53,14 +53,8 @@ class TrialRun final : public exec::Services {
         patience_(patience_for(*launch.program, options)) {}
 
   [[noreturn]] void run() {
-    for (const auto& [address, allocation] : device_.memory.allocations()) {
-      const bool may_be_shared = allocation.kind == MemoryKind::kRegistered ||
-                                 allocation.owner == Owner::kMapped ||
-                                 device_.memory.shared_with_processes();
-      if (may_be_shared && !unshare_memory(address, allocation.end())) {
-        stop(exec::Outcome::kAborted,
-             "registered or mapped memory could not be copied for a trial");
-      }
+    if (!make_private(device_.memory)) {
+      stop(exec::Outcome::kAborted, "registered or mapped memory could not be copied for a trial");
     }
     const uint64_t before = options_.digest ? digest_of(device_.memory) : 0;
     try {
@@ -103,6 +97,7 @@ class TrialRun final : public exec::Services {
     return {
         .memory = device_.memory.global(),
         .services = *this,
+        .start_cycle = device_.start_cycle,
         .max_cycles = options_.max_cycles != 0 ? options_.max_cycles : device_.options.max_cycles,
         .max_waves = options_.max_waves,
         .profile_ptx_lines = options_.profile};
@@ -112,14 +107,20 @@ class TrialRun final : public exec::Services {
     const Options& options = device_.options;
     spec::Gpu gpu = options.gpu;
     if (!options_.scheduler.empty()) gpu.sm.scheduler = options_.scheduler;
-    timing::Engine engine(gpu, options.threads);
-    if (options.cache_control == CacheControl::kNone) {
+    std::optional<timing::Engine> own;
+    timing::Engine& engine =
+        device_.engine != nullptr ? *device_.engine : own.emplace(gpu, options.threads);
+    if (own && options.cache_control == CacheControl::kNone) {
       warm_l2(engine, device_.memory, options.gpu.l2.bytes);
       for (const auto& [base, bytes] : options_.just_copied) {
         engine.pass_through_l2(device_.memory.global().simulated_address(base), bytes, false);
       }
     }
-    trial_.result = engine.run(launch_, environment());
+    engine.start(launch_, environment(), options_.what_if);
+    std::optional<timing::Engine::Ended> ended = engine.advance();
+    if (!ended) fail("internal error: a launch never ended");
+    trial_.result = std::move(ended->result);
+    trial_.profiles = std::move(ended->profiles);
     const exec::Timing timing = trial_.result.timing.value_or(exec::Timing());
     const double share = timing.sampled_blocks == 0 ? 1
                                                     : static_cast<double>(timing.sampled_blocks) /
@@ -137,9 +138,7 @@ class TrialRun final : public exec::Services {
     answer();
   }
 
-  [[noreturn]] void answer() const {
-    parent_.answer(encode_all(trial_.result, trial_.effects, trial_.spent_cycles));
-  }
+  [[noreturn]] void answer() const { parent_.answer(encode_all(trial_)); }
 
   const TrialDevice& device_;
   const exec::Launch& launch_;
@@ -151,6 +150,15 @@ class TrialRun final : public exec::Services {
 };
 
 }  // namespace
+
+bool make_private(const Memory& memory) {
+  return std::ranges::all_of(memory.allocations(), [&](const auto& entry) {
+    const auto& [address, allocation] = entry;
+    const bool may_be_shared = allocation.kind == MemoryKind::kRegistered ||
+                               allocation.owner == Owner::kMapped || memory.shared_with_processes();
+    return !may_be_shared || unshare_memory(address, allocation.end());
+  });
+}
 
 EndedTrial run_trial(std::unique_lock<std::mutex> lock, const TrialDevice& device,
                      const exec::Launch& launch, const TrialOptions& options,
@@ -165,7 +173,7 @@ EndedTrial run_trial(std::unique_lock<std::mutex> lock, const TrialDevice& devic
       });
   Trial trial;
   if (answer.message) {
-    decode_all(*answer.message, trial.result, trial.effects, trial.spent_cycles);
+    decode_all(*answer.message, trial);
   } else {
     trial.result = {.outcome = exec::Outcome::kAborted,
                     .message = "the host could not keep a second process running for the trial"};

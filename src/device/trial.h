@@ -8,6 +8,7 @@
 #include "device/memory.h"
 #include "device/options.h"
 #include "device/tuner.h"
+#include "timing/engine.h"
 
 namespace warpwise::device {
 
@@ -17,6 +18,8 @@ struct TrialDevice {
   Memory& memory;
   Heap& heap;
   uint64_t heap_bytes = 0;
+  timing::Engine* engine = nullptr;  // Idle. With none, the trial makes one and warms its L2.
+  uint64_t start_cycle = 0;
 };
 
 struct TrialProgress {
@@ -28,6 +31,9 @@ struct EndedTrial {
   Trial trial;
   double cpu_seconds = 0;
 };
+
+/// In a forked copy: stops writes to this memory from reaching others. False if that fails.
+bool make_private(const Memory& memory);
 
 /// Runs a launch in a forked copy of the process, so that it has no effect here: not even on memory
 /// that the program's threads are using meanwhile. `lock` guards the device until it is copied.

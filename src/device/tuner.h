@@ -13,6 +13,8 @@
 #include "placer/options.h"
 #include "placer/record.h"
 #include "ptx/ast.h"
+#include "timing/activity.h"
+#include "timing/what_if.h"
 
 namespace warpwise::device {
 
@@ -26,6 +28,7 @@ struct TrialOptions {
   uint64_t max_instructions = 0;
   std::string scheduler;                    // A built-in one, in place of the description's.
   std::vector<passes::Extent> just_copied;  // The placer's copies, which L2 then holds too.
+  timing::WhatIf what_if{};
 };
 
 /// Digests of what a launch did. Launches that did the same have the same.
@@ -40,7 +43,8 @@ struct Trial {
   /// A trial that seems stuck ends as kDeadlock, and one that is lost to the host as kAborted.
   exec::LaunchResult result;
   Effects effects;
-  uint64_t spent_cycles = 0;  // Of the blocks that ran. An estimate if there was no clock.
+  uint64_t spent_cycles = 0;      // Of the blocks that ran. An estimate if there was no clock.
+  timing::OpProfiles profiles{};  // If there was one.
 };
 
 struct PlacerSetup {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "device/architecture.h"
+#include "report/bound.h"
 #include "report/metrics.h"
 #include "report/placement_text.h"
 #include "report/quco_text.h"
@@ -109,6 +110,49 @@ void add_scheduling_figures(Json& json, const exec::Counts& counts, const exec::
   for (const auto& [name, count] : timing.counters) counters[name] = count;
 }
 
+void add_activity(Json& json, const timing::Activity& activity) {
+  const auto& [fp16, fp32, fp64] = activity.flops;
+  json["flops"] = {{"fp16", fp16}, {"fp32", fp32}, {"fp64", fp64}};
+  const Bound found = bound_of(activity.utilisation);
+  Json& bound = json["bound"];
+  bound["unit"] = found.unit;
+  bound["text"] = found.text;
+  for (size_t unit = 0; unit < timing::kResourceCount; ++unit) {
+    bound["utilisation"][timing::resource_name(unit)] =
+        std::round(activity.utilisation[unit] * 1e4) / 1e4;
+  }
+}
+
+void add_advice(Json& json, const device::AdviceRecord& advice, uint64_t cycles) {
+  json["advice_trials"] = advice.trials;
+  if (!advice.note.empty()) json["advice_note"] = advice.note;
+  if (!advice.tried) return;
+  Json& tips = json["advice"] = Json::array();
+  for (const device::Tip& tip : advice.tips) {
+    Json& entry = tips.emplace_back();
+    entry["cause"] = names_of(tip.cause).key;
+    entry["file"] = file_name(tip.file);
+    entry["path"] = tip.file;
+    entry["line"] = tip.line;
+    entry["evidence"] = tip.evidence;
+    entry["cure"] = tip.cure;
+    entry["technique"] = tip.technique;
+    entry["cycles_without"] = tip.cycles_without;
+    entry["speedup"] = ratio(cycles, tip.cycles_without);
+  }
+}
+
+Json to_json(const Peaks& peaks) {
+  Json json;
+  json["fp16_gflops"] = peaks.fp16_gflops;
+  json["fp32_gflops"] = peaks.fp32_gflops;
+  json["fp64_gflops"] = peaks.fp64_gflops;
+  json["tensor_gflops"] = peaks.tensor_gflops;
+  json["dram_gb_per_s"] = peaks.dram_gb_per_s;
+  json["l2_gb_per_s"] = peaks.l2_gb_per_s;
+  return json;
+}
+
 void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timing& timing,
                 const spec::Gpu& gpu) {
   json["extrapolated"] = extrapolated(record.result);
@@ -123,6 +167,8 @@ void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timi
   Json& stalls = json["stalls"];
   for (size_t i = 0; i < exec::kStallCount; ++i) stalls[exec::kStallNames[i]] = timing.stalls[i];
   add_scheduling_figures(json, record.result.counts, timing);
+  add_activity(json, record.activity);
+  if (record.advice) add_advice(json, *record.advice, timing.cycles);
 }
 
 Json to_json(const passes::Place& place) {
@@ -352,6 +398,7 @@ std::string JsonReport::opening() const {
   json["compute_capability"] = text("{}.{}", compute.major, compute.minor);
   json["code_target"] = compute.target;
   json["code_newer_than_gpu"] = device::runs_newer_code(options_.gpu);
+  json["peaks"] = to_json(peaks_of(options_.gpu));
   json["cache_control"] = name_of(options_.cache_control);
   if (options_.max_waves != 0) json["max_waves"] = options_.max_waves;
   if (options_.stress_seed) json["stress_seed"] = *options_.stress_seed;

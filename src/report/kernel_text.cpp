@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "report/bound.h"
 #include "report/format.h"
 #include "report/quco_text.h"
 #include "report/run_result.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr size_t kMaxStallReasons = 3;
 constexpr size_t kMaxHotLines = 5;
+constexpr size_t kRowIndent = 13;
 constexpr double kLeastShareShown = 0.01;
 
 /// Adds a row under a label, unless it has nothing to say.
@@ -207,7 +209,6 @@ std::vector<HotLine> hottest_lines(const KernelTotals& kernel) {
 }
 
 void add_hot_lines(std::string& section, const KernelTotals& kernel, size_t columns) {
-  constexpr size_t kRowIndent = 13;
   const std::vector<HotLine> hot = hottest_lines(kernel);
   size_t place_width = 0;
   for (const HotLine& line : hot) place_width = std::max(place_width, line.place().size());
@@ -241,6 +242,10 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_row(section, "scheduling", scheduling_text(kernel));
   add_rows(section, "counters", counter_rows(kernel.timing));
   add_hot_lines(section, kernel, columns);
+  if (kernel.timing.cycles != 0) {
+    add_row(section, "bound", shorten(bound_of(kernel.utilisation).text, columns - kRowIndent));
+  }
+  add_rows(section, "advice", advice_rows(kernel.advice, kernel.most_cost, columns - kRowIndent));
   add_rows(section, "placement", placement_rows(kernel.placement));
   add_rows(section, "reconverge", tuning_rows(kernel.tuning));
   if (const auto& configured = kernel.costliest.quco) {

@@ -61,7 +61,14 @@ void KernelTotals::add(const device::LaunchRecord& record) {
 
   const uint64_t cost_before = cost();
   counts += result.counts;
-  if (result.timing) add_to(timing, *result.timing);
+  if (result.timing) {
+    add_to(timing, *result.timing);
+    const double weight = ratio(result.timing->cycles, timing.cycles);
+    for (size_t unit = 0; unit < utilisation.size(); ++unit) {
+      utilisation[unit] += (record.activity.utilisation[unit] - utilisation[unit]) * weight;
+    }
+  }
+  advice.add(record);
   for (const exec::LineProfile& profile : result.lines) {
     LineTotals& line = lines[profile.file][profile.line];
     line.counts += profile.counts;

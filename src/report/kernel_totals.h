@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "device/observer.h"
+#include "report/advice_text.h"
 #include "report/metrics.h"
 #include "report/placement_text.h"
 #include "report/tuning_text.h"
@@ -44,6 +45,8 @@ struct KernelTotals {
   exec::Counts counts;
   exec::Timing timing;  // Its occupancy is the mean over cycles, and its WPS over samples.
   std::map<std::string, std::map<uint32_t, LineTotals>> lines;  // By path, then line.
+  timing::Utilisation utilisation{};                            // The mean over cycles.
+  KernelAdvice advice;
   PlacementTotals placement;
   TuningTotals tuning;
   uint64_t firmware_cycles = 0;

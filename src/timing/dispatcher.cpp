@@ -74,7 +74,8 @@ bool Dispatcher::holds_whole(const TimedLaunch& launch) const {
 /// Deals the first grid's blocks to all SMs, the emptiest first, until none has room for the next.
 void Dispatcher::deal_blocks(Cycle earliest) {
   const TimedLaunch* const launch = queue_.front();
-  wake_sms(busy_.size() + launch->sample.blocks() - launch->blocks_started);
+  wake_sms(std::min<uint64_t>(busy_.size() + launch->sample.blocks() - launch->blocks_started,
+                              launch->grid.gpu.sm.count));
   std::vector<Sm*> order = busy_;
   std::ranges::stable_sort(order, {}, &Sm::resident_warps);
   for (size_t turn = 0, refusals = 0; !queue_.empty() && queue_.front() == launch; ++turn) {

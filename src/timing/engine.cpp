@@ -7,6 +7,7 @@
 #include "alu/float_mode.h"
 #include "base/error.h"
 #include "timing/dispatcher.h"
+#include "timing/flops.h"
 #include "timing/memory/l2.h"
 #include "timing/thread_pool.h"
 
@@ -42,11 +43,15 @@ class Hardware {
   L2& l2() { return l2_; }
   void wait_until(Cycle cycle) { now_ = std::max(now_, cycle); }
 
-  Engine::LaunchId start(const exec::Launch& launch, const exec::Environment& environment) {
+  void after_fork() { pool_.abandon(); }
+
+  Engine::LaunchId start(const exec::Launch& launch, const exec::Environment& environment,
+                         const WhatIf& what_if) {
     // A kernel that is launched again finds its code in the instruction caches.
     if (launch.program != last_program_) first_code_line_ += kCodeLinesPerProgram;
     last_program_ = launch.program;
-    auto timed = std::make_unique<TimedLaunch>(gpu_, launch, environment, first_code_line_);
+    auto timed =
+        std::make_unique<TimedLaunch>(gpu_, launch, environment, first_code_line_, what_if);
     timed->id = next_id_;
     timed->ready = std::max(now_, environment.start_cycle);
     const auto ready = [](const Owned& each) { return each->ready; };
@@ -263,10 +268,14 @@ class Hardware {
     std::ranges::stable_sort(ended_, {}, &Engine::Ended::end_cycle);
   }
 
-  void end(const TimedLaunch& launch, const exec::Stop& stop, Cycle cycle) {
+  void end(TimedLaunch& launch, const exec::Stop& stop, Cycle cycle) {
     exec::LaunchResult result = launch.report(stop, cycle, l2_, plugins_.take_counters());
     const uint64_t cycles = result.timing ? result.timing->cycles : 0;
-    ended_.push_back({launch.id, std::min(launch.begun, cycle) + cycles, std::move(result)});
+    OpProfiles profiles = launch.profiles();
+    const double scale = result.outcome == exec::Outcome::kCompleted ? launch.sample.factor() : 1;
+    const Activity activity{launch.utilisation, flops_.count(launch.grid.program, profiles, scale)};
+    ended_.push_back({launch.id, std::min(launch.begun, cycle) + cycles, std::move(result),
+                      activity, std::move(profiles)});
   }
 
   void stop_all(const Halt& halt) {
@@ -291,6 +300,7 @@ class Hardware {
   Dispatcher dispatcher_;
   L2 l2_;
   ThreadPool pool_;
+  FlopCounter flops_;
   Cycle now_ = 0;
 
   std::deque<Owned> waiting_;  // By the time from which they may start.
@@ -311,9 +321,10 @@ Engine::Engine(const spec::Gpu& gpu, unsigned threads)
 
 Engine::~Engine() = default;
 
-Engine::LaunchId Engine::start(const exec::Launch& launch, const exec::Environment& environment) {
+Engine::LaunchId Engine::start(const exec::Launch& launch, const exec::Environment& environment,
+                               const WhatIf& what_if) {
   const alu::FloatModeGuard float_mode;
-  return hardware_->start(launch, environment);
+  return hardware_->start(launch, environment, what_if);
 }
 
 std::optional<Engine::Ended> Engine::advance(uint64_t until, uint64_t pause) {
@@ -336,5 +347,7 @@ void Engine::pass_through_l2(uint64_t address, uint64_t bytes, bool written) {
 }
 
 void Engine::flush_l2() { hardware_->l2().clear(); }
+
+void Engine::after_fork() { hardware_->after_fork(); }
 
 }  // namespace warpwise::timing

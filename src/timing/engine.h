@@ -8,6 +8,8 @@
 #include "exec/launch_result.h"
 #include "exec/standstill.h"
 #include "spec/gpu.h"
+#include "timing/activity.h"
+#include "timing/what_if.h"
 
 namespace warpwise::timing {
 
@@ -30,12 +32,15 @@ class Engine {
     /// `result.timing->cycles` before this, its first block started.
     uint64_t end_cycle;
     exec::LaunchResult result;
+    Activity activity{};
+    OpProfiles profiles{};
   };
 
   /// Queues a launch, which starts at `environment.start_cycle` or once there is room. Times are
   /// cycles since the engine was made. The launch is copied; what the environment refers to must
   /// last until it has ended. Throws an Error if a block does not fit on an SM.
-  LaunchId start(const exec::Launch& launch, const exec::Environment& environment);
+  LaunchId start(const exec::Launch& launch, const exec::Environment& environment,
+                 const WhatIf& what_if = {});
 
   /// Runs until a launch ends, and returns it; or returns nothing once the clock reaches `until`,
   /// or no launch is left. The clock may pass a launch's end by less than `l2.latency`. A launch
@@ -55,6 +60,8 @@ class Engine {
   void pass_through_l2(uint64_t address, uint64_t bytes, bool written);
   /// Empties L2 at no cost, as a profiler does before it measures.
   void flush_l2();
+  /// First, in a forked copy of the process: the host threads have stayed behind.
+  void after_fork();
 
  private:
   std::unique_ptr<Hardware> hardware_;

@@ -143,4 +143,17 @@ std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program
   return timings;
 }
 
+std::vector<OpTiming> with_reliefs(std::vector<OpTiming> timings,
+                                   const std::vector<Relief>& reliefs) {
+  for (size_t index = 0; index < reliefs.size(); ++index) {
+    OpTiming& timing = timings[index];
+    timing.relief = reliefs[index];
+    if (timing.relief != Relief::kFree) continue;
+    timing.port = kNoPort;
+    timing.issue_cycles = timing.pipe_cycles = 0;
+    timing.latency = 0;
+  }
+  return timings;
+}
+
 }  // namespace warpwise::timing

@@ -7,6 +7,7 @@
 #include "exec/launch_result.h"
 #include "lower/program.h"
 #include "spec/gpu.h"
+#include "timing/what_if.h"
 
 namespace warpwise::timing {
 
@@ -27,6 +28,7 @@ struct OpTiming {
   bool has_operand_list = false;                  // `slots` then has only its guard.
   exec::Stall reader_stall = exec::Stall::kWait;  // Of a warp that waits for the results.
   exec::Stall port_stall = exec::Stall::kMathPipeThrottle;
+  Relief relief = Relief::kNone;
   uint16_t instructions = 0;
   uint16_t issue_cycles = 0;
   uint16_t pipe_cycles = 0;
@@ -41,5 +43,9 @@ struct OpTiming {
 /// The program's code starts at `first_code_line`, which is not 0.
 std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program,
                                       uint32_t first_code_line);
+
+/// `reliefs` is a WhatIf's.
+std::vector<OpTiming> with_reliefs(std::vector<OpTiming> timings,
+                                   const std::vector<Relief>& reliefs);
 
 }  // namespace warpwise::timing

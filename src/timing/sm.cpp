@@ -59,6 +59,9 @@ void Sm::take_answers() {
     } else if (access.op->results == 0) {
       --slot.open_writes;
       slot.writes_done = std::max(slot.writes_done, access.done);
+    } else if (access.prefetched) {
+      --slot.open_reads;
+      slot.reads_done = std::max(slot.reads_done, access.done);
     } else {
       end_read(slot, *access.op, access.done);
     }

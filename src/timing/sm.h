@@ -229,6 +229,13 @@ class alignas(64) Sm {
     uint64_t constant_misses;
   };
 
+  /// Of the operation that is issuing, if it has a Relief.
+  struct Relieved {
+    unsigned bytes = 0;      // Of all its lanes.
+    unsigned column = 0;     // Its first element's place in a line.
+    uint64_t conflicts = 0;  // Of its earlier executions.
+  };
+
   // sm_blocks.cpp: launches and their blocks, coming and going.
   std::optional<Arrival> find_seat(TimedLaunch& launch, uint64_t block);
   uint32_t move_in(TimedLaunch& launch);
@@ -258,6 +265,10 @@ class alignas(64) Sm {
   void offer(WarpSlot& slot);
   void pass_fence_if_ready(WarpSlot& slot);
   void wake_released(Seat& seat);
+
+  // sm_what_if.cpp: accesses with a Relief.
+  void note_relieved(const lower::Op& op, LaneMask lanes, const WarpSlot& slot);
+  Cycle relieved_access(const IssuedAccess& access, WarpSlot& slot);
 
   // sm_view.cpp: what schedulers and the metrics see.
   void announce_issue(const WarpSlot& slot);
@@ -360,6 +371,7 @@ class alignas(64) Sm {
   std::deque<Tenant> tenants_;
   std::vector<Arrival> arrivals_;
   std::vector<uint32_t> callers_;
+  Relieved relieved_;
 };
 
 }  // namespace warpwise::timing

@@ -51,7 +51,7 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
   uint64_t carveout = 0;
   for (const Tenant& each : tenants_) {
     if (each.launch == nullptr) continue;
-    carveout = std::max(carveout, each.launch->grid.occupancy.carveout_bytes);
+    carveout = std::max(carveout, each.launch->carveout_bytes);
   }
   memory_.reset(carveout);
   tma_.forget_descriptors();
@@ -151,6 +151,7 @@ void Sm::retire_if_drained(WarpSlot& slot) {
   meter_.end_block(seat.block.seat.first_warp, tenant.launch->grid.warps_per_block, now_);
   vacancies.push_back({seat.last_end, id_, slot.tenant, slot.seat});
   --tenant.resident;
+  worker.l1_cycles += memory_.take_busy_cycles();
   worker.active_cycles += seat.last_end - std::min(tenant.active_since, seat.last_end);
   tenant.active_since = std::max(tenant.active_since, seat.last_end);
 }

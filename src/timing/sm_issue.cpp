@@ -114,10 +114,13 @@ void Sm::wake_released(Seat& seat) {
 
 void Sm::time_access(const Op& op, WarpSlot& slot) {
   const exec::Footprint& footprint = slot.worker->context.footprint;
-  const Cycle done = memory_.access({op, footprint, now_, index_of(slot), slot.account,
-                                     slot.worker->l1, slot.timings[slot.pc].address});
+  const OpTiming& timing = slot.timings[slot.pc];
+  const IssuedAccess access{op,           footprint,       now_,          index_of(slot),
+                            slot.account, slot.worker->l1, timing.address};
+  const Cycle done =
+      timing.relief == Relief::kNone ? memory_.access(access) : relieved_access(access, slot);
   const Stall reason = footprint.line_count > 0 ? Stall::kLongScoreboard : Stall::kShortScoreboard;
-  write_results(slot, slot.timings[slot.pc], wait_until(done, reason));
+  write_results(slot, timing, wait_until(done, reason));
   if (done == kNever) {
     ++(op.results == 0 ? slot.open_writes : slot.open_reads);
   } else if (memory_.loops_in_shared(op)) {
@@ -138,6 +141,10 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   const LaneMask active = warp.paths.active();
   if (op.kind == OpKind::kSpecial) context.cycle = now_ - launch_of(slot).ready;
   issuing_ = &slot;
+  const Relief relief = slot.timings[pc].relief;
+  if (relief != Relief::kNone) [[unlikely]] {
+    note_relieved(op, lanes, slot);
+  }
   if (exec::execute(op, lanes, warp, context)) {
     subcores_[slot.subcore].yield(slot.slot);
   }
@@ -177,7 +184,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     default: break;
   }
 
-  if (warp.paths.pc() != pc + 1 && op.kind != OpKind::kSleep) {
+  if (warp.paths.pc() != pc + 1 && op.kind != OpKind::kSleep && relief != Relief::kFree) {
     const bool switched = (warp.paths.active() & active) != active;
     const Cycle resolved =
         now_ + gpu_.sm.branch_latency + (switched ? gpu_.sm.divergence_latency : 0);

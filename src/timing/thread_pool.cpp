@@ -1,6 +1,7 @@
 #include "timing/thread_pool.h"
 
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "alu/float_mode.h"
@@ -13,6 +14,11 @@ ThreadPool::~ThreadPool() {
     helper->order.notify_one();
     helper->thread.join();
   }
+}
+
+void ThreadPool::abandon() {
+  for (std::unique_ptr<Helper>& helper : helpers_) std::ignore = helper.release();
+  helpers_.clear();
 }
 
 void ThreadPool::serve(Helper& helper, unsigned index) {

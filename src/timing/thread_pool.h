@@ -22,6 +22,8 @@ class ThreadPool {
   /// Calls `job(0)` on this thread and `job(1)` to `job(count - 1)` on others, and waits for all.
   /// An exception in any of them is thrown here.
   void run(unsigned count, const std::function<void(unsigned)>& job);
+  /// In a forked copy of the process: forgets the threads, which cannot be joined there.
+  void abandon();
 
  private:
   enum class Order : uint32_t { kRest, kWork, kQuit };

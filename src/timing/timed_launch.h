@@ -1,10 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <vector>
 
 #include "exec/context.h"
 #include "exec/profile.h"
+#include "timing/activity.h"
 #include "timing/cycle.h"
 #include "timing/memory/l2.h"
 #include "timing/memory/load_store_unit.h"
@@ -29,6 +31,7 @@ struct alignas(64) Worker {
   uint64_t active_cycles = 0;  // Of SMs that hold a block.
   uint64_t warp_cycles = 0;
   uint64_t drain_cycles = 0;
+  uint64_t l1_cycles = 0;  // In which the data path of L1 and shared memory was busy.
   std::array<uint64_t, exec::kUnitCount> conflicts{};
   uint64_t fetch_cycles = 0;  // In which warps lacked nothing but their instruction.
   WpsTally wps;
@@ -38,7 +41,7 @@ struct alignas(64) Worker {
 class TimedLaunch {
  public:
   TimedLaunch(const spec::Gpu& gpu, exec::Launch source, const exec::Environment& surroundings,
-              uint32_t first_code_line);
+              uint32_t first_code_line, const WhatIf& what_if);
   TimedLaunch(const TimedLaunch&) = delete;
   TimedLaunch& operator=(const TimedLaunch&) = delete;
 
@@ -54,13 +57,17 @@ class TimedLaunch {
   }
 
   /// Sums up a launch that has ended at `end`, and takes its counts from L2.
-  exec::LaunchResult report(const exec::Stop& stop, Cycle end, L2& l2, CounterSums counters) const;
+  exec::LaunchResult report(const exec::Stop& stop, Cycle end, L2& l2, CounterSums counters);
+  OpProfiles profiles() const;
 
+  const std::unique_ptr<const spec::Gpu> supposed_gpu;  // If a trial changes the description.
   const exec::Launch launch;
   const exec::Environment environment;
   const exec::Grid grid;
   const std::vector<OpTiming> timings;
   const bool has_copy_groups;
+  const uint64_t carveout_bytes;
+  const uint64_t max_operations;
   WaveSample sample;
   exec::SpinWatch watch;
   std::deque<Worker> workers;
@@ -74,9 +81,11 @@ class TimedLaunch {
   uint64_t blocks_done = 0;
   uint64_t next_progress = 0;  // In operations.
   unsigned deadlock_proofs = 0;
+  Utilisation utilisation{};  // Once it has been reported.
 
  private:
   std::array<exec::UnitUse, exec::kUnitCount> use_of_units() const;
+  Utilisation utilisation_of(const exec::Timing& timing, const L2Counts& sampled) const;
 };
 
 }  // namespace warpwise::timing

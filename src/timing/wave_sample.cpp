@@ -52,12 +52,14 @@ void scale_scheduling(exec::Timing& timing, double factor) {
 
 }  // namespace
 
-WaveSample::WaveSample(const exec::Grid& grid) : grid_(grid), wave_(grid.wave_blocks) {
-  const uint64_t all = grid.launch.grid.count();
+WaveSample::WaveSample(const exec::Grid& grid, uint64_t most_blocks)
+    : grid_(grid),
+      all_(most_blocks != 0 ? most_blocks : grid.launch.grid.count()),
+      wave_(grid.wave_blocks) {
   const uint64_t limit = grid.environment.max_waves;
-  waves_ = limit == 0 ? divide_up(all, wave_) : std::min(limit, divide_up(all, wave_));
+  waves_ = limit == 0 ? divide_up(all_, wave_) : std::min(limit, divide_up(all_, wave_));
   early_waves_ = waves_ / 2;
-  blocks_ = std::min(all, waves_ * wave_);
+  blocks_ = std::min(all_, waves_ * wave_);
 }
 
 void WaveSample::note_end(uint64_t rank, Cycle elapsed) {
@@ -75,12 +77,11 @@ double WaveSample::cycles_per_wave(uint64_t sample_cycles) const {
 
 void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
                              const L2Counts& sampled, const L2Counts& late) const {
-  const uint64_t all = grid_.launch.grid.count();
-  if (blocks_ == all) return;
+  if (blocks_ == all_) return;
   const spec::Gpu& gpu = grid_.gpu;
   timing.sampled_blocks = blocks_;
 
-  const double factor = real(all) / real(blocks_);
+  const double factor = this->factor();
   scale(result.counts, timing.stalls, factor);
   for (exec::LineProfile& line : result.lines) scale(line.counts, line.stalls, factor);
   for (auto& [line, issued] : result.ptx_lines) {
@@ -91,7 +92,7 @@ void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
   timing.l1_hits = times(timing.l1_hits, factor);
   scale_scheduling(timing, factor);
 
-  const double repeats = real(all - blocks_) / real(blocks_ - early_waves_ * wave_);
+  const double repeats = real(all_ - blocks_) / real(blocks_ - early_waves_ * wave_);
   timing.l2_sectors += times(late.sectors, repeats);
   timing.l2_hits += times(late.hits, repeats);
   timing.dram_read_bytes += times(late.dram_reads, repeats) * spec::kSectorBytes;
@@ -99,7 +100,7 @@ void WaveSample::extrapolate(exec::LaunchResult& result, exec::Timing& timing,
   // The launch ends with the SMs that get a block more than the others. Blocks do not wait for
   // their reductions, so those may be what sets the pace.
   const uint64_t sms = divide_up(wave_, grid_.occupancy.blocks_per_sm);
-  const double waves_left = real(divide_up(all - blocks_, sms)) / grid_.occupancy.blocks_per_sm;
+  const double waves_left = real(divide_up(all_ - blocks_, sms)) / grid_.occupancy.blocks_per_sm;
   double cycles =
       std::max(waves_left * cycles_per_wave(timing.cycles), late.busiest_atomic_unit * repeats);
 

@@ -15,10 +15,13 @@ namespace warpwise::timing {
 /// and spreads the blocks out in time; the later ones set the pace of those that never run.
 class WaveSample {
  public:
-  explicit WaveSample(const exec::Grid& grid);
+  /// `most_blocks` is WhatIf::blocks.
+  WaveSample(const exec::Grid& grid, uint64_t most_blocks);
 
   /// The first so many blocks run: all of them, without a limit.
   uint64_t blocks() const { return blocks_; }
+  /// The blocks that figures stand for, over those that run.
+  double factor() const { return static_cast<double>(all_) / static_cast<double>(blocks_); }
   bool is_late(uint64_t block) const { return block >= early_waves_ * wave_; }
 
   /// The launch's `rank`th block to end, from 0, did so this long after the launch began.
@@ -33,6 +36,7 @@ class WaveSample {
   double cycles_per_wave(uint64_t sample_cycles) const;
 
   const exec::Grid& grid_;
+  uint64_t all_;
   uint64_t wave_;
   uint64_t waves_;
   uint64_t early_waves_;

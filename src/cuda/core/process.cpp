@@ -13,6 +13,7 @@
 #include "cuda/core/visible_devices.h"
 #include "device/ptx_verdict.h"
 #include "link/command_link.h"
+#include "tune/advice/counsellor.h"
 #include "tune/optimizer.h"
 #include "tune/reconverger.h"
 
@@ -64,6 +65,10 @@ device::Device* make_devices() {
   if (link.options().reconverge) host.tuner = std::make_shared<tune::Reconverger>();
   if (const auto& optimize = link.options().optimize) {
     host.tuner = std::make_shared<tune::Optimizer>(*optimize, link.options().gpu);
+  }
+  if (const device::Advice advice = link.options().advice; advice != device::Advice::kOff) {
+    host.advisor =
+        std::make_shared<tune::Counsellor>(link.options().gpu, advice == device::Advice::kFull);
   }
   host.on_failure = [&link](std::string_view message) { link.abort_run(message); };
   return new device::Device(link.options(), link, std::move(host));

@@ -24,6 +24,7 @@ class InFlight {
   /// Takes the times of all those added since the last call.
   void answer(std::span<const Request> requests) {
     for (const Request& request : requests) {
+      if (request.kind == Request::Kind::kUntimed) continue;
       ends_[unanswered_] = request.done;
       if (++unanswered_ == ends_.size()) unanswered_ = 0;
     }

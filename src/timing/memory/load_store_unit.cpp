@@ -54,7 +54,9 @@ bool LoadStoreUnit::takes_texture_path(const lower::Op& op) const {
 /// Takes the data path for some passes, and returns the cycle in which the last one starts.
 Cycle LoadStoreUnit::occupy(Cycle now, double wavefronts) {
   const double cycles = wavefronts * gpu_.l1.wavefront_interval;
-  const Cycle start = path_.take_for(now, std::max<double>(cycles, gpu_.l1.access_interval));
+  const double busy = std::max<double>(cycles, gpu_.l1.access_interval);
+  const Cycle start = path_.take_for(now, busy);
+  busy_cycles_ += busy;
   const Cycle free = std::max(path_.free_at(), texture_path_.free_at());
   accepts_at_ = free - std::min<Cycle>(free, gpu_.l1.queue_cycles);
   return start + static_cast<uint32_t>(cycles) - gpu_.l1.wavefront_interval;
@@ -229,6 +231,36 @@ Cycle LoadStoreUnit::access(const IssuedAccess& access) {
   if (dependencies_.size() == dependencies_before) return done;
   open_.push_back({&access.op, access.warp, access.ticket, done});
   return kNever;
+}
+
+Cycle LoadStoreUnit::access_in_place_of(const IssuedAccess& access,
+                                        std::span<const exec::LineAccess> touched) {
+  Cycle done = this->access(access);
+  if (access.footprint.line_count == 0 && !touched.empty()) {
+    done = std::max(done, occupy(access.now, gpu_.shared.atomic_interval));
+  }
+  for (const exec::LineAccess& line : touched) {
+    if (line.deferred == exec::StoreBuffer::kNone) continue;
+    if (done != kNever) open_.push_back({&access.op, access.warp, access.ticket, done});
+    done = kNever;
+    dependencies_.push_back(
+        {static_cast<uint32_t>(open_.size() - 1), static_cast<uint32_t>(requests_.size())});
+    route(requests_.emplace_back(Request{.issued = access.now,
+                                         .done = access.now + gpu_.l2.latency,
+                                         .line = line.line,
+                                         .deferred = line.deferred,
+                                         .kind = Request::Kind::kUntimed}));
+  }
+  return done;
+}
+
+Cycle LoadStoreUnit::prefetch(const IssuedAccess& access, uint32_t& open_reads) {
+  const Cycle done = this->access(access);
+  if (done == kNever) {
+    open_.back().prefetched = true;
+    ++open_reads;
+  }
+  return std::min(done, std::max(path_.free_at(), access.now) + gpu_.l1.latency);
 }
 
 std::span<const OpenAccess> LoadStoreUnit::collect() {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "exec/memory/footprint.h"
@@ -19,6 +20,7 @@ struct OpenAccess {
   uint32_t warp;
   uint32_t ticket;
   Cycle done;
+  bool prefetched = false;  // Its warp has had the results already.
 };
 
 struct L1Counts {
@@ -54,6 +56,10 @@ class LoadStoreUnit {
 
   /// Each returns when the operation's results can be used, or kNever if it is now an OpenAccess.
   Cycle access(const IssuedAccess& access);
+  /// For trials. The access is timed by its footprint, while the lines `touched` take effect.
+  Cycle access_in_place_of(const IssuedAccess& access, std::span<const exec::LineAccess> touched);
+  /// For trials. A load makes its requests, and only its warp's end waits for them.
+  Cycle prefetch(const IssuedAccess& access, uint32_t& open_reads);
   Cycle shuffle(Cycle now) { return occupy(now, 1) + gpu_.sm.shuffle_latency; }
 
   /// Shared memory's part in an access from another SM.
@@ -82,6 +88,8 @@ class LoadStoreUnit {
 
   bool takes_texture_path(const lower::Op& op) const;
   uint64_t constant_misses() const { return constant_misses_; }
+  /// Of the data path, since the last call.
+  uint64_t take_busy_cycles() { return static_cast<uint64_t>(std::exchange(busy_cycles_, 0)); }
 
   /// What this window has sent to L2, in order.
   std::span<Request> requests() { return requests_; }
@@ -129,6 +137,7 @@ class LoadStoreUnit {
   Cycle wgmma_until_ = 0;
   Cycle constants_free_ = 0;
   uint64_t constant_misses_ = 0;
+  double busy_cycles_ = 0;
 
   InFlight misses_;
   std::vector<Request> requests_;

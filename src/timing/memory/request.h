@@ -13,7 +13,8 @@ constexpr unsigned kAccounts = 2 * spec::kMaxGrids;
 
 /// One line's worth of an access, on its way from an SM to L2 and back.
 struct Request {
-  enum class Kind : uint8_t { kRead, kWrite, kAtomic, kFloatAtomic };
+  /// The last is only for trials: it takes effect in L2, and uses nothing on its way.
+  enum class Kind : uint8_t { kRead, kWrite, kAtomic, kFloatAtomic, kUntimed };
 
   Cycle issued = 0;
   /// The SM sets the earliest that its own queues allow, and L2 then makes it final.

@@ -106,6 +106,7 @@ Cycle SliceGroup::read_far(Slice& near, Slice& home, const Visit& visit) {
   visit.counts.hits += count_bits(without(request.sectors, missing));
   if (missing != 0) {
     const Cycle crossed = home.link.take(request.issued, count_bits(missing));
+    visit.counts.crossed += count_bits(missing);
     const Cycle found = read_home(home, visit, missing);
     begin_fill(copy, missing, std::max(crossed, found) + gpu_.l2.far_latency, visit.counts);
   }
@@ -131,6 +132,7 @@ Cycle SliceGroup::write(Slice& near, Slice& home, const Visit& visit) {
   if (&near == &home) return ready;
 
   Cycle crossed = near.link.take(request.issued, sectors);
+  visit.counts.crossed += sectors;
   place(allocate(near, visit, crossed), request.sectors, visit.counts);
   return std::max(ready, crossed);  // The near slice answers for it.
 }
@@ -153,10 +155,12 @@ Cycle SliceGroup::update(Slice& near, Slice& home, const Visit& visit) {
                      static_cast<Cycle>(std::max(cycles - interval, 0.0));
   ready = std::max(ready, turn) + gpu_.l2.atomic_latency;
   if (&near == &home) return ready;
+  visit.counts.crossed += sectors;
   return std::max(ready, near.link.take(request.issued, sectors)) + gpu_.l2.far_latency;
 }
 
 void SliceGroup::serve(Request& request, L2Counts& counts) {
+  if (request.kind == Request::Kind::kUntimed) return;
   const Visit visit{request, groups_.Divide(request.line), counts};
   Slice& near = slices_[request.partition];
   Slice& home = slices_[home_of(request.line)];

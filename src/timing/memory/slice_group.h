@@ -21,6 +21,7 @@ struct L2Counts {
   uint64_t dram_writes = 0;
   uint64_t dirtied = 0;
   uint64_t placed = 0;             // Newly in a slice, copies included.
+  uint64_t crossed = 0;            // From one partition to another.
   double busiest_atomic_unit = 0;  // In cycles.
 
   L2Counts& operator+=(const L2Counts& more) {
@@ -30,6 +31,7 @@ struct L2Counts {
     dram_writes += more.dram_writes;
     dirtied += more.dirtied;
     placed += more.placed;
+    crossed += more.crossed;
     busiest_atomic_unit = std::max(busiest_atomic_unit, more.busiest_atomic_unit);
     return *this;
   }
