@@ -39,8 +39,9 @@ bool Counsellor::wants_replays(const device::Launch& launch) {
 }
 
 bool Counsellor::deserves_advice(const History& kernel, uint64_t cycles) const {
-  return within_budget() ||
-         (kernel.cycles >= cycles_ / kPartsOfTime && cycles > 2 * kernel.advised_cycles);
+  if (thorough_) return true;
+  return cycles > 2 * kernel.advised_cycles &&
+         (within_budget() || kernel.cycles >= cycles_ / kPartsOfTime);
 }
 
 std::optional<device::AdviceRecord> Counsellor::advise(const device::Finished& finished) {
