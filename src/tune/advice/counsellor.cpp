@@ -40,8 +40,9 @@ bool Counsellor::wants_replays(const device::Launch& launch) {
 
 bool Counsellor::deserves_advice(const History& kernel, uint64_t cycles) const {
   if (thorough_) return true;
-  return cycles > 2 * kernel.advised_cycles &&
-         (within_budget() || kernel.cycles >= cycles_ / kPartsOfTime);
+  const uint64_t advised = kernel.advised_cycles;
+  if (within_budget()) return cycles > advised + advised / 4;
+  return cycles > 2 * advised && kernel.cycles >= cycles_ / kPartsOfTime;
 }
 
 std::optional<device::AdviceRecord> Counsellor::advise(const device::Finished& finished) {

@@ -101,8 +101,9 @@ class Judge {
     const std::optional<Lap> lap =
         run(suspect.what_if, static_cast<uint64_t>(longest * std::min(crowding, 32.0)));
     if (!lap) return std::nullopt;
-    const double share = suspect.what_if.blocks != 0 ? spread_out(at_pace_of(*lap, suspect), crowding)
-                                                     : against_baseline(*lap, suspect);
+    const double share = suspect.what_if.blocks != 0
+                             ? spread_out(at_pace_of(*lap, suspect), crowding)
+                             : against_baseline(*lap, suspect);
     return std::isfinite(share) ? std::optional(std::max(share, suspect.least_share))
                                 : std::nullopt;
   }
