@@ -123,7 +123,7 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--max-waves", "N", run.max_waves,
                "Time N waves of blocks and extrapolate; the output is then invalid");
   parser.value("--advice", "on|off|full", run.advice,
-               "Say why kernels are slow (default: on, unless --quiet)");
+               "Say why kernels are slow (default: on, if it is shown)");
   parser.values("--apply", "reconverge,placement", run.apply,
                 "Apply these to the kernels that they speed up");
   parser.values("--place", "ARRAY=MEMORY,...", run.place,

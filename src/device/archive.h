@@ -201,8 +201,10 @@ void members(auto& archive, MaybeConst<timing::WhatIf> auto& what_if) {
 }
 
 void members(auto& archive, MaybeConst<TrialOptions> auto& options) {
-  auto& [timed, profile, digest, max_waves, max_cycles, max_instructions, scheduler, just_copied, what_if] = options;
-  archive(timed, profile, digest, max_waves, max_cycles, max_instructions, scheduler, just_copied, what_if);
+  auto& [timed, profile, digest, max_waves, max_cycles, max_instructions, scheduler, just_copied,
+         what_if] = options;
+  archive(timed, profile, digest, max_waves, max_cycles, max_instructions, scheduler, just_copied,
+          what_if);
 }
 
 void members(auto& archive, MaybeConst<Trial> auto& trial) {
@@ -222,15 +224,16 @@ void members(auto& archive, MaybeConst<AdviceRecord> auto& record) {
 
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-         end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice] = record;
+         end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice] =
+      record;
   archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
           end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {
-  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, advice, reconverge,
-         firmware, placement, stress_seed, devices, list_ptx, record_transfers, check, optimize] =
-      options;
+  auto& [gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, advice,
+         reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers, check,
+         optimize] = options;
   archive(gpu, mode, threads, pattern, skip, count, max_cycles, max_waves, cache_control, advice,
           reconverge, firmware, placement, stress_seed, devices, list_ptx, record_transfers, check,
           optimize);
