@@ -242,7 +242,7 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_row(section, "scheduling", scheduling_text(kernel));
   add_rows(section, "counters", counter_rows(kernel.timing));
   add_hot_lines(section, kernel, columns);
-  if (kernel.timing.cycles != 0) {
+  if (std::ranges::max(kernel.utilisation) > 0) {
     add_row(section, "bound", shorten(bound_of(kernel.utilisation).text, columns - kRowIndent));
   }
   add_rows(section, "advice", advice_rows(kernel.advice, kernel.most_cost, columns - kRowIndent));
