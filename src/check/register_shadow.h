@@ -62,7 +62,9 @@ class RegisterShadow {
 
   void define(alu::Operand operand, LaneMask defined) const {
     if ((lanes(operand) & defined) == 0) return;
-    if ((state_.lanes[layout_.slot_at(operand)] &= ~defined) == 0) --state_.slots;
+    LaneMask& left = state_.lanes[layout_.slot_at(operand)];
+    left &= ~defined;
+    if (left == 0) --state_.slots;
     warp_.traced = state_.slots != 0;
   }
 

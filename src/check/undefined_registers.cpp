@@ -153,8 +153,7 @@ void UndefinedValues::exchange(const Step& step, LaneMask lanes, LaneMask presen
   LaneWides bits{};
   for (const unsigned lane : SetBits(lanes)) bits[lane] = shadow.bits(op.source(1), lane);
   define_results(step, op, lanes);
-  // Lanes that have exited, or that the block never had, give zero on every GPU so far, and
-  // reductions over a block's last warp count on it.
+  // Reductions over a block's last warp often read lanes that have exited or never were.
   const LaneMask absent = step.warp.paths.live() & ~present;
   for (const unsigned lane : SetBits(lanes)) {
     if ((absent & lane_bit(from[lane])) == 0) {
