@@ -291,7 +291,8 @@ class Races::Visit {
     const uint64_t from =
         step_.warp.registers.lanes<uint64_t>(op.source(0))[lane] + op.access.displacement;
     // Its size may be 0, and its source then anything.
-    if (op.mode_as<lower::CopyExtent>() != lower::CopyExtent::kWhole) return old.op() == stamp_.op();
+    if (op.mode_as<lower::CopyExtent>() != lower::CopyExtent::kWhole)
+      return old.op() == stamp_.op();
     return from % op.access.bytes() == 0 && races_.grid_.environment.memory.is_mapped(from) &&
            std::memcmp(exec::host_pointer(from), area_.data(address), op.access.bytes()) == 0;
   }
@@ -301,7 +302,8 @@ class Races::Visit {
     const lower::Op& op = step_.op;
     if (op.kind == OpKind::kCopy) return old.has(Stamp::kAsync) && copies_same(old, address, lane);
     // Compilers give several warps the same tile, and its rows are spread over their lanes.
-    if (op.kind == OpKind::kMatrixMove) return old.op() == stamp_.op() && stamp_.has(Stamp::kWrites);
+    if (op.kind == OpKind::kMatrixMove)
+      return old.op() == stamp_.op() && stamp_.has(Stamp::kWrites);
     if (op.kind != OpKind::kStore || old.has(Stamp::kAsync)) return false;
     // A lane of this very operation has yet to write.
     const bool together = old.segment() == stamp_.segment() && old.lane() < lane &&

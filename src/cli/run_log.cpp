@@ -31,6 +31,7 @@ std::string shown_name(std::string_view kernel) {
 
 RunLog::RunLog(const device::Options& options, RunFiles& files, bool quiet)
     : quiet_(quiet),
+      checking_(options.check),
       progress_bar_(!quiet),
       summary_(options),
       json_(options),
@@ -50,7 +51,8 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   result_.kernel_cpu_seconds += record.cpu_seconds;
   progress_bar_.launch_ended(record);
   if (tap_) tap_(record);
-  if (!quiet_) summary_.add(record);
+  if (!quiet_ && !checking_) summary_.add(record);
+  if (checking_) checks_.add(record, shown_name(record.name));
   if (files_.json) files_.json->append(json_.launch(record));
   files_.exports.launch_ended(record);
   if (files_.plan && record.tuning) choices_.add(record.name, *record.tuning);
@@ -191,7 +193,11 @@ int RunLog::finish(const Exit& exit, int interruption, double seconds) {
   if (dropped_messages_ != 0) {
     say(text("{} left out", report::counted(dropped_messages_, "more message", "more messages")));
   }
+  checks_.move_to(result_);
   explain_ending(exit, interruption);
+  // What stopped the simulation may be the very bug that was found.
+  const bool found_bugs = !checks_.empty() || (!cannot_run_ && !result_.findings.empty());
+  if (checking_ && found_bugs && interruption == 0) result_.exit_status = 1;
   result_.seconds = seconds;
   result_.cpu_seconds = exit.cpu_seconds;
   result_.peak_rss_bytes = exit.peak_rss_bytes;
@@ -205,7 +211,9 @@ void RunLog::write_json(std::string_view member) {
 }
 
 void RunLog::write_reports() {
-  if (!quiet_ && used_runtime_) {
+  if (checking_) {
+    if (!quiet_ && used_runtime_) write_stderr(check_summary(result_, launches_));
+  } else if (!quiet_ && used_runtime_) {
     const std::optional<TerminalSize> terminal = terminal_size();
     write_stderr(summary_.render(result_, terminal ? terminal->columns : kColumnsWithoutTerminal));
   }

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "cli/check_log.h"
 #include "cli/exports.h"
 #include "cli/order_ledger.h"
 #include "cli/output_file.h"
@@ -68,11 +69,13 @@ class RunLog final : public link::RunObserver {
   void save_plan(OutputFile& file);
 
   bool quiet_;
+  bool checking_;
   ProgressBar progress_bar_;
   report::Summary summary_;
   report::JsonReport json_;
   PlanCollector choices_;
   OrderLedger orders_;
+  CheckLog checks_;
   RunFiles& files_;
   std::function<void(const device::LaunchRecord&)> tap_;
 

@@ -73,7 +73,7 @@ def test_mistakes_are_explained(warpwise, words, message):
 @pytest.mark.parametrize(
     "words",
     [
-        *["check a.cu", "sweep a.toml"],
+        *["sweep a.toml"],
         "run --mode sampled true",
     ],
 )

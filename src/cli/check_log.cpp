@@ -1,0 +1,56 @@
+#include "cli/check_log.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/console.h"
+#include "report/format.h"
+
+namespace warpwise::cli {
+namespace {
+
+constexpr size_t kMostFindingsPrinted = 100;
+
+std::string place_key(const check::Site& site) {
+  return site.line != 0 ? text("{}:{}", site.path, site.line) : text("{}", site.ptx_line);
+}
+
+}  // namespace
+
+void CheckLog::add(const device::LaunchRecord& record, std::string_view shown_name) {
+  for (const check::Finding& found : record.findings) {
+    const std::string own = place_key(found.site);
+    const std::string other = found.other ? place_key(*found.other) : "";
+    const auto [entry, is_new] = known_.try_emplace(
+        {found.kind, record.name, std::max(own, other), std::min(own, other)}, findings_.size());
+    if (!is_new) {
+      if (auto& details = findings_[entry->second].details) details->count += found.count;
+      continue;
+    }
+    findings_.push_back({std::string(name_of(found.kind)), record.name, found.site.path,
+                         found.site.line, found.message, found});
+    if (findings_.size() > kMostFindingsPrinted) continue;
+    say(text("{} in {}{}:\n  {}", name_of(found.kind), shown_name,
+             found.count > 1 ? text(", {} times", report::with_commas(found.count)) : "",
+             found.message));
+  }
+}
+
+void CheckLog::move_to(report::RunResult& result) {
+  if (findings_.size() > kMostFindingsPrinted) {
+    say(text("{} left out. --json has them all",
+             report::counted(findings_.size() - kMostFindingsPrinted, "finding", "findings")));
+  }
+  if (std::ranges::any_of(findings_, [](const report::Finding& each) { return each.line == 0; })) {
+    say("build with -lineinfo to see source lines");
+  }
+  result.findings.insert(result.findings.begin(), findings_.begin(), findings_.end());
+}
+
+std::string check_summary(const report::RunResult& result, uint64_t launches) {
+  const size_t errors = result.findings.size();
+  return text("========= Checked {}\n========= ERROR SUMMARY: {} error{}\n",
+              report::counted(launches, "launch", "launches"), errors, errors == 1 ? "" : "s");
+}
+
+}  // namespace warpwise::cli
