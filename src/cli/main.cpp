@@ -20,6 +20,7 @@ constexpr std::string_view kHelp = R"(warpwise runs CUDA programs on a simulated
 
 Usage:
   warpwise run [OPTIONS] PROGRAM|FILE.cu [ARGS...]     Simulate a program and report on it
+  warpwise check [OPTIONS] PROGRAM|FILE.cu [ARGS...]   Find memory, race and barrier bugs
   warpwise optimize [OPTIONS] PROGRAM|FILE.cu ...      Try the techniques, and keep what wins
   warpwise nvcc NVCC-ARGS...                           nvcc, keeping PTX and the shared runtime
   warpwise diff OLD.json NEW.json [--fail-above 3%]    Compare two reports
@@ -92,18 +93,22 @@ class Parser {
   CLI::App app_;
 };
 
-void describe_machine(Parser& parser, RunArguments& run) {
+void describe_device(Parser& parser, RunArguments& run) {
   parser.value("--gpu", "NAME|FILE.toml", run.gpu, "The GPU to simulate (default: h100)");
   parser.values("--set", "KEY=VALUE", run.overrides,
                 "Override a key of its description; repeatable");
   parser.value("--devices", "N", run.devices, "How many of that GPU there are (default: 1)");
-  parser.value("--scheduler", "NAME|FILE.so", run.scheduler,
-               "lrr, gto, two-level, wpsas or a plug-in (default: the GPU's)");
   parser.value("--threads", "N", run.threads, "Host threads (default: all available cores)");
-  parser.value("--cache-control", "none|all", run.cache_control,
-               "With all, empty L2 before each timed launch (default: none)");
   parser.value("--max-cycles", "N", run.max_cycles, "Stop a launch there and say where it is");
   parser.value("--firmware", "FILE.elf", run.firmware, "Your own firmware for the QuCo unit");
+}
+
+void describe_machine(Parser& parser, RunArguments& run) {
+  describe_device(parser, run);
+  parser.value("--scheduler", "NAME|FILE.so", run.scheduler,
+               "lrr, gto, two-level, wpsas or a plug-in (default: the GPU's)");
+  parser.value("--cache-control", "none|all", run.cache_control,
+               "With all, empty L2 before each timed launch (default: none)");
 }
 
 void describe_common(Parser& parser, RunArguments& run) {
@@ -161,6 +166,19 @@ int run(const Words& words) {
   describe_run(parser, arguments);
   if (!parse_up_to_program(parser, words, arguments.program)) return 0;
   return run_command(to_request(arguments));
+}
+
+int find_bugs(const Words& words) {
+  Parser parser("check", "[OPTIONS] PROGRAM|FILE.cu [ARGS...]",
+                "Runs a CUDA program, and reports bad addresses, undefined values, races, misused "
+                "barriers and copies that were not waited for. The status is 1 if there are any.");
+  RunArguments run{.check = true};
+  describe_device(parser, run);
+  parser.value("--kernel", "REGEX", run.kernel, "Report only on kernels whose name holds a match");
+  parser.value("--launch-skip", "N", run.launch_skip, "Leave out the first N of those launches");
+  parser.value("--launch-count", "N", run.launch_count, "Report on at most N launches");
+  describe_common(parser, run);
+  return parse_up_to_program(parser, words, run.program) ? run_command(to_request(run)) : 0;
 }
 
 int optimize(const Words& words) {
@@ -267,6 +285,7 @@ int dispatch(const Words& words) {
   const Words rest(words.begin() + 1, words.end());
 
   if (command == "run") return run(rest);
+  if (command == "check") return find_bugs(rest);
   if (command == "diff") return diff(rest);
   if (command == "optimize") return optimize(rest);
   if (command == "calibrate") return calibrate(rest);
@@ -283,7 +302,7 @@ int dispatch(const Words& words) {
     write_stdout(kHelp);
   } else if (command == "--version") {
     write_stdout(text("warpwise {}\n", WARPWISE_VERSION));
-  } else if (is_one_of(command, {"check", "sweep"})) {
+  } else if (command == "sweep") {
     not_in_this_version(text("the command `{}`", command));
   } else {
     fail("`{}` is not a command\n\n{}", command, kHelp);

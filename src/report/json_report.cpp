@@ -361,6 +361,27 @@ Json to_json(const device::LaunchRecord& record, const spec::Gpu& gpu) {
   return json;
 }
 
+void add_site(Json& json, const check::Site& site) {
+  json["file"] = file_name(site.path);
+  json["line"] = site.line;
+  json["path"] = site.path;
+  json["ptx_line"] = site.ptx_line;
+  json["thread"] = {site.thread.x, site.thread.y, site.thread.z};
+  json["block"] = {site.block.x, site.block.y, site.block.z};
+}
+
+void add_details(Json& json, const check::Finding& details) {
+  add_site(json, details.site);
+  json["count"] = details.count;
+  if (details.other) add_site(json["other"], *details.other);
+  if (!details.spot) return;
+  Json& allocation = json["allocation"];
+  allocation["space"] = details.spot->space;
+  allocation["name"] = details.spot->name;
+  allocation["bytes"] = details.spot->bytes;
+  allocation["offset"] = details.spot->offset;
+}
+
 Json to_json(const Finding& finding) {
   Json json;
   json["kind"] = finding.kind;
@@ -369,6 +390,7 @@ Json to_json(const Finding& finding) {
   json["line"] = finding.line;
   json["path"] = finding.path;
   json["message"] = finding.message;
+  if (finding.details) add_details(json, *finding.details);
   return json;
 }
 

@@ -118,3 +118,9 @@ def test_correct_idioms_are_not_reported(check, compile_cuda, flags):
 def test_correct_programs_are_not_reported(check, compile_cuda, command):
     source, *arguments = command.split()
     assert_clean(check(compile_cuda(ROOT / source), *arguments))
+
+
+def test_collectives_are_clean_but_for_the_barrier_that_is_skipped_on_purpose(check, compile_cuda):
+    (finding,) = check(compile_cuda(ROOT / "tests/programs/cooperation.cu")).report["findings"]
+    assert finding["kind"] == "barrier-misuse"
+    assert "leave_before_barrier" in finding["kernel"]
