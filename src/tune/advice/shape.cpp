@@ -72,6 +72,7 @@ void suspect_shape(const Case& kernel, Suspects& suspects) {
   const exec::Launch& launch = kernel.launch.grid;
   // Their blocks depend on each other, and on where they run.
   if (launch.cooperative || launch.cluster) return;
+  if (kernel.launch.quco) return;  // The unit chose its grid and its shared memory.
   const uint64_t blocks = launch.grid.count();
   if (blocks > kernel.wave_blocks && kernel.record.theoretical_occupancy < kEnoughOccupancy &&
       kernel.record.occupancy_limiter != "warps") {
