@@ -164,3 +164,19 @@ def test_ten_thousand_launches_make_few_elements(show, browser, program, tmp_pat
     browser.click("#launches .head button")
     browser.click("#launches .list .row")
     assert chosen(browser) == "Launch #9999"
+
+
+def test_advice_and_the_roofline_follow_the_json_report(show, browser, program):
+    report = show("--cache-control", "all", program, "streams", 32)
+    gather = report["kernels"][2]
+    browser.click("#launches .list .row:nth-child(3)")
+    gains = [f"{advice['speedup']:.2f}\u00d7 faster without it" for advice in gather["advice"]]
+    assert browser.texts("#advice .good") == gains != []
+    assert gather["bound"]["text"] in browser.texts("#heading > p")[0]
+    # Each of 4,096 threads multiplies once.
+    intensity = 4096 / gather["memory"]["dram_bytes"]
+    assert f"DRAM: {intensity:.2f} FLOP/byte" in browser.texts("#roofline p")[0]
+    assert len(browser.texts("#roofline circle")) == 2
+    browser.click("#advice .link")
+    line = str(gather["advice"][0]["line"])
+    assert browser.texts("#source-pane .chosen > :first-child") == [line]
