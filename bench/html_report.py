@@ -40,8 +40,8 @@ def time_page(window: browser.Browser, page: Path) -> dict[str, float]:
 
 
 def measure(warpwise: harness.Warpwise, launches: int, folder: Path) -> None:
-    program = (harness.BENCH / "many_launches.cu", launches)
-    warpwise.run("timing", program[0], 1)  # Compiles it.
+    program = ("--advice", "off", harness.BENCH / "many_launches.cu", launches)
+    warpwise.run("timing", *program[:-1], 1)  # Compiles it.
     rows = [["No file", f"{warpwise.run('timing', *program).cpu_seconds:.1f}", ""]]
     for kind in ("json", "csv", "trace", "html"):
         path = folder / f"report.{kind}"

@@ -167,7 +167,7 @@ def test_ten_thousand_launches_make_few_elements(show, browser, program, tmp_pat
 
 
 def test_advice_and_the_roofline_follow_the_json_report(show, browser, program):
-    report = show("--cache-control", "all", program, "streams", 32)
+    report = show("--advice", "full", "--cache-control", "all", program, "streams", 32)
     gather = report["kernels"][2]
     browser.click("#launches .list .row:nth-child(3)")
     gains = [f"{advice['speedup']:.2f}\u00d7 faster without it" for advice in gather["advice"]]
