@@ -117,6 +117,13 @@ void describe_common(Parser& parser, RunArguments& run) {
   parser.flag("--quiet", run.quiet, "No summary and no progress bar");
 }
 
+void describe_exports(Parser& parser, RunArguments& run) {
+  parser.value("--html", "FILE", run.html, "Write a report for a browser");
+  parser.value("--baseline", "OLD.json", run.baseline, "Compare with this report in --html");
+  parser.value("--trace", "FILE", run.trace, "Write a timeline for Perfetto");
+  parser.value("--csv", "FILE", run.csv, "Write a table with a row for each launch");
+}
+
 void describe_run(Parser& parser, RunArguments& run) {
   describe_machine(parser, run);
   parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
@@ -136,10 +143,7 @@ void describe_run(Parser& parser, RunArguments& run) {
   parser.value("--placer", "POLICY", run.placer, "How to choose placements (default: paths)");
   parser.value("--save-plan", "FILE", run.save_plan, "Save reconvergence for `nvcc --plan`");
   describe_common(parser, run);
-  parser.value("--html", "FILE", run.html, "Write a report for a browser");
-  parser.value("--baseline", "OLD.json", run.baseline, "Compare with this report in --html");
-  parser.value("--trace", "FILE", run.trace, "Write a timeline for Perfetto");
-  parser.value("--csv", "FILE", run.csv, "Write a table with a row for each launch");
+  describe_exports(parser, run);
 }
 
 /// Returns false if the user asked for help, and has had it.
@@ -178,6 +182,7 @@ int find_bugs(const Words& words) {
   parser.value("--launch-skip", "N", run.launch_skip, "Leave out the first N of those launches");
   parser.value("--launch-count", "N", run.launch_count, "Report on at most N launches");
   describe_common(parser, run);
+  describe_exports(parser, run);
   return parse_up_to_program(parser, words, run.program) ? run_command(to_request(run)) : 0;
 }
 

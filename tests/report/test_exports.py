@@ -193,3 +193,9 @@ def test_mistakes_are_refused_before_the_program_runs(warpwise, tmp_path, words,
     assert (result.status, result.stdout) == (125, "")
     assert message in result.stderr
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "kept"}
+
+
+def test_check_writes_them_too(warpwise, program, tmp_path):
+    warpwise("check", *ALL, program, "fault")
+    assert len(rows_of(tmp_path)) == len(slices_of(tmp_path)) == 1
+    assert Page(tmp_path).data["run"][0]["findings"][0]["kind"] == "out-of-bounds"
