@@ -19,7 +19,7 @@ void add_trial(const device::CandidateTrial& trial, uint64_t before, KernelVerdi
   ++tally.launches;
   tally.before += before;
   tally.after += trial.cycles;
-  tally.startup_cycles += trial.startup_cycles;
+  tally.copy_cycles += trial.copy_cycles;
   if (tally.failure.empty()) tally.failure = trial.failure;
 }
 

@@ -20,7 +20,7 @@ struct CandidateTally {
   uint64_t launches = 0;
   uint64_t before = 0;
   uint64_t after = 0;
-  uint64_t startup_cycles = 0;
+  uint64_t copy_cycles = 0;
   std::string failure;
 
   /// "placement", "reconvergence" or "both".

@@ -79,10 +79,8 @@ std::string kept_rows(const KernelVerdict& kernel, const CandidateTally& choice)
     rows += verdict_row("warning", text("a plan also changes the {} that the options left out",
                                         counted(kernel.untried_launches, "launch", "launches")));
   }
-  if (choice.startup_cycles != 0) {
-    rows += verdict_row("start-up", text("not counted: {} cycles of probes, and compiling the "
-                                         "placed code, in each run of the program",
-                                         with_commas(choice.startup_cycles)));
+  if (choice.copy_cycles != 0) {
+    rows += verdict_row("copies", text("{} of those cycles", with_commas(choice.copy_cycles)));
   }
   return rows;
 }
@@ -152,7 +150,7 @@ VerdictJson tally_json(const CandidateTally& tally) {
   }
   json["cycles_before"] = tally.before;
   json["cycles_after"] = tally.after;
-  json["startup_cycles"] = tally.startup_cycles;
+  json["copy_cycles"] = tally.copy_cycles;
   return json;
 }
 
@@ -205,6 +203,9 @@ std::string optimize_summary(const OptimizeResult& result) {
   summary +=
       text("\nTotal: {}, with {} of {} changed\n", cycles_change(totals.before, totals.after),
            totals.changed, counted(result.kernels.size(), "kernel", "kernels"));
+  if (plan_of(result.kernels).moves_arrays()) {
+    summary += "Not counted: the driver compiles each placed kernel once in a run, on the host\n";
+  }
   return summary + scheduler_table(result, totals);
 }
 

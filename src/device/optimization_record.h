@@ -26,9 +26,9 @@ struct OptimizationOptions {
 
 struct CandidateTrial {
   Candidate candidate;
-  uint64_t cycles = 0;          // With the copies, and with a probe that like launches repeat.
-  uint64_t startup_cycles = 0;  // Of a probe that they do not.
-  std::string failure;          // Why it must not be kept. It is not tried again.
+  uint64_t cycles = 0;
+  uint64_t copy_cycles = 0;  // Of those.
+  std::string failure;       // Why it must not be kept. It is not tried again.
 };
 
 struct OptimizationRecord {

@@ -46,7 +46,8 @@ placer::Options options_for(const RegisteredKernel& registered, const ptx::Funct
     fail("the plan moves none of its arrays");
   }
   placer::Options options = settings().options;
-  if (!options.orders.empty()) return options;
+  if (planned.empty() || !options.orders.empty()) return options;
+  options.policy = placer::Policy::kPlanned;
   for (const auto& [array, memory] : planned) options.orders.push_back({array, memory});
   return options;
 }

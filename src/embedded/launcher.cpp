@@ -108,6 +108,7 @@ bool place_and_launch(const RegisteredKernel& registered, const cudaLaunchConfig
 
   const std::shared_ptr<PlacedKernel> kernel = context->kernel(registered);
   const std::scoped_lock lock(kernel->mutex);
+  const bool is_first = !kernel->placer;
   context->prepare(*kernel, registered);
   const Preferences preferences{own.preferredShmemCarveout, kernel->cache};
   launch.carveout_percent = carveout_for(config, preferences);
@@ -116,9 +117,7 @@ bool place_and_launch(const RegisteredKernel& registered, const cudaLaunchConfig
   CudaBackend backend(registered, config, launch, context->resources());
   const placer::Decision decision = kernel->placer->place(launch, backend);
   log_decision(registered, decision.record, kernel->orders);
-  if (placer::is_start_up(decision.record) || decision.record.effort.builds != 0) {
-    Measurement::restart_clock();
-  }
+  if (is_first || decision.record.effort.builds != 0) Measurement::restart_clock();
   if (decision.code) backend.launch(decision, preferences);
   return decision.code != nullptr;
 }
@@ -137,6 +136,7 @@ bool launch_placed(const void* function, cudaLaunchConfig_t config, void** argum
     return place_and_launch(*kernel, config, arguments);
   } catch (const std::exception& error) {
     log_left_alone(*kernel, error.what());
+    Measurement::restart_clock();
     return false;
   }
 }

@@ -135,8 +135,10 @@ Measurement::~Measurement() {
   }
 }
 
-void Measurement::restart_clock() {
+void Measurement::restart_clock() noexcept try {
   if (current_measurement != nullptr) current_measurement->start_clock();
+} catch (const std::exception&) {
+  return;  // Stopping the clock will fail too, and log the launch as not measured.
 }
 
 /// On an idle GPU, the events would also time the host's work in the launch call.

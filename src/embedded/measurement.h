@@ -24,7 +24,7 @@ class Measurement {
   Measurement& operator=(const Measurement&) = delete;
 
   /// What this thread's launch has cost so far is paid once in a run, and is not to be counted.
-  static void restart_clock();
+  static void restart_clock() noexcept;
 
  private:
   void start_clock();

@@ -15,9 +15,6 @@ namespace {
 
 constexpr size_t kMostDecisions = 32;
 
-constexpr const char* kFirstLaunch = "the first launch";
-constexpr const char* kPeriodicLook = "a periodic look";
-
 Decision left_alone(std::string reason) { return {.record = {.left_alone = std::move(reason)}}; }
 
 }  // namespace
@@ -29,7 +26,7 @@ class Placer::State {
         options_(std::move(options)),
         kernel_(std::move(kernel)),
         code_(gpu, kernel_),
-        sightings_(kernel_.arrays.size()) {}
+        sightings_(kernel_.arrays.size(), is_planned() ? Sighting{.lowest = 0} : Sighting()) {}
 
   Decision place(const Launch& launch, Backend& backend) {
     const Layout layout = find_layout(kernel_, launch, backend);
@@ -59,6 +56,8 @@ class Placer::State {
   }
 
  private:
+  bool is_planned() const { return options_.policy == Policy::kPlanned; }
+
   struct Occasion {
     const char* reason = nullptr;
     bool is_paid_for = false;  // Out of the allowance.
@@ -79,18 +78,22 @@ class Placer::State {
   /// A kernel can rewrite what steers it unseen, so one that is steered by data is also looked at
   /// ever more rarely.
   Occasion occasion_to_look(Known* known, const Layout& layout) {
-    if (known_.empty()) return {kFirstLaunch};
+    constexpr const char* kNewShape = "other sizes or aliases";
+    if (known_.empty()) return {"the first launch"};
+    if (is_planned()) {
+      // Following orders costs no probe, and depends only on what is legal.
+      return known == nullptr ? Occasion{kNewShape} : Occasion{};
+    }
     const auto if_affordable = [&](const char* reason, bool only_scalars) {
       return pace_.allows(only_scalars) ? Occasion{reason, true} : Occasion{};
     };
     if (known == nullptr) {
-      constexpr const char* kNewShape = "other sizes or aliases";
       return ++shapes_ < kMostDecisions ? Occasion{kNewShape} : if_affordable(kNewShape, false);
     }
     if (++known->launches >= known->next_look &&
         std::ranges::any_of(kernel_.arrays, &passes::Array::steers)) {
       known->next_look *= 2;
-      return {kPeriodicLook};
+      return {"a periodic look"};
     }
     const bool same_arguments = known->layout.argument_print == layout.argument_print;
     if (!same_arguments && !options_.orders.empty()) return {"new arguments"};
@@ -108,6 +111,7 @@ class Placer::State {
 
   std::optional<Profile> survey(const Launch& launch, const Layout& layout, Backend& backend,
                                 Effort& effort) {
+    if (is_planned()) return std::nullopt;
     const Depth depth = !options_.orders.empty()                  ? Depth::kSightings
                         : options_.policy == Policy::kFullProfile ? Depth::kFull
                                                                   : Depth::kSample;
@@ -150,10 +154,6 @@ class Placer::State {
   uint64_t shapes_ = 0;
   Pace pace_;
 };
-
-bool is_start_up(const Record& record) {
-  return record.occasion == kFirstLaunch || record.occasion == kPeriodicLook;
-}
 
 Placer::Placer(const spec::Gpu& gpu, Options options, const ptx::Module& module,
                std::string_view kernel) {

@@ -35,10 +35,6 @@ struct Decision {
   Record record;
 };
 
-/// Whether the launch was profiled for a reason that is ever rarer: it is the first, or a periodic
-/// look was due.
-bool is_start_up(const Record& record);
-
 /// Places the arrays of one kernel on one GPU, launch after launch. For one thread at a time.
 class Placer {
  public:

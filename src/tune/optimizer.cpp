@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "lower/program.h"
 #include "passes/plan_files.h"
-#include "placer/placer.h"
 #include "timing/scheduler.h"
 
 namespace warpwise::tune {
@@ -31,7 +30,7 @@ bool only_places(const passes::PlanEntry& plan) { return plan.reconverge.empty()
 bool only_reconverges(const passes::PlanEntry& plan) { return plan.placement.empty(); }
 
 placer::Options orders_of(const passes::PlanEntry& plan) {
-  placer::Options options;
+  placer::Options options{placer::Policy::kPlanned};
   for (const auto& [array, memory] : plan.placement) options.orders.push_back({array, memory});
   return options;
 }
@@ -172,9 +171,7 @@ class Optimizer::Round {
 
     device::PlacedTrial placed = trials_.place(
         {text("candidate {}", index), orders_of(plan), contender.code.get()}, kernel, options);
-    account.cycles = placed.record.copy_cycles;
-    (placer::is_start_up(placed.record) ? account.startup_cycles : account.cycles) +=
-        placed.record.effort.probe_cycles;
+    account.cycles = account.copy_cycles = placed.record.copy_cycles;
     if (placed.trial) return std::move(*placed.trial);
     return only_places(plan) ? original() : trials_.run(kernel, options);
   }

@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -38,9 +39,12 @@ def runs(warpwise):
     return (warpwise.folder / "runs").read_text().count("run")
 
 
-def last_cycles(result):
-    """Of each kernel's last launch. A placed kernel's first is the placer's probe."""
-    return {plain(kernel): kernel["cycles"] for kernel in result.report["kernels"]}
+def cycles_of(result):
+    """Of all launches of each kernel."""
+    totals = Counter()
+    for launch in result.report["kernels"]:
+        totals[plain(launch)] += launch["cycles"]
+    return totals
 
 
 def stand_in(warpwise, *options):
@@ -69,11 +73,11 @@ def test_what_wins_is_kept_and_the_plan_builds_it(warpwise, program):
     assert built.status == 0, built.stderr
     after = warpwise.run(*ONE_SM, "./planned", stdin=scenarios)
     assert after.stdout == result.stdout
-    assert [plain(kernel) for kernel in after.report["kernels"]].count("fill") == 1
+    assert len(after.report["kernels"]) == 4
     for name in ("walk", "look_up", "wander"):
-        assert last_cycles(result)[name] == pytest.approx(kernels[name]["cycles_before"], rel=0.1)
-        assert last_cycles(after)[name] == pytest.approx(kernels[name]["cycles_after"], rel=0.1)
-        assert last_cycles(after)[name] < 0.9 * last_cycles(result)[name]
+        assert cycles_of(result)[name] == pytest.approx(kernels[name]["cycles_before"], rel=0.1)
+        assert cycles_of(after)[name] == pytest.approx(kernels[name]["cycles_after"], rel=0.1)
+        assert cycles_of(after)[name] < 0.9 * cycles_of(result)[name]
 
 
 def test_the_schedulers_are_shown_apart(warpwise, program):
@@ -81,20 +85,19 @@ def test_the_schedulers_are_shown_apart(warpwise, program):
     others = kernels["walk"]["scheduler_cycles"]
     assert {*others, result.report["scheduler"]} == {"lrr", "gto", "two-level", "wpsas"}
     whole = warpwise.run(*ONE_SM, "--set=sm.subcores=1", "--scheduler=lrr", program, stdin="walk")
-    assert others["lrr"] == pytest.approx(last_cycles(whole)["walk"], rel=0.005)
+    assert others["lrr"] == pytest.approx(cycles_of(whole)["walk"], rel=0.005)
     assert others["lrr"] != kernels["walk"]["cycles_before"]
     assert "need other hardware" in result.stderr
 
 
 def test_copies_count_against_a_placement(warpwise, program):
-    def cycles_with(*options):
-        _, kernels = optimize(warpwise, "--place=arg0=constant", *options, program, stdin="look_up")
-        return kernels["look_up"]["tried"][0]["cycles_after"]
-
+    _, kernels = optimize(warpwise, "--place=arg0=constant", program, stdin="look_up")
+    (tried,) = kernels["look_up"]["tried"]
     placed = warpwise.run(*ONE_SM, "--place=arg0=constant", program, stdin="look_up")
     (launch,) = placed.report["kernels"]
     copies = launch["placement"]["copy_cycles"]
-    assert cycles_with() == pytest.approx(launch["cycles"] + copies, abs=copies / 2)
+    assert tried["copy_cycles"] == copies > 0
+    assert tried["cycles_after"] == pytest.approx(launch["cycles"] + copies, abs=copies / 2)
 
 
 def test_results_that_vary_with_timing_are_named_and_left_alone(warpwise, program):
@@ -211,8 +214,8 @@ def test_a_cmake_project_with_separate_compilation(warpwise, tmp_path):
     rebuild(f"--plan={tmp_path}/plan")
     after = warpwise.run(*ONE_SM, "out/walks")
     assert after.stdout == before.stdout
-    for name, cycles in last_cycles(after).items():
-        assert cycles < 0.9 * last_cycles(before)[name]
+    for name, cycles in cycles_of(after).items():
+        assert cycles < 0.9 * cycles_of(before)[name]
         assert cycles == pytest.approx(kernels[name]["cycles_after"], rel=0.1)
 
     for file, old, new, kernel in [
