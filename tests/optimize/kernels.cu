@@ -43,14 +43,14 @@ __global__ void add_up(float* sum) {
   FOR_EACH_TASK atomicAdd(sum, 1e-3F * static_cast<float>(walked(task, 24)));
 }
 
-// With `numbered`, the order of a warp's own tasks shows. No scheduler changes that order.
-__global__ void number(unsigned* out, bool numbered) {
+// Unless `numbered` is 0, the order of a warp's own tasks shows. No scheduler changes that order.
+__global__ void number(unsigned* out, unsigned numbered) {
   __shared__ unsigned tickets[kThreads / 32];
   if (threadIdx.x % 32 == 0) tickets[threadIdx.x / 32] = 0;
   __syncthreads();
   FOR_EACH_TASK {
     const unsigned x = walked(task, 24);
-    out[task] = numbered ? x + atomicAdd(&tickets[threadIdx.x / 32], 1) : x;
+    out[task] = x + numbered * atomicAdd(&tickets[threadIdx.x / 32], 1);
   }
 }
 
