@@ -18,7 +18,14 @@ HEADERS = {
     "Instruction families": ("Family", "Forms", "Cases", "Differ", "Wrong"),
     "Instruction forms": ("Form", "Rule", "Differ", "Wrong", "Most ulps", "Inputs", *BOTH),
     "Kernel times, ns": ("Run", "Kernel", "Launches", *BOTH, "Error", "Net of overhead"),
-    "Techniques": ("Technique", "Run", "Before, ns", "After, ns", "Captured gain", "Simulated gain"),
+    "Techniques": (
+        "Technique",
+        "Run",
+        "Before, ns",
+        "After, ns",
+        "Captured gain",
+        "Simulated gain",
+    ),
     "Microbenchmarks": ("Program", "Measurement", "Unit", *BOTH, "Error"),
 }
 

@@ -204,6 +204,20 @@ Module merge_headers(const std::vector<Module>& modules) {
   return linked;
 }
 
+/// Profiles tell instructions apart by their lines, so each module's follow the last one's.
+void count_lines_on(std::vector<Module>& modules) {
+  uint32_t last = 0;
+  for (Module& module : modules) {
+    const uint32_t before = last;
+    for (Function& function : module.functions) {
+      for (Statement& statement : function.body) {
+        auto* instruction = std::get_if<Instruction>(&statement);
+        if (instruction != nullptr) last = std::max(last, instruction->position.line += before);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::string renamed_symbol(std::string_view name, size_t module_index) {
@@ -219,6 +233,7 @@ Module link(std::vector<Module> modules) {
     linked.sections.insert(linked.sections.end(), {{".debug_info"}, {".debug_abbrev"}});
   }
   rename_clashing_internals(modules);
+  count_lines_on(modules);
   lay_out(resolve_all(modules), linked);
   return linked;
 }
