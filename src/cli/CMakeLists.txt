@@ -8,6 +8,9 @@ set_source_files_properties(nvcc.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPWISE_BUILD_NVCC="${WARPWISE_NVCC}")
 # This code spends its time in system calls, and compiles in half the time so.
 target_compile_options(warpwise_cli PRIVATE -O0)
+# The linker keeps its copy of the JSON library, which the reports then use too.
+set_source_files_properties(optimize_report.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
 
 add_executable(warpwise main.cpp)
 target_link_libraries(warpwise PRIVATE warpwise_cli CLI11::CLI11)
