@@ -73,6 +73,10 @@ class History {
     return cell(line.cells);
   }
 
+  void prefetch(const Line& line, uint64_t address) {
+    if (line.split) __builtin_prefetch(cell(line.cells) + (address % Line::kBytes >> line.grain));
+  }
+
   bool is_full() const { return used_ > kMaxCells; }
   void clear();
 
@@ -92,7 +96,7 @@ class History {
   uint32_t take_cells(uint32_t count);
   void split(Line& line, unsigned grain);
 
-  std::array<Recent, 256> recent_;
+  std::array<Recent, 1024> recent_;
   std::unordered_map<uint64_t, Page> pages_;
   std::vector<std::unique_ptr<std::array<Cell, kChunkCells>>> chunks_;
   uint32_t used_ = 1;

@@ -11,6 +11,7 @@ namespace {
 using lower::OpKind;
 
 constexpr size_t kMostDeferredReads = 4096;
+constexpr uint32_t kScatteredSpan = 4096;
 constexpr unsigned kCoarsestGrain = 4;
 
 /// Whether an atomic on the same address follows, as in a compare-and-swap loop. The load is then
@@ -88,6 +89,7 @@ class Races::Visit {
       }
       return;
     }
+    if (area_.owner == nullptr && span > kScatteredSpan) prefetch(at);
     // Of lanes that read one address, the history keeps only two.
     const bool broadcast = at.lowest == at.highest && !stamp_.has(Stamp::kWrites);
     const LaneMask lanes =
@@ -108,6 +110,16 @@ class Races::Visit {
   }
 
  private:
+  /// Each lane of a scattered access misses the host's caches twice. This overlaps the misses.
+  void prefetch(const exec::Addresses& at) {
+    std::array<const Line*, kWarpSize> lines;
+    for (const unsigned lane : SetBits(at.lanes)) {
+      lines[lane] = &history_.line(at.base + at.offsets[lane]);
+      __builtin_prefetch(lines[lane]);
+    }
+    for (const unsigned lane : SetBits(at.lanes)) history_.prefetch(*lines[lane], at.offsets[lane]);
+  }
+
   /// Whether nothing has written these lines since the block's last barrier.
   bool is_quiet(uint64_t first, uint32_t span) {
     for (uint64_t at = first & ~uint64_t{Line::kBytes - 1}; at < first + span; at += Line::kBytes) {
