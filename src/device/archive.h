@@ -103,8 +103,8 @@ void members(auto& archive, MaybeConst<OptimizationOptions> auto& options) {
 }
 
 void members(auto& archive, MaybeConst<CandidateTrial> auto& trial) {
-  auto& [candidate, cycles, startup_cycles, failure] = trial;
-  archive(candidate, cycles, startup_cycles, failure);
+  auto& [candidate, cycles, copy_cycles, failure] = trial;
+  archive(candidate, cycles, copy_cycles, failure);
 }
 
 void members(auto& archive, MaybeConst<OptimizationRecord> auto& record) {

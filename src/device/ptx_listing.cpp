@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <span>
 #include <utility>
 
@@ -16,21 +15,6 @@ namespace warpwise::device {
 namespace {
 
 using OriginsByLine = std::map<uint32_t, lower::Origin>;
-
-/// Each object of a linked module counts its lines from 1.
-std::set<uint32_t> lines_of_several_functions(const ptx::CallGraph& graph) {
-  std::map<uint32_t, const ptx::Function*> owners;
-  std::set<uint32_t> shared;
-  for (const ptx::Function* function : graph.functions()) {
-    for (const ptx::Statement& statement : function->body) {
-      const auto* instruction = std::get_if<ptx::Instruction>(&statement);
-      if (instruction == nullptr) continue;
-      const uint32_t line = instruction->position.line;
-      if (owners.try_emplace(line, function).first->second != function) shared.insert(line);
-    }
-  }
-  return shared;
-}
 
 /// `rows` come under one .loc. Those that lowering folded away get the place of the others.
 void share_place(std::span<PtxListing::Row> rows) {
@@ -72,7 +56,6 @@ PtxListing list_ptx(const ptx::Module& module, const ptx::Function& kernel,
   const ptx::CallGraph graph(module, kernel);
   OriginsByLine origins;
   for (const lower::Origin& origin : program.origins) origins.emplace(origin.ptx_line, origin);
-  for (const uint32_t line : lines_of_several_functions(graph)) origins.erase(line);
 
   PtxListing listing{.files = program.files};
   list_function(kernel, origins, listing);
