@@ -1,6 +1,7 @@
 #include "timing/dispatcher.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <numeric>
@@ -21,6 +22,14 @@ void prefer_one_partition(std::vector<uint32_t>& ids, std::span<const uint32_t> 
   if (std::ranges::count_if(ids, std::not_fn(unfit)) >= size) std::erase_if(ids, unfit);
 }
 
+/// A trial that supposes a higher rate than the GPU's starts several blocks in one turn.
+bool shares_last_turn(const TimedLaunch& launch, const spec::Gpu& gpu) {
+  if (!launch.supposed_gpu) return false;
+  const auto together = static_cast<uint64_t>(
+      std::lround(launch.supposed_gpu->launch.blocks_per_cycle / gpu.launch.blocks_per_cycle));
+  return launch.blocks_started % together != 0;
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(const spec::Gpu& gpu, Plugins& plugins)
@@ -30,7 +39,10 @@ Dispatcher::Dispatcher(const spec::Gpu& gpu, Plugins& plugins)
       rate_(1 / gpu.launch.blocks_per_cycle) {}
 
 Cycle Dispatcher::start_time(TimedLaunch& launch, Cycle earliest) {
-  const Cycle cycle = rate_.take(std::max(earliest, launch.ready), launch.launch.cluster_blocks());
+  const Cycle asked = std::max(earliest, launch.ready);
+  const Cycle cycle = shares_last_turn(launch, gpu_)
+                          ? std::max(asked, rate_.free_at())
+                          : rate_.take(asked, launch.launch.cluster_blocks());
   launch.begun = std::min(launch.begun, cycle);
   return cycle;
 }

@@ -5,11 +5,17 @@
 namespace warpwise::timing {
 namespace {
 
-std::unique_ptr<const spec::Gpu> suppose(const spec::Gpu& gpu, const WhatIf& what_if) {
+std::unique_ptr<const spec::Gpu> suppose(const spec::Gpu& gpu, const exec::Launch& launch,
+                                         const WhatIf& what_if) {
   if (!what_if.roomy && what_if.sms == 0) return nullptr;
   auto supposed = std::make_unique<spec::Gpu>(gpu);
   if (what_if.sms != 0) supposed->sm.count = what_if.sms;
   if (what_if.roomy) {
+    // Blocks too small to fill an SM stand for parts of larger ones, with a warp for each subcore.
+    const uint64_t warps = divide_up(launch.block.count(), kWarpSize);
+    if (warps * gpu.sm.max_blocks < gpu.sm.max_warps) {
+      supposed->launch.blocks_per_cycle *= static_cast<double>(divide_up(gpu.sm.subcores, warps));
+    }
     supposed->sm.max_blocks = gpu.sm.max_warps;
     supposed->sm.registers *= gpu.sm.max_warps;
     supposed->shared.bytes_per_sm *= gpu.sm.max_warps;
@@ -40,7 +46,7 @@ uint64_t carveout_on(const spec::Gpu& gpu, const exec::Grid& grid) {
 TimedLaunch::TimedLaunch(const spec::Gpu& gpu, exec::Launch source,
                          const exec::Environment& surroundings, uint32_t first_code_line,
                          const WhatIf& what_if)
-    : supposed_gpu(suppose(gpu, what_if)),
+    : supposed_gpu(suppose(gpu, source, what_if)),
       launch(with_open_locks(std::move(source), what_if.reliefs)),
       environment(surroundings),
       grid(supposed_gpu ? *supposed_gpu : gpu, launch, environment),

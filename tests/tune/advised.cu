@@ -44,6 +44,38 @@ __global__ void arithmetic(float* singles, double* doubles, __half2* halves) {
   halves[rank()] = __hfma2(halves[rank()], halves[0], halves[1]);
 }
 
+/// Threads of one `group` take the same side. The costly side is a loop of a few operations.
+__global__ void seldom(float* results, int group, int trips) {
+  unsigned state = rank() / group * 2654435761u + 1;
+  float x = 1;
+  for (int trip = 0; trip < trips; ++trip) {
+    state = state * 1664525 + 1013904223;
+    if (state >> 24 < 24) {
+#pragma unroll 1
+      for (int step = 0; step < 40; ++step) x = __sinf(x) + 0.5f;
+    }
+  }
+  results[rank()] = x;
+}
+
+__global__ void squares(float* values) {
+  float x = values[rank()];
+  for (int step = 0; step < 64; ++step) x = x * x + 1;
+  values[rank()] = x;
+}
+
+__global__ void sums(const float* __restrict__ rows, float* __restrict__ totals) {
+  float total = 0;
+#pragma unroll
+  for (int row = 0; row < 32; ++row) total += rows[row * 132 * 128 + rank()];
+  totals[rank()] = total;
+}
+
+__global__ void copies(const float* from, float* to) {
+#pragma unroll
+  for (int row = 0; row < 8; ++row) to[row * 132 * 128 + rank()] = from[row * 132 * 128 + rank()];
+}
+
 template <typename T = int>
 T* zeros(int count) {
   T* array = nullptr;
@@ -89,6 +121,18 @@ int main(int, char** argv) {
     for (int blocks = 4; blocks > 0; --blocks) strided<<<blocks, 32>>>(data, 1);
   }
   if (name == "chase") chase<<<132 * 2, 1024>>>(zeros(132 * 2048), zeros(132 * 2048), 8);
+  if (name == "seldom") {
+    for (int group : {1, 32}) seldom<<<2, 128>>>(zeros<float>(256), group, 800);
+  }
+  if (name == "blocks") {
+    const int threads = 132 * 384;
+    float* values = zeros<float>(threads);
+    for (int block : {1, 8, 32, 48, 128}) squares<<<threads / block, block>>>(values);
+  }
+  if (name == "loads") {
+    sums<<<132, 128>>>(zeros<float>(132 * 128 * 32), zeros<float>(132 * 128));
+    copies<<<132, 128>>>(zeros<float>(132 * 128 * 8), zeros<float>(132 * 128 * 8));
+  }
   if (name == "flops") {
     arithmetic<<<3, 50>>>(zeros<float>(150), zeros<double>(150), zeros<__half2>(150));
   }

@@ -8,7 +8,7 @@ import judge_advice
 
 QUICK = ["structs", "tile", "bytes", "kinds", "locks", "registers", "few"]
 # Their gains are off by over 25%, and docs/advice.md says why.
-MISSES = {"counters", "total", "trips"}
+MISSES = {"counters", "total"}
 ADVICE_KEYS = ("advice", "advice_note", "advice_trials")
 
 
@@ -106,6 +106,35 @@ def test_loads_that_follow_pointers_cannot_come_early(launches):
     [launch] = launches("chase")
     assert launch["stalls"]["long_scoreboard"] == max(launch["stalls"].values())
     assert "latency" not in [tip["cause"] for tip in launch["advice"]]
+
+
+def tip_on(cause, launch):
+    [tip] = [tip for tip in launch["advice"] if tip["cause"] == cause]
+    return tip
+
+
+def test_a_short_divergent_loop_gains_no_more_than_full_warps(launches):
+    weak, fixed = launches("seldom")
+    gain = tip_on("divergence", weak)["speedup"]
+    assert gain <= 10  # 3.2 of 32 lanes are active.
+    assert gain == pytest.approx(weak["cycles"] / fixed["cycles"], rel=judge_advice.TOLERANCE)
+
+
+def test_small_blocks_are_told_what_larger_ones_gain(launches):
+    *small, fixed = launches("blocks", "--advice", "full")
+    for launch in small:
+        tip = tip_on("occupancy", launch)
+        assert "multiple of 32 threads" in tip["cure"]
+        real = launch["cycles"] / fixed["cycles"]
+        assert tip["speedup"] == pytest.approx(real, rel=judge_advice.TOLERANCE)
+    assert "occupancy" not in [tip["cause"] for tip in fixed["advice"]]
+
+
+def test_only_loads_behind_a_store_are_told_to_move(launches):
+    restricted, aliased = (tip_on("latency", launch)["cure"] for launch in launches("loads"))
+    assert "store" not in restricted
+    assert "before the first store" in aliased
+    assert "__restrict__" not in restricted + aliased
 
 
 def test_flops_and_peaks(warpwise, program):

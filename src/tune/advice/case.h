@@ -32,6 +32,8 @@ struct Suspect {
   double promise = 0;  // Roughly the share of the time that it could be costing.
   OpList retries;      // Those that only repeat because of it, and so are no measure of progress.
   double least_share = 0;  // Of the time, which would remain whatever the trial says.
+  double real_part = 1;    // Of what the trial saves, if it spares more than the cure would.
+  double work_left = 1;    // The share of the blocks that would do all the work, after the cure.
 };
 
 /// A finished launch, arranged for those who look for suspects.

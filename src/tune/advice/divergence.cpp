@@ -94,10 +94,18 @@ std::vector<Split> culprits(std::vector<Split> splits) {
   return kept;
 }
 
+/// What a trial frees, and how that compares with full warps. All figures are instructions.
+struct Saving {
+  OpList spared;
+  double freed = 0;   // By the trial.
+  double wasted = 0;  // Those that full warps would not need.
+  double issued = 0;  // Of the kinds that can be freed.
+};
+
 /// Full warps would run each operation less often. A trial runs them as often as ever, and so frees
 /// that share of the operations instead, evenly on each pipe. Memory still has all its work.
-OpList spared_operations(const Case& kernel, const Split& split) {
-  OpList spared;
+/// An operation is freed whole or not at all, so a short loop may become free altogether.
+void add_saving(const Case& kernel, const Split& split, Saving& saving) {
   std::array<double, spec::kPipeCount> owed{};
   for (uint32_t op = split.apart.begin; op < split.apart.end; ++op) {
     const lower::Op& each = kernel.program.ops[op];
@@ -105,14 +113,17 @@ OpList spared_operations(const Case& kernel, const Split& split) {
     if (kernel.runs(op) == 0 || (each.kind != OpKind::kAlu && !branches)) continue;
     const auto cost = static_cast<double>(kernel.instructions(op));
     double& debt = owed[static_cast<size_t>(each.cost.pipe)];
-    debt += cost * fullness(kernel, split, op);
-    if (debt >= cost / 2) {
+    const double needed = cost * fullness(kernel, split, op);
+    saving.issued += cost;
+    saving.wasted += cost - needed;
+    debt += needed;
+    if (debt >= kDivergentShare * cost) {
       debt -= cost;
     } else {
-      spared.push_back(op);
+      saving.spared.push_back(op);
+      saving.freed += cost;
     }
   }
-  return spared;
 }
 
 void describe(const Case& kernel, const Split& split, device::Tip& tip) {
@@ -146,12 +157,17 @@ void suspect_divergence(const Case& kernel, Suspects& suspects) {
   };
   for (const OpList& ops : kernel.by_line(is_split)) {
     Suspect suspect = kernel.suspect(device::Cause::kDivergence, ops.front());
+    Saving saving;
     for (const Split& split : splits) {
       if (std::ranges::count(ops, split.op) == 0) continue;
       if (suspect.tip.cure.empty()) describe(kernel, split, suspect.tip);
-      kernel.relieve(suspect, spared_operations(kernel, split), timing::Relief::kFree);
+      add_saving(kernel, split, saving);
       suspect.promise += split.waste / static_cast<double>(kernel.all_instructions);
     }
+    if (saving.freed == 0) continue;
+    kernel.relieve(suspect, saving.spared, timing::Relief::kFree);
+    suspect.real_part = std::min(saving.wasted / saving.freed, 1.0);
+    suspect.least_share = 1 - saving.wasted / saving.issued;
     suspects.push_back(std::move(suspect));
   }
 }

@@ -102,8 +102,8 @@ class Judge {
         run(suspect.what_if, static_cast<uint64_t>(longest * std::min(crowding, 32.0)));
     if (!lap) return std::nullopt;
     const double share = suspect.what_if.blocks != 0
-                             ? spread_out(at_pace_of(*lap, suspect), crowding)
-                             : against_baseline(*lap, suspect);
+                             ? spread_out(at_pace_of(*lap, suspect) * suspect.work_left, crowding)
+                             : 1 - suspect.real_part * (1 - against_baseline(*lap, suspect));
     return std::isfinite(share) ? std::optional(std::max(share, suspect.least_share))
                                 : std::nullopt;
   }

@@ -79,6 +79,31 @@ bool fills_shared_tiles(const Case& kernel, Stretch loop) {
   });
 }
 
+/// Whether one of the loads comes after a store that may, for all the compiler knows, change it.
+bool held_by_store(const Case& kernel, const OpList& loads) {
+  const auto& ops = kernel.program.ops;
+  uint32_t store = 0;
+  while (store < kernel.size() &&
+         (ops[store].kind != lower::OpKind::kStore || kernel.counts(store).global_requests == 0)) {
+    ++store;
+  }
+  return std::ranges::any_of(loads,
+                             [&](uint32_t op) { return op > store && !ops[op].access.read_only; });
+}
+
+/// PTX does not say which pointers are __restrict__, so no cure may assume that one is not.
+std::string latency_cure(const Case& kernel, bool in_loop, const OpList& loads) {
+  if (in_loop) {
+    return "Have more loads in flight: load several trips' values before using the first, or use "
+           "wider loads.";
+  }
+  if (held_by_store(kernel, loads)) {
+    return "A load comes after a store, and the compiler keeps that order if they may overlap. "
+           "Load into variables before the first store.";
+  }
+  return "Have more loads in flight: use wider loads, or share the loads among more threads.";
+}
+
 /// The loads of one loop wait together, so none gains by coming early alone.
 std::optional<Suspect> late_loads(const Case& kernel, const std::optional<Stretch>& loop,
                                   OpList loads, std::map<uint32_t, uint64_t>& waits) {
@@ -95,10 +120,7 @@ std::optional<Suspect> late_loads(const Case& kernel, const std::optional<Stretc
   suspect.promise = share * (1 - kernel.top_utilisation() / kSaturated);
   suspect.tip.evidence = text("warps spend {:.0f}% of their time on long_scoreboard for {} loads",
                               100 * share, loop ? "this loop's" : "this and other");
-  suspect.tip.cure =
-      loop ? "Have more loads in flight: load several trips' values before using the first, or "
-             "use wider loads."
-           : "Issue the loads before any use or store. __restrict__ lets the compiler do so.";
+  suspect.tip.cure = latency_cure(kernel, loop.has_value(), loads);
   if (loop && fills_shared_tiles(kernel, *loop)) {
     suspect.tip.cure += " Tile queues load the next tiles while this one is in use.";
     suspect.tip.technique = "tile-queues";

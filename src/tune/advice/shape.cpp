@@ -1,5 +1,6 @@
-// Launches that do not fill the GPU: too few blocks fit, or too few are there.
+// Launches that do not fill the GPU: blocks are too small, too few fit, or too few are there.
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "tune/advice/case.h"
@@ -14,8 +15,7 @@ std::string occupancy_cure(std::string_view limiter) {
     return "Use fewer registers, or cap them with __launch_bounds__. Spills would cost some of the "
            "gain.";
   }
-  if (limiter == "shared memory") return "Use less shared memory for each thread.";
-  return "Choose a block size that fills the SM, such as 256 threads.";
+  return "Use less shared memory for each thread.";
 }
 
 Suspect low_occupancy(const Case& kernel) {
@@ -26,6 +26,55 @@ Suspect low_occupancy(const Case& kernel) {
   suspect.tip.evidence = text("theoretical occupancy is {:.1f}%, limited by {}",
                               100 * record.theoretical_occupancy, record.occupancy_limiter);
   suspect.tip.cure = occupancy_cure(record.occupancy_limiter);
+  return suspect;
+}
+
+/// The share of the time that memory would need for the same data, however full the warps were.
+double memory_floor(const Case& kernel) {
+  uint64_t bytes = 0;
+  uint64_t sectors = 0;
+  for (uint32_t op = 0; op < kernel.size(); ++op) {
+    const exec::Counts& counts = kernel.counts(op);
+    if (counts.global_requests == 0) continue;
+    bytes += counts.thread_instructions * kernel.program.ops[op].access.bytes();
+    sectors += counts.global_sectors;
+  }
+  const double used = std::min(share_of(bytes, sectors * spec::kSectorBytes), 1.0);
+  const timing::Utilisation& use = kernel.utilisation;
+  return std::max(
+      {used * use[timing::kL2Slices], used * use[timing::kL2Atomics], use[timing::kDramBus]});
+}
+
+/// Blocks that leave lanes of their warps empty, or that meet the SM's limit on blocks. A trial
+/// cannot regroup threads, so it runs as many of the warps as full ones would number.
+std::optional<Suspect> small_blocks(const Case& kernel) {
+  const uint64_t blocks = kernel.launch.grid.grid.count();
+  const uint64_t threads = kernel.launch.grid.block.count();
+  const uint64_t lanes = round_up(threads, uint64_t{kWarpSize});
+  const auto enough =
+      static_cast<uint64_t>(std::ceil(static_cast<double>(blocks) * share_of(threads, lanes)));
+  const bool capped = kernel.record.occupancy_limiter == "blocks";
+  const bool crowded = capped && blocks > kernel.gpu.sm.count;
+  if (enough >= blocks && !crowded) return std::nullopt;
+
+  Suspect suspect = kernel.suspect(device::Cause::kOccupancy, std::nullopt);
+  suspect.what_if.roomy = capped;
+  suspect.least_share = memory_floor(kernel);
+  if (enough < blocks) {
+    suspect.what_if.blocks = enough;
+    suspect.work_left = share_of(enough, blocks);
+    suspect.promise = 1 - std::max(suspect.work_left, suspect.least_share);
+    suspect.tip.evidence = text("a block fills {} of the {} lanes that it takes", threads, lanes);
+  } else {
+    suspect.tip.evidence = text("a block has only {} threads", threads);
+  }
+  if (crowded) {
+    suspect.promise = std::max(suspect.promise, 1 - kernel.top_utilisation());
+    suspect.tip.evidence += text(", and the limit on blocks holds occupancy to {:.1f}%",
+                                 100 * kernel.record.theoretical_occupancy);
+  }
+  suspect.tip.cure =
+      "Put the same threads in fewer blocks, of a multiple of 32 threads such as 128 or 256.";
   return suspect;
 }
 
@@ -74,8 +123,10 @@ void suspect_shape(const Case& kernel, Suspects& suspects) {
   if (launch.cooperative || launch.cluster) return;
   if (kernel.launch.quco) return;  // The unit chose its grid and its shared memory.
   const uint64_t blocks = launch.grid.count();
+  if (std::optional<Suspect> small = small_blocks(kernel)) suspects.push_back(std::move(*small));
+  const std::string_view limiter = kernel.record.occupancy_limiter;
   if (blocks > kernel.wave_blocks && kernel.record.theoretical_occupancy < kEnoughOccupancy &&
-      kernel.record.occupancy_limiter != "warps") {
+      limiter != "warps" && limiter != "blocks") {
     suspects.push_back(low_occupancy(kernel));
   }
   if (blocks % kernel.wave_blocks != 0 && blocks == kernel.blocks_run) {
