@@ -121,8 +121,10 @@ class LaunchChecker final : public Checker {
       if (warp.paths.active() == lanes) step.blamed = blamed_op(warp, program);
       checks_->barriers.check_meeting(step, pc, lanes, present);
     }
-    if (warp.traced || present != warp.paths.live()) checks_->values.exchange(step, lanes, present);
     const auto* const masks = warp.registers.lanes<uint32_t>(step.op.source(0));
+    if (warp.traced || present != warp.paths.live() || masks[lowest_bit(lanes)] != kAllLanes) {
+      checks_->values.exchange(step, lanes, present);
+    }
     while (lanes != 0) {
       const unsigned first = lowest_bit(lanes);
       const LaneMask group = (masks[first] & present) | lane_bit(first);

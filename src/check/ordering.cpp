@@ -184,15 +184,12 @@ void Ordering::read_flag(uint64_t word, WarpClock& warp, unsigned lane) {
   learn(warp, lane_bit(lane), {near ? flag.view.known : flag.view.for_device});
 }
 
-// `known` is all that the flag's last block may learn from it.
-void Ordering::write_flag(uint64_t word, const WarpClock& warp, unsigned lane, bool updates) {
+// `known` is all that the flag's last block may learn from it. A later write takes nothing back,
+// since what a fence has published stays so: a thread may drop a lock unused, with no fence.
+void Ordering::write_flag(uint64_t word, const WarpClock& warp, unsigned lane) {
   const View& view = warp.view(lane);
-  if (view.for_block == Knowledge::kNothing) {
-    if (!updates) flags_.erase(word);
-    return;
-  }
+  if (view.for_block == Knowledge::kNothing) return;
   Flag& flag = flags_[word];
-  if (!updates) flag = {};
   if (flag.block != warp.block->first_warp) flag.view.known = flag.view.for_device;
   flag.block = warp.block->first_warp;
   flag.view.known = graph_.join(flag.view.known, view.for_block);

@@ -103,7 +103,7 @@ class Ordering {
   void fence(WarpClock& warp, LaneMask lanes, bool for_device);
   bool has_flags() const { return fenced_; }
   void read_flag(uint64_t word, WarpClock& warp, unsigned lane);
-  void write_flag(uint64_t word, const WarpClock& warp, unsigned lane, bool updates);
+  void write_flag(uint64_t word, const WarpClock& warp, unsigned lane);
 
   /// Sets what the current operation gives to each mbarrier that it changes.
   void offer_own(WarpClock& warp, LaneMask lanes) { offer_ = snapshot(warp, lanes); }

@@ -49,6 +49,23 @@ bool takes_whole_lines(const exec::Addresses& at, uint32_t span) {
   return at.consecutive && is_run(at.lanes) && (at.lowest | span) % Line::kBytes == 0;
 }
 
+/// In the order of their reach. A folded finding names the last that any of its races needs.
+enum class Cure : uint8_t { kWait, kWarp, kBlock, kOwnAddress, kCluster, kGrid, kScope, kAtomic };
+
+std::string_view text_of(Cure cure) {
+  constexpr std::array<std::string_view, 8> kTexts = {
+      "Wait for its group or its mbarrier first",
+      "Put __syncwarp() between them, or use atomics",
+      "Put __syncthreads() between them, or use atomics",
+      "One instruction writes both, so give each thread its own address, or use atomics",
+      "Put cluster.sync() between them, or use atomics",
+      "Use atomics, a fence before a flag, or a second launch",
+      "Atomics of different blocks need the scope of the device",
+      "Both read it and write it back, so updates are lost. Use an atomic, a lock with fences, or "
+      "one thread"};
+  return kTexts[static_cast<size_t>(cure)];
+}
+
 std::string_view verb_of(Stamp stamp) {
   if (stamp.has(Stamp::kAsync)) {
     return stamp.has(Stamp::kWrites) ? "asynchronously writes" : "asynchronously reads";
@@ -309,6 +326,20 @@ class Races::Visit {
            std::memcmp(exec::host_pointer(from), area_.data(address), op.access.bytes()) == 0;
   }
 
+  /// Whether the other is a lane of this very operation, which has yet to write.
+  bool comes_together(Stamp old, unsigned lane) const {
+    return at_ != nullptr && old.segment() == stamp_.segment() && old.lane() < lane &&
+           (at_->lanes & lane_bit(old.lane())) != 0 &&
+           at_->offsets[old.lane()] == at_->offsets[lane];
+  }
+
+  /// Whether both are parts of one statement that reads an address and writes it back.
+  bool share_an_update(Stamp old) const {
+    const uint32_t own = races_.updates_.store_of(step_.blamed);
+    const uint32_t other = own != 0 ? races_.updates_.store_of(old.op()) : 0;
+    return other != 0 && races_.reporter_.line_key(own) == races_.reporter_.line_key(other);
+  }
+
   /// Whether the lane writes what the other access did.
   bool stores_same(Stamp old, uint64_t address, unsigned lane) const {
     const lower::Op& op = step_.op;
@@ -317,10 +348,9 @@ class Races::Visit {
     if (op.kind == OpKind::kMatrixMove)
       return old.op() == stamp_.op() && stamp_.has(Stamp::kWrites);
     if (op.kind != OpKind::kStore || old.has(Stamp::kAsync)) return false;
-    // A lane of this very operation has yet to write.
-    const bool together = old.segment() == stamp_.segment() && old.lane() < lane &&
-                          (at_->lanes & lane_bit(old.lane())) != 0 &&
-                          at_->offsets[old.lane()] == at_->offsets[lane];
+    if (old.has(Stamp::kWrites) && share_an_update(old) && races_.updates_.accumulates(step_))
+      return false;
+    const bool together = comes_together(old, lane);
     const size_t stride = op.access.wide_data ? 8 : 4;
     const size_t bytes = op.access.element_bytes;
     for (unsigned element = 0; element < op.access.elements; ++element) {
@@ -332,15 +362,16 @@ class Races::Visit {
     return true;
   }
 
-  std::string_view cure(Stamp old, Kind kind, uint32_t warp) const {
-    if (kind == Kind::kUnwaitedCopy) return "Wait for its group or its mbarrier first";
-    if ((old.bits & stamp_.bits & Stamp::kStrong) != 0 && !step_.clock.block->has(warp)) {
-      return "Atomics of different blocks need the scope of the device";
+  Cure cure_of(Stamp old, unsigned lane, Kind kind, uint32_t warp) const {
+    if (kind == Kind::kUnwaitedCopy) return Cure::kWait;
+    if (!step_.clock.block->has(warp) && (old.bits & stamp_.bits & Stamp::kStrong) != 0) {
+      return Cure::kScope;
     }
-    if (warp == step_.clock.id) return "Put __syncwarp() between them, or use atomics";
-    if (step_.clock.block->has(warp)) return "Put __syncthreads() between them, or use atomics";
-    return area_.owner != nullptr ? "Put cluster.sync() between them, or use atomics"
-                                  : "Use atomics, a fence before a flag, or a second launch";
+    if (share_an_update(old)) return Cure::kAtomic;
+    if (old.op() == stamp_.op() && comes_together(old, lane)) return Cure::kOwnAddress;
+    if (warp == step_.clock.id) return Cure::kWarp;
+    if (step_.clock.block->has(warp)) return Cure::kBlock;
+    return area_.owner != nullptr ? Cure::kCluster : Cure::kGrid;
   }
 
   [[gnu::noinline]] void report(Stamp old, uint64_t address, unsigned lane) {
@@ -349,12 +380,13 @@ class Races::Visit {
     Kind kind = area_.owner != nullptr ? Kind::kSharedRace : Kind::kGlobalRace;
     if (old.has(Stamp::kAsync) && !ordering.was_awaited(old.segment())) kind = Kind::kUnwaitedCopy;
     if ((std::exchange(reported_, reported_ | lane_bit(lane)) & lane_bit(lane)) != 0) return;
-    if (reporter.repeats(kind, step_.blamed, old.op())) return;
     const Actor other{old.op(), ordering.warp_of(old.segment()), old.lane()};
+    const Cure cure = cure_of(old, lane, kind, other.warp);
+    if (reporter.repeats_within(static_cast<unsigned>(cure), kind, step_.blamed, old.op())) return;
     reporter.add(kind, step_.actor(lane),
                  text("{} {}, which {} {}, and nothing orders the two. {}", verb_of(stamp_),
                       reporter.describe(area_.location(address)), reporter.name(other),
-                      verb_of(old), cure(old, kind, other.warp)),
+                      verb_of(old), text_of(cure)),
                  area_.location(address), other);
   }
 
@@ -372,7 +404,11 @@ class Races::Visit {
 };
 
 Races::Races(const exec::Grid& grid, Ordering& ordering, Reporter& reporter)
-    : grid_(grid), ordering_(ordering), reporter_(reporter), flags_(grid.program.ops.size()) {
+    : grid_(grid),
+      ordering_(ordering),
+      reporter_(reporter),
+      updates_(grid.program),
+      flags_(grid.program.ops.size()) {
   const std::vector<lower::Op>& ops = grid.program.ops;
   for (uint32_t pc = 0; pc < ops.size(); ++pc) {
     classify(pc);
@@ -425,9 +461,7 @@ void Races::pass_flags(const Step& step, const Batch& batch, Stamp stamp) {
     for (uint32_t byte = 0; byte < bytes; byte += 4) {
       const uint64_t word = batch.area.word(address + byte);
       if (op.results > 0) ordering_.read_flag(word, step.clock, lane);
-      if (stamp.has(Stamp::kWrites) && !fails) {
-        ordering_.write_flag(word, step.clock, lane, updates || bytes < 4);
-      }
+      if (stamp.has(Stamp::kWrites) && !fails) ordering_.write_flag(word, step.clock, lane);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "check/state.h"
+#include "check/updates.h"
 
 namespace warpwise::check {
 
@@ -27,6 +28,7 @@ class Races {
   const exec::Grid& grid_;
   Ordering& ordering_;
   Reporter& reporter_;
+  Updates updates_;
   History global_;
   std::vector<uint16_t> flags_;  // Of each operation's stamps.
 };

@@ -15,6 +15,11 @@ class RegisterFile {
 
   bool is_predicate(alu::Operand operand) const { return operand < layout_.words_offset(); }
 
+  uint64_t all_bits(alu::Operand operand) const {
+    if (is_predicate(operand)) return 1;
+    return operand < layout_.wides_offset() ? UINT32_MAX : UINT64_MAX;
+  }
+
   uint64_t get(alu::Operand operand, unsigned lane) const {
     if (is_predicate(operand)) return *as<uint32_t>(operand) >> lane & 1;
     return operand < layout_.wides_offset() ? as<uint32_t>(operand)[lane]

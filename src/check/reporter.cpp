@@ -37,14 +37,24 @@ bool Reporter::repeats(Kind kind, uint32_t op, std::optional<uint32_t> other, ui
   const Line second = line_key(other.value_or(op));
   const auto [entry, is_new] = known_.try_emplace(
       {kind, std::min(first, second), std::max(first, second)}, findings_.size());
-  if (is_new) findings_.push_back({.count = 0});
-  findings_[entry->second].count += times;
+  if (is_new) {
+    findings_.push_back({.count = 0});
+    ranks_.push_back(0);
+  }
+  current_ = entry->second;
+  findings_[current_].count += times;
   return !is_new;
+}
+
+bool Reporter::repeats_within(unsigned rank, Kind kind, uint32_t op, uint32_t other) {
+  if (repeats(kind, op, other) && rank <= ranks_[current_]) return true;
+  ranks_[current_] = rank;
+  return false;
 }
 
 void Reporter::add(Kind kind, const Actor& actor, std::string_view deed,
                    std::optional<Location> location, std::optional<Actor> other) {
-  Finding& finding = findings_.back();
+  Finding& finding = findings_[current_];
   finding.kind = kind;
   finding.site = site_of(actor);
   if (other) finding.other = site_of(*other);

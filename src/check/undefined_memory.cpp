@@ -23,6 +23,15 @@ uint32_t bytes_of_bits(uint64_t bits, uint32_t count, bool computed) {
   return bytes;
 }
 
+/// The values are normal as floats of any width, so that none is flushed or absorbed.
+bool ignores_old_value(alu::AtomicRule rule) {
+  constexpr uint64_t kOperand = 0x4040'4040'4040'4040;
+  constexpr uint64_t kSmaller = 0x3F3F'3F3F'3F3F'3F3F;
+  constexpr uint64_t kLarger = 0x4141'4141'4141'4141;
+  const uint64_t from_zero = rule(0, kOperand, 1);
+  return rule(kSmaller, kOperand, 1) == from_zero && rule(kLarger, kOperand, 1) == from_zero;
+}
+
 }  // namespace
 
 Source UndefinedValues::source_at(const Actor& actor, const Area& area, uint64_t address) {
@@ -70,8 +79,7 @@ void UndefinedValues::load(const Step& step, const Batch& batch) {
 }
 
 void UndefinedValues::update(const Step& step, const Batch& batch) {
-  const alu::AtomicRule rule = step.op.global_rule;
-  const bool exchanges = rule(0, 2, 1) == rule(3, 2, 1) && rule(0, 2, 1) == rule(1, 2, 1);
+  const bool exchanges = ignores_old_value(step.op.global_rule);
   const uint32_t bytes = batch.at.access_bytes;
   for (const unsigned lane : SetBits(batch.at.lanes)) {
     const uint64_t address = batch.address(lane);

@@ -12,10 +12,21 @@ using lower::Collective;
 using lower::OpKind;
 using LaneWides = std::array<uint64_t, kWarpSize>;
 
-/// Stand-ins for undefined bits. As numbers of any type they are zero, a NaN or -1, very large,
-/// very negative, and ordinary.
-constexpr std::array<uint64_t, 5> kProbes = {0, ~uint64_t{0}, 0x7A7A'7A7A'7A7A'7A7A,
-                                             0xF9F9'F9F9'F9F9'F9F9, 0x8505'8505'8505'8505};
+/// Stand-ins for undefined bits. As numbers of any type they are zero, a NaN or -1, very large
+/// and very negative. The bytes of each are alike, so they show whether bits are only moved.
+constexpr std::array<uint64_t, 4> kProbes = {0, ~uint64_t{0}, 0x7A7A'7A7A'7A7A'7A7A,
+                                             0xF9F9'F9F9'F9F9'F9F9};
+
+/// A minimum, a maximum or a comparison may heed nothing but the ends of its type.
+constexpr std::array<uint64_t, 16> kExtremes = {
+    0x7C00'7C00'7C00'7C00, 0xFC00'FC00'FC00'FC00,   // The infinities of f16,
+    0x7F80'7F80'7F80'7F80, 0xFF80'FF80'FF80'FF80,   // bf16,
+    0x7F80'0000'7F80'0000, 0xFF80'0000'FF80'0000,   // f32
+    0x7FF0'0000'0000'0000, 0xFFF0'0000'0000'0000,   // and f64.
+    0x7FFF'7FFF'7FFF'7FFF, 0x8000'8000'8000'8000,   // The ends of s16,
+    0x7FFF'FFFF'7FFF'FFFF, 0x8000'0000'8000'0000,   // s32
+    0x7FFF'FFFF'FFFF'FFFF, 0x8000'0000'0000'0000,   // and s64.
+    0x8505'8505'8505'8505, 0x4545'4545'4545'4545};  // Ordinary numbers.
 
 std::span<const alu::Operand> sources_of(const lower::Op& op) {
   return std::span(op.operands).subspan(op.results, op.sources);
@@ -75,46 +86,75 @@ void UndefinedValues::compute(const Step& step, LaneMask lanes) {
   }
 }
 
-/// Runs the operation with several values in place of the undefined bits. The bits of its results
-/// that change are undefined. So masks, selections and packing need no rules of their own.
-void UndefinedValues::probe(const Step& step, LaneMask lanes, LaneMask tainted, Source source) {
+/// Runs the operation on scratch registers, with the stand-in in place of the undefined bits.
+RegisterFile UndefinedValues::run_with(const Step& step, LaneMask lanes, uint64_t stand_in) {
   const lower::Op& op = step.op;
   const RegisterShadow shadow = shadow_of(step);
   auto* const room = reinterpret_cast<std::byte*>(scratch_.data());
   const RegisterFile real(grid_.program.register_layout, step.warp.registers.lanes<std::byte>(0));
   const RegisterFile trial(grid_.program.register_layout, room);
+  for (const alu::Operand operand : sources_of(op)) {
+    if ((operand & alu::kConstantBit) != 0) continue;
+    for (const unsigned lane : SetBits(lanes)) {
+      const uint64_t bits = shadow.bits(operand, lane);
+      trial.set(operand, lane, (real.get(operand, lane) & ~bits) | (stand_in & bits));
+    }
+  }
   const alu::Registers registers(room, step.warp.registers.lanes<std::byte>(alu::kConstantBit));
+  op.handler(op.operands.data(), registers, lanes, op.mode);
+  return trial;
+}
 
-  std::array<LaneWides, lower::kMaxOperands> with_zeros;
-  std::array<LaneWides, lower::kMaxOperands> changed;
-  LaneMask compares = 0;  // No stand-in is likely to equal the other side.
-  for (const uint64_t stand_in : kProbes) {
-    for (const alu::Operand operand : sources_of(op)) {
-      if ((operand & alu::kConstantBit) != 0) continue;
-      for (const unsigned lane : SetBits(tainted)) {
-        const uint64_t bits = shadow.bits(operand, lane);
-        trial.set(operand, lane, (real.get(operand, lane) & ~bits) | (stand_in & bits));
-        compares |= (bits & 0xFF) == 0xFF ? lane_bit(lane) : 0;
+/// Runs the operation with several values in place of the undefined bits. The bits of its results
+/// that change are undefined. So masks, selections and packing need no rules of their own.
+void UndefinedValues::probe(const Step& step, LaneMask lanes, LaneMask tainted, Source source) {
+  const lower::Op& op = step.op;
+  const RegisterShadow shadow = shadow_of(step);
+  struct Outcome {
+    uint64_t with_zeros;
+    uint64_t changed;
+    uint64_t unlike;  // The bits that have differed from a stand-in's.
+  };
+  std::array<std::array<Outcome, kWarpSize>, lower::kMaxOperands> outcomes;
+  LaneMask open = tainted;  // The lanes in which more bits may yet change.
+  const auto attempt = [&](uint64_t stand_in, bool shows_moves) {
+    const RegisterFile trial = run_with(step, open, stand_in);
+    LaneMask left = 0;
+    for (unsigned index = 0; index < op.results; ++index) {
+      for (const unsigned lane : SetBits(open)) {
+        const uint64_t value = trial.get(op.operands[index], lane);
+        Outcome& outcome = outcomes[index][lane];
+        if (stand_in == 0) outcome = {value, 0, 0};
+        outcome.changed |= value ^ outcome.with_zeros;
+        if (shows_moves) outcome.unlike |= value ^ stand_in;
+        left |= outcome.changed != trial.all_bits(op.operands[index]) ? lane_bit(lane) : 0;
       }
     }
-    op.handler(op.operands.data(), registers, tainted, op.mode);
+    return left;
+  };
+  LaneMask left = 0;
+  for (const uint64_t stand_in : kProbes) left = attempt(stand_in, true);
+  for (const uint64_t stand_in : kExtremes) {
+    if (open = left; open != 0) left = attempt(stand_in, false);
+  }
+
+  // No stand-in is likely to equal the other side of a comparison.
+  const bool decides =
+      op.results <= 2 && op.operands[0] < grid_.program.register_layout.words_offset();
+  for (const unsigned lane : SetBits(tainted)) {
+    const bool forced = decides && std::ranges::any_of(sources_of(op), [&](alu::Operand operand) {
+                          return (shadow.bits(operand, lane) & 0xFF) == 0xFF;
+                        });
     for (unsigned index = 0; index < op.results; ++index) {
-      for (const unsigned lane : SetBits(tainted)) {
-        const uint64_t value = trial.get(op.operands[index], lane);
-        if (stand_in == 0) with_zeros[index][lane] = value;
-        uint64_t& bits = changed[index][lane];
-        bits = stand_in == 0 ? 0 : bits | (value ^ with_zeros[index][lane]);
-        // Bits that are only moved stay whole bytes of the stand-in.
-        source.computed |= (bits & (value ^ stand_in)) != 0 && stand_in != kProbes.back();
-      }
+      Outcome& outcome = outcomes[index][lane];
+      source.computed |= (outcome.changed & outcome.unlike) != 0;
+      outcome.changed |= forced ? 1 : 0;
     }
   }
   define_results(step, op, lanes);
   for (unsigned index = 0; index < op.results; ++index) {
-    const bool decides = op.results <= 2 && real.is_predicate(op.operands[0]);
     for (const unsigned lane : SetBits(tainted)) {
-      const uint64_t forced = decides ? compares >> lane & 1 : 0;
-      shadow.undefine(op.operands[index], lane, changed[index][lane] | forced, source);
+      shadow.undefine(op.operands[index], lane, outcomes[index][lane].changed, source);
     }
   }
 }
@@ -149,14 +189,17 @@ void UndefinedValues::exchange(const Step& step, LaneMask lanes, LaneMask presen
   const alu::Registers& registers = step.warp.registers;
   grid_.kernels.shuffle(kind, numbers.data(), registers.lanes<uint32_t>(op.source(2)),
                         registers.lanes<uint32_t>(op.source(3)), from.data());
+  const auto* const masks = registers.lanes<uint32_t>(op.source(0));
   const Source moved = shadow.lanes(op.source(1)) != 0 ? shadow.source(op.source(1)) : Source{};
   LaneWides bits{};
   for (const unsigned lane : SetBits(lanes)) bits[lane] = shadow.bits(op.source(1), lane);
   define_results(step, op, lanes);
-  // Reductions over a block's last warp often read lanes that have exited or never were.
+  // Reductions over a block's last warp often name lanes that have exited or never were.
   const LaneMask absent = step.warp.paths.live() & ~present;
   for (const unsigned lane : SetBits(lanes)) {
-    if ((absent & lane_bit(from[lane])) == 0) {
+    // A mask that leaves out its own lane has been reported already.
+    const LaneMask left_out = (masks[lane] & lane_bit(lane)) != 0 ? ~masks[lane] : 0;
+    if (((absent | left_out) & lane_bit(from[lane])) == 0) {
       shadow.undefine(op.operands[0], lane, bits[from[lane]], moved);
     } else {
       shadow.undefine(op.operands[0], lane, ~uint64_t{0},

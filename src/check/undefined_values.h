@@ -32,6 +32,7 @@ class UndefinedValues {
   void load(const Step& step, const Batch& batch);
   void store(const Step& step, const Batch& batch);
   void update(const Step& step, const Batch& batch);
+  RegisterFile run_with(const Step& step, LaneMask lanes, uint64_t stand_in);
   void probe(const Step& step, LaneMask lanes, LaneMask tainted, Source source);
   void report(const Source& source, const Actor& user, std::string_view use, uint64_t times = 1);
 

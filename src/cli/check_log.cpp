@@ -17,7 +17,16 @@ std::string place_key(const check::Site& site) {
 
 }  // namespace
 
+CheckLog::CheckLog(const device::Options& options) {
+  if (!options.check) return;
+  selector_.emplace(options);
+  selects_ = !options.kernel_pattern.empty() || options.launch_skip != 0 ||
+             options.launch_count.has_value();
+}
+
 void CheckLog::add(const device::LaunchRecord& record, std::string_view shown_name) {
+  // Launches may end in another order than they were chosen in, which leaves their number alike.
+  if (selector_ && selector_->selects_next(record.name)) ++checked_;
   for (const check::Finding& found : record.findings) {
     const std::string own = place_key(found.site);
     const std::string other = found.other ? place_key(*found.other) : "";

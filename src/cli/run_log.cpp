@@ -36,6 +36,7 @@ RunLog::RunLog(const device::Options& options, RunFiles& files, bool quiet)
       summary_(options),
       json_(options),
       orders_(options.placement.value_or(placer::Options()).orders),
+      checks_(options),
       files_(files),
       firmware_unused_(options.firmware.has_value()),
       has_plugin_(spec::is_library(options.gpu.sm.scheduler) ||
@@ -198,6 +199,11 @@ int RunLog::finish(const Exit& exit, int interruption, double seconds) {
   // What stopped the simulation may be the very bug that was found.
   const bool found_bugs = !checks_.empty() || (!cannot_run_ && !result_.findings.empty());
   if (checking_ && found_bugs && interruption == 0) result_.exit_status = 1;
+  if (checks_.selected_none() && interruption == 0) {
+    say(text("nothing was checked: --kernel, --launch-skip and --launch-count selected none of {}",
+             report::counted(launches_, "launch", "launches")));
+    if (result_.exit_status == 0) result_.exit_status = link::kCannotRun;
+  }
   result_.seconds = seconds;
   result_.cpu_seconds = exit.cpu_seconds;
   result_.peak_rss_bytes = exit.peak_rss_bytes;
@@ -212,7 +218,7 @@ void RunLog::write_json(std::string_view member) {
 
 void RunLog::write_reports() {
   if (checking_) {
-    if (!quiet_ && used_runtime_) write_stderr(check_summary(result_, launches_));
+    if (!quiet_ && used_runtime_) write_stderr(check_summary(result_, checks_.checked_launches()));
   } else if (!quiet_ && used_runtime_) {
     const std::optional<TerminalSize> terminal = terminal_size();
     write_stderr(summary_.render(result_, terminal ? terminal->columns : kColumnsWithoutTerminal));

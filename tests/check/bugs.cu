@@ -1,6 +1,7 @@
 // Each case has one bug. A comment `// CASE: KIND` marks the line where `check` must find it, and
 // `// CASE: other` the second access of a race.
 #include <cooperative_groups.h>
+#include <cuda_fp16.h>
 
 #include "../programs/cases.h"
 #include "support.cuh"
@@ -59,6 +60,26 @@ __global__ void copy(const int* in, int* out) {
   out[threadIdx.x] = in[threadIdx.x];  // copied: uninitialized-read
 }
 __global__ void count(int* counter) { atomicAdd(counter, 1); }  // counter: uninitialized-read
+template <typename T>
+__global__ void accumulate(T* sums, T step) {
+  const T sum = sums[threadIdx.x];  // sum-float, sum-double, sum-half: uninitialized-read
+  sums[threadIdx.x] = sum + step;
+}
+template <typename T>
+__global__ void add_atomically(T* sum) {
+  atomicAdd(sum, T{1});  // atomic-float, atomic-double: uninitialized-read
+}
+template <typename T>
+__global__ void at_least(T* values, T bound) {
+  const T value = values[threadIdx.x];  // max-float, max-double, max-int: uninitialized-read
+  values[threadIdx.x] = max(value, bound);
+}
+__global__ void shared_sum(float* out) {
+  __shared__ float sums[32];
+  sums[threadIdx.x] += 1;  // sum-shared: uninitialized-read
+  __syncthreads();
+  out[threadIdx.x] = sums[31 - threadIdx.x];
+}
 __global__ void half_tile(int* out) {
   __shared__ int tile[64];
   if (threadIdx.x < 32) tile[threadIdx.x] = 1;
@@ -135,8 +156,17 @@ __global__ void __cluster_dims__(2) neighbour(int* out) {
   out[blockIdx.x] = *cluster.map_shared_rank(&box, 1 - blockIdx.x);  // cluster: other
   cluster.sync();
 }
-__global__ void increment(int* a) { *a += 1; }           // blocks: global-race
+__global__ void increment(int* a) { *a += 1; }           // blocks, increment: global-race
 __global__ void last_wins(int* a) { *a = threadIdx.x; }  // one-word: global-race
+__global__ void increment_in_step(int* a) {
+  const int old = *a;
+  __syncwarp();
+  *a = old + 1;  // in-step: global-race
+}
+__global__ void late_zero(int* a) {
+  if (thread_in_grid() == 0) *a = 0;  // late-zero: other
+  atomicAdd(a, 1);                    // late-zero: global-race
+}
 __global__ void shift(int* a) {
   const int next = a[thread_in_grid() + 32];  // in-place: other
   a[thread_in_grid()] = next + 1;             // in-place: global-race
@@ -190,6 +220,10 @@ __global__ void absent_lane(int* out) {
   if (threadIdx.x < 16) value += __shfl_down_sync(0xFFFF, value, 8);  // absent: barrier-misuse
   __syncwarp();
   out[threadIdx.x] = value;
+}
+__global__ void exited_lane(int* out) {
+  if (threadIdx.x >= 20) return;
+  out[threadIdx.x] = __shfl_sync(0xFFFFF, threadIdx.x, 25);  // exited: barrier-misuse
 }
 __global__ void counts(int second) {
   const int threads = threadIdx.x < 32 ? 96 : second;
@@ -314,6 +348,15 @@ int main(int argc, char** argv) {
        }},
       {"copied", [] { copy<<<1, 32>>>(fresh<int>(32), zeroed()); }},
       {"counter", [] { count<<<1, 32>>>(fresh<int>(1)); }},
+      {"sum-float", [] { accumulate<<<1, 32>>>(fresh<float>(32), 1.5F); }},
+      {"sum-double", [] { accumulate<<<1, 32>>>(fresh<double>(32), 1.0); }},
+      {"sum-half", [] { accumulate<<<1, 32>>>(fresh<half>(32), half(1.0F)); }},
+      {"sum-shared", [] { shared_sum<<<1, 32>>>(fresh<float>(32)); }},
+      {"atomic-float", [] { add_atomically<<<1, 32>>>(fresh<float>(1)); }},
+      {"atomic-double", [] { add_atomically<<<1, 32>>>(fresh<double>(1)); }},
+      {"max-float", [] { at_least<<<1, 32>>>(fresh<float>(32), 3.4e38F); }},
+      {"max-double", [] { at_least<<<1, 32>>>(fresh<double>(32), 1.7e308); }},
+      {"max-int", [] { at_least<<<1, 32>>>(fresh<int>(32), INT32_MAX - 1); }},
       {"half-tile", [] { half_tile<<<1, 64>>>(zeroed()); }},
       {"through-tile", [] { through_tile<<<1, 32>>>(fresh<int>(32), zeroed()); }},
 
@@ -326,6 +369,9 @@ int main(int argc, char** argv) {
       {"unzeroed", [] { unzeroed<<<1, 64>>>(zeroed()); }},
       {"cluster", [] { neighbour<<<2, 1>>>(zeroed()); }},
       {"blocks", [] { increment<<<2, 1>>>(zeroed()); }},
+      {"increment", [] { increment<<<1, 32>>>(zeroed()); }},
+      {"in-step", [] { increment_in_step<<<1, 32>>>(zeroed()); }},
+      {"late-zero", [] { late_zero<<<4, 64>>>(zeroed()); }},
       {"one-word", [] { last_wins<<<1, 32>>>(zeroed()); }},
       {"in-place", [] { shift<<<2, 64>>>(zeroed()); }},
       {"no-fence", [] { message<<<2, 1>>>(zeroed(), zeroed(), false); }},
@@ -339,6 +385,7 @@ int main(int argc, char** argv) {
       {"left-out", [] { left_out<<<1, 32>>>(); }},
       {"never-come", [] { never_come<<<1, 32>>>(zeroed()); }},
       {"absent", [] { absent_lane<<<1, 32>>>(zeroed()); }},
+      {"exited", [] { exited_lane<<<1, 32>>>(zeroed()); }},
       {"counts", [] { counts<<<1, 64>>>(64); }},
       {"too-many", [] { counts<<<1, 64>>>(96); }},
 

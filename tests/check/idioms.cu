@@ -42,6 +42,44 @@ __global__ void early_return(int* out, int valid) {
 
 __global__ void same_value(int* changed) { *changed = 1; }
 
+__global__ void same_update(int* bits, int bit) {
+  const int old = *bits;
+  __syncthreads();
+  *bits = old | bit;
+}
+
+__global__ void common_cursor(int* cursor, int* out) {
+  const int start = *cursor;
+  __syncthreads();
+  *cursor = start + blockDim.x;
+  out[start + threadIdx.x] = 1;
+}
+
+__global__ void partial_sum(int* out, int valid) {
+  const unsigned mask = __ballot_sync(~0U, threadIdx.x < valid);
+  if (threadIdx.x >= valid) return;
+  int guarded = threadIdx.x;
+  int of_sixteen = threadIdx.x;
+  for (int step = 16; step > 0; step /= 2) {
+    const int upper = __shfl_down_sync(mask, guarded, step);
+    if (threadIdx.x + step < valid) guarded += upper;
+    if (step < 16) of_sixteen += __shfl_down_sync(mask, of_sixteen, step);
+  }
+  if (threadIdx.x == 0) *out = guarded + of_sixteen;
+}
+
+// The second block takes the lock and drops it unused, with no fence.
+__global__ void dropped_lock(int* lock, int* data) {
+  const int turn = blockIdx.x;
+  while (atomicCAS(lock, turn, -1) != turn) continue;
+  if (turn != 1) {
+    __threadfence();
+    *data += 1;
+    __threadfence();
+  }
+  *static_cast<volatile int*>(lock) = turn + 1;
+}
+
 __global__ void swap_loop(int* largest) {
   int seen = *largest;
   for (int guess = -1; guess != seen;) {
@@ -112,6 +150,10 @@ int main(int argc, char** argv) {
       {"partial-tile", [] { partial_tile<<<1, 32>>>(zeroed(20), zeroed(20), 20); }},
       {"early-return", [] { early_return<<<1, 64>>>(zeroed(), 20); }},
       {"same-value", [] { same_value<<<3, 64>>>(zeroed()); }},
+      {"same-update", [] { same_update<<<1, 64>>>(zeroed(), 4); }},
+      {"common-cursor", [] { common_cursor<<<1, 64>>>(zeroed(), zeroed()); }},
+      {"partial-sum", [] { partial_sum<<<1, 32>>>(zeroed(), 20); }},
+      {"dropped-lock", [] { dropped_lock<<<3, 1>>>(zeroed(), zeroed()); }},
       {"swap-loop", [] { swap_loop<<<3, 64>>>(zeroed()); }},
       {"lock", [] { locked<<<3, 64>>>(zeroed(), zeroed()); }},
       {"last-block",

@@ -80,6 +80,32 @@ def test_a_race_names_both_threads_and_the_variable(check, bugs):
 def test_only_selected_kernels_are_reported(check, bugs):
     result = check("--kernel", "increment", bugs, "write-past", "blocks")
     assert [finding["kernel"] for finding in result.report["findings"]] == ["increment(int*)"]
+    assert "Checked 1 launch\n" in result.stderr
+
+
+@pytest.mark.parametrize("selection", [["--kernel", "typo"], ["--launch-skip", "2"]])
+def test_a_selection_of_no_launch_is_an_error(check, bugs, selection):
+    result = check(*selection, bugs, "write-past", "blocks")
+    assert result.status == 125
+    assert "selected none of 2 launches" in result.stderr
+    assert "Checked 0 launches" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("case", "cure"),
+    [
+        ("lanes", "Put __syncwarp()"),
+        ("volatile-sum", "Put __syncwarp()"),
+        ("unzeroed", "Put __syncthreads()"),
+        ("late-zero", "a second launch"),
+        ("one-word", "its own address"),
+        ("increment", "updates are lost"),
+        ("in-step", "updates are lost"),
+    ],
+)
+def test_a_race_names_the_cure_for_all_of_its_repeats(check, bugs, case, cure):
+    (finding,) = check(bugs, case).report["findings"]
+    assert cure in finding["message"]
 
 
 def test_options_of_timing_are_refused(warpwise, bugs):
