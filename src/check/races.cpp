@@ -14,16 +14,47 @@ constexpr size_t kMostDeferredReads = 4096;
 constexpr uint32_t kScatteredSpan = 4096;
 constexpr unsigned kCoarsestGrain = 4;
 
+constexpr size_t kReach = 48;
+
+std::span<const lower::Op> ops_near(std::span<const lower::Op> ops, uint32_t pc) {
+  return ops.subspan(pc, std::min(kReach, ops.size() - pc));
+}
+
+/// With -G, each atomic is in a function of its own, which others wrap.
+bool wraps_atomic(std::span<const lower::Op> ops, uint32_t entry) {
+  constexpr unsigned kMostWrappers = 3;
+  for (unsigned depth = 0; depth < kMostWrappers; ++depth) {
+    const auto body = ops_near(ops, entry);
+    const auto next = std::ranges::find_if(body, [](const lower::Op& op) {
+      return op.kind == OpKind::kAtomic || op.kind == OpKind::kCall || op.kind == OpKind::kReturn;
+    });
+    if (next == body.end() || next->kind == OpKind::kReturn) return false;
+    if (next->kind == OpKind::kAtomic) return true;
+    entry = next->target;
+  }
+  return false;
+}
+
 /// Whether an atomic on the same address follows, as in a compare-and-swap loop. The load is then
 /// only a guess, which the atomic puts right.
 bool peeks(std::span<const lower::Op> ops, uint32_t pc) {
-  constexpr size_t kReach = 48;
   const lower::Op& load = ops[pc];
-  for (const lower::Op& op : ops.subspan(pc, std::min(kReach, ops.size() - pc))) {
+  alu::Operand copy = load.source(0);
+  bool is_argument = false;  // The address has been copied since the last call.
+  for (const lower::Op& op : ops_near(ops, pc)) {
     if (op.kind == OpKind::kAtomic && op.source(0) == load.source(0) &&
         op.access.space == load.access.space &&
         op.access.displacement == load.access.displacement) {
       return true;
+    }
+    if (op.kind == OpKind::kCall && std::exchange(is_argument, false) &&
+        wraps_atomic(ops, op.target)) {
+      return true;
+    }
+    if (op.kind == OpKind::kAlu && op.sources == 1 &&
+        (op.source(0) == load.source(0) || op.source(0) == copy)) {
+      copy = op.operands[0];
+      is_argument = true;
     }
     const auto results = std::span(op.operands).first(op.results);
     if (op.kind == OpKind::kBarrier || std::ranges::count(results, load.source(0)) > 0) break;
