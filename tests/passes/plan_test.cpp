@@ -134,17 +134,17 @@ TEST_CASE("a prediction that two kernels share is applied once") {
 }
 
 TEST_CASE("a plan of schema 1 moves no array, and is written back as it was") {
-  const Plan plan = parse_plan(R"({"schema": 1, "kind": "plan", "kernels": [{
+  const Plan plan = parse_plan(R"json({"schema": 1, "kind": "plan", "kernels": [{
     "name": "k(float*)", "target": "sm_90", "changes": [],
     "reconverge": [{"start": {"function": "k", "block": 0},
                     "point": {"function": "k", "block": 1}, "threshold": 24}],
     "code": [{"function": "k", "fingerprint": "0123456789abcdef"}]}]
-})",
+})json",
                                "p");
-CHECK(plan.entries.at(0).reconverge == std::vector{kInKernel});
-CHECK(!plan.moves_arrays());
-check_contains(to_text(plan), "\"schema\": 1");
-CHECK(parse_plan(to_text(plan), "p") == plan);
+  CHECK(plan.entries.at(0).reconverge == std::vector{kInKernel});
+  CHECK(!plan.moves_arrays());
+  check_contains(to_text(plan), "\"schema\": 1");
+  CHECK(parse_plan(to_text(plan), "p") == plan);
 }
 
 TEST_CASE("a called function is checked in the file that defines it") {
