@@ -130,7 +130,7 @@ GpuJudge::GpuJudge(const MeasureRequest& request, const RunRequest& run, Signals
   }
 }
 
-Captured GpuJudge::run_quietly(Command command) {
+Captured GpuJudge::run_quietly(const Command& command) {
   TemporaryFile output(temporary_folder());
   const Descriptor descriptor = output.take_descriptor();
   Child child(command, descriptor.get());

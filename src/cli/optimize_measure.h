@@ -33,7 +33,7 @@ class GpuJudge {
   struct Run;
   struct Runs;
 
-  Captured run_quietly(Command command);
+  Captured run_quietly(const Command& command);
   Command through_runner(Command command) const;
   void build(const Command& builder);
   Runs build_and_run(const passes::Plan& plan, const Words& names, Command program,

@@ -54,7 +54,12 @@ def test_other_outputs_and_statuses_are_nvccs(warpwise):
 
 
 def test_the_program_links_nvidias_shared_runtime(warpwise):
-    flags = ["-cudart=static", "-lcudart_static", "-rdc=true", "-gencode=arch=compute_90,code=sm_90"]
+    flags = [
+        "-cudart=static",
+        "-lcudart_static",
+        "-rdc=true",
+        "-gencode=arch=compute_90,code=sm_90",
+    ]
     result = warpwise("nvcc", *flags, "k.cu", "-o", "k")
     assert (result.status, result.stderr) == (0, "")
     libraries = warpwise("k", command="ldd").stdout

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <optional>
 
 #include "cuda/runtime12/adapters.h"
 
@@ -14,7 +15,7 @@ struct Run {
   size_t start;
   size_t bytes;
   size_t alignment;
-  cudaDeviceAttr removed_after{};
+  std::optional<cudaDeviceAttr> removed_after;
 };
 
 #define WARPWISE_RUN(first, last)                                     \
@@ -48,7 +49,7 @@ void for_each_run(Visit visit) {
   for (const Run& run : kRuns) {
     offset = (offset + run.alignment - 1) / run.alignment * run.alignment;
     visit(run, offset);
-    offset += run.bytes + (run.removed_after != cudaDeviceAttr{} ? sizeof(int) : 0);
+    offset += run.bytes + (run.removed_after ? sizeof(int) : 0);
   }
 }
 
@@ -91,9 +92,9 @@ cudaError_t device_properties(void* properties, int ordinal) {
   auto* const old = static_cast<char*>(std::memset(properties, 0, kPropertyBytes));
   for_each_run([&](const Run& run, size_t offset) {
     std::memcpy(old + offset, reinterpret_cast<const char*>(&current) + run.start, run.bytes);
-    if (run.removed_after == cudaDeviceAttr{} || run.removed_after == kAlwaysZero) return;
+    if (!run.removed_after || run.removed_after == kAlwaysZero) return;
     WARPWISE_CURRENT(cudaDeviceGetAttribute)
-    (reinterpret_cast<int*>(old + offset + run.bytes), run.removed_after, ordinal);
+    (reinterpret_cast<int*>(old + offset + run.bytes), *run.removed_after, ordinal);
   });
   return cudaSuccess;
 }

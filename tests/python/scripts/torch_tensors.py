@@ -1,10 +1,11 @@
 """A script for a real GPU, which PyTorch's CPU build must run to the same results."""
 
-import check
 import torch
 import triton
 import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
+
+import check
 
 GPU = triton.runtime.driver.active.get_active_torch_device()
 

@@ -2,13 +2,13 @@
 
 import copy
 
-import check
 import numpy as np
 import triton
 import triton.language as tl
 from triton.tools.ragged_tma import create_ragged_descriptor
 from triton.tools.tensor_descriptor import TensorDescriptor
 
+import check
 import warpwise
 
 
