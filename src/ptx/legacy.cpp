@@ -41,11 +41,17 @@ void spell_out(Instruction& instruction, uint64_t version) {
   }
 }
 
+uint64_t version_of(const Module& module) {
+  return uint64_t{10} * module.version_major + module.version_minor;
+}
+
 }  // namespace
 
+bool has_legacy_defaults(const Module& module) { return version_of(module) <= kLastWithBareMad; }
+
 void spell_out_legacy_defaults(Module& module) {
-  const uint64_t version = uint64_t{10} * module.version_major + module.version_minor;
-  if (version > kLastWithBareMad) return;
+  if (!has_legacy_defaults(module)) return;
+  const uint64_t version = version_of(module);
   for (Function& function : module.functions) {
     for (Statement& statement : function.body) {
       if (auto* instruction = std::get_if<Instruction>(&statement))

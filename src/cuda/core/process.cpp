@@ -13,6 +13,7 @@
 #include "cuda/core/visible_devices.h"
 #include "device/ptx_verdict.h"
 #include "link/command_link.h"
+#include "ptx/legacy.h"
 #include "tune/advice/counsellor.h"
 #include "tune/optimizer.h"
 #include "tune/reconverger.h"
@@ -85,6 +86,8 @@ device::Device& device_at(int ordinal) {
 }
 
 void check_with_ptxas(std::string_view ptx, const ptx::Module& parsed, PtxRole role) {
+  // It may be a link's output, which we printed.
+  if (role == PtxRole::kModule && ptx::has_legacy_defaults(parsed)) return;
   const device::Ptxas ptxas{find_ptxas(), cache_folder()};
   const std::string target = device::ptxas_target(parsed, the_device().gpu());
   const std::string mistakes = role == PtxRole::kModule

@@ -124,6 +124,15 @@ void old_ptx() {
                  "k"),
             1, nullptr, word));
   CHECK(read<float>(word, 1)[0] == 0x1p-11F + 0x1p-24F);
+
+  // A limit on registers has it rewritten, with modifiers that its own version lacks.
+  CUjit_option limit = CU_JIT_MAX_REGISTERS;
+  void* registers = reinterpret_cast<void*>(32);
+  CUmodule oldest = nullptr;
+  OK(cuModuleLoadDataEx(&oldest, R"(.version 1.4
+.target sm_10
+.entry k() { .reg .f32 %f; mad.f32 %f, %f, %f, %f; exit; })",
+                        1, &limit, &registers));
 }
 
 void launches() {
