@@ -29,6 +29,8 @@ def build(warpwise, tmp_path):
         return warpwise(
             *("--driver-mode=g++", "--target=x86_64-linux-gnu", "-std=c++17", "-O2", "-w"),
             *(f"--cuda-path={TOOLKIT}", f"-B{COMPILERS}/bin", f"-I{tmp_path}"),
+            # Otherwise another toolkit's headers in /usr/local/include would come first.
+            *("-isystem", TOOLKIT / "include"),
             *("--cuda-gpu-arch=sm_90", "--cuda-include-ptx=all", "--no-offload-new-driver"),
             *words,
             *(f"-L{TOOLKIT}/lib", "-lcudart"),
