@@ -88,6 +88,8 @@ class PlanMatcher {
   /// Under separate compilation, the kernel may also call functions of a file that has no roots.
   FunctionList checked_roots_of(const PlanEntry& entry) const {
     FunctionList roots = roots_of(entry);
+    // This file has a kernel of its own by that name, and the functions are that one's.
+    if (roots.empty() && definition_of(entry.code.at(0).function) != nullptr) return roots;
     for (const FunctionPrint& print : entry.code) {
       const ptx::Function* function = definition_of(print.function);
       if (function != nullptr && !function->is_kernel &&

@@ -208,7 +208,9 @@ TEST_CASE("the divergence profile has what each line of PTX issued, if it is ask
     constexpr uint64_t kTrips = 32 + 24 + 16 + 8;
     const std::map<uint32_t, exec::PtxLineProfile> expected = {
         {4, {1, 32}}, {5, {8, 2 * kTrips}}, {6, {4, kTrips}}, {7, {1, 32}}};
-    CHECK((gpu.run(code, {.profile_ptx_lines = true}).ptx_lines == expected));
+    auto lines = gpu.run(code, {.profile_ptx_lines = true}).ptx_lines;
+    for (auto& [line, profile] : lines) profile.stall_cycles = 0;  // They depend on the mode.
+    CHECK((lines == expected));
     CHECK(gpu.run(code).ptx_lines.empty());
   });
 }
