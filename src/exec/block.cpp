@@ -12,6 +12,7 @@ uint32_t first_bits(uint64_t count) { return count >= 32 ? ~0U : (1U << count) -
 
 void Block::start(const Grid& grid, uint64_t number, const Seat& place,
                   std::shared_ptr<Cluster> with) {
+  if (Share* const share = grid.environment.share) number = share->block_number(number);
   index = grid.block_index(number);
   rank = with ? static_cast<uint32_t>(number % grid.cluster.count()) : 0;
   shared_base = grid.shared_base(rank);

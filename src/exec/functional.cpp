@@ -52,8 +52,9 @@ class FunctionalRun final : public FunctionalLaunch {
     const alu::FloatModeGuard float_mode;
     Stop stop;
     try {
-      while (blocks_done_ < grid_.launch.grid.count()) {
+      while (blocks_done_ < (share_ != nullptr ? share_->blocks : launch_.grid.count())) {
         admit(perturbed() || grid_.launch.cooperative ? capacity_ : wanted_);
+        if (share_ != nullptr && (resident_.empty() || share_->pausing)) return std::nullopt;
         const uint64_t done_before = blocks_done_;
         run_round();
         const bool waiting = polled_ && blocks_done_ == done_before;
@@ -89,7 +90,7 @@ class FunctionalRun final : public FunctionalLaunch {
   void admit(uint64_t wanted) {
     const uint32_t together = grid_.launch.cluster_blocks();
     while (resident_.size() < wanted && resident_.size() + together <= capacity_ &&
-           started_ < grid_.launch.grid.count()) {
+           started_ < (share_ != nullptr ? share_->released : launch_.grid.count())) {
       const auto cluster =
           grid_.launch.cluster ? std::make_shared<Cluster>(together, false) : nullptr;
       for (uint32_t rank = 0; rank < together; ++rank) start_block(cluster);
@@ -118,6 +119,7 @@ class FunctionalRun final : public FunctionalLaunch {
     if (perturbed()) context_.perturbation->begin_round(resident_);
     for (Block* block : resident_) {
       run_block(*block);
+      if (share_ != nullptr) share_->block_ran(*block, 0);
       if (block->finished()) {
         ++blocks_done_;
         idle_.push_back(block);
@@ -133,7 +135,9 @@ class FunctionalRun final : public FunctionalLaunch {
     for (bool spinning = false; !block.finished() && !spinning && operations_ < end;) {
       spinning = true;
       for (const unsigned index : SetBits(block.runnable)) {
+        const uint64_t before = operations_;
         const bool spins = run_warp(block.warps[index], kWarpQuantum);
+        if (share_ != nullptr) share_->warp_ran(block.warps[index], operations_ - before);
         spinning &= spins;
         polled_ |= spins;
       }
@@ -263,6 +267,7 @@ class FunctionalRun final : public FunctionalLaunch {
 
   const Launch launch_;
   const Environment environment_;
+  Share* const share_ = environment_.share;
   Grid grid_;
   uint64_t capacity_;
   ZeroedMemory state_;

@@ -11,6 +11,7 @@
 #include "base/dim3.h"
 #include "exec/global_memory.h"
 #include "exec/runtime_call.h"
+#include "exec/share.h"
 #include "lower/program.h"
 
 namespace warpwise::exec {
@@ -72,6 +73,8 @@ struct Environment {
   uint64_t max_cycles = 0;   // 0 for no limit.
   uint64_t max_waves = 0;    // Of blocks that run with a clock; the rest never run. 0 for no limit.
   bool profile_ptx_lines = false;  // Fills LaunchResult::ptx_lines.
+  Share* share = nullptr;          // If the run takes only some of the blocks.
+  Listener* listener = nullptr;    // Only without a clock.
 };
 
 }  // namespace warpwise::exec

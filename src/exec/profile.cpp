@@ -16,6 +16,7 @@ LaunchResult summarise(const Grid& grid, const Stop& stop, std::span<Context* co
     Counts counts;
     for (const Context* context : contexts) counts += context->counts[op];
     if (counts.warp_instructions == 0) continue;
+    if (Share* const share = grid.environment.share) share->note_counts(op, counts);
     counts.warp_instructions *= program.ops[op].cost.operations;
     counts.thread_instructions *= program.ops[op].cost.operations;
     const lower::Origin& origin = program.origins[op];

@@ -77,6 +77,12 @@ class Hardware {
     return ended;
   }
 
+  uint64_t operations() const {
+    uint64_t total = 0;
+    for (const Owned& launch : resident_) total += launch->operations();
+    return total;
+  }
+
   exec::Standstill standstill() const {
     std::optional<uint64_t> proofs;
     for (const Owned& launch : resident_) {
@@ -139,12 +145,6 @@ class Hardware {
         static_cast<unsigned>(std::clamp<uint64_t>(work / kWorkPerThread, 1, threads_));
     for (const Owned& launch : resident_) launch->add_workers(threads);
     return threads;
-  }
-
-  uint64_t operations() const {
-    uint64_t total = 0;
-    for (const Owned& launch : resident_) total += launch->operations();
-    return total;
   }
 
   void run_sms(Cycle begin, Cycle end) {
@@ -347,6 +347,10 @@ void Engine::pass_through_l2(uint64_t address, uint64_t bytes, bool written) {
 }
 
 void Engine::flush_l2() { hardware_->l2().clear(); }
+
+void Engine::guide_l2(L2Guide& guide) { hardware_->l2().set_guide(&guide); }
+
+uint64_t Engine::operations() const { return hardware_->operations(); }
 
 void Engine::after_fork() { hardware_->after_fork(); }
 

@@ -14,6 +14,7 @@
 namespace warpwise::timing {
 
 class Hardware;
+class L2Guide;
 
 /// A GPU with a clock. L2 keeps its contents from one launch to the next.
 class Engine {
@@ -60,6 +61,10 @@ class Engine {
   void pass_through_l2(uint64_t address, uint64_t bytes, bool written);
   /// Empties L2 at no cost, as a profiler does before it measures.
   void flush_l2();
+  /// The guide must outlive the engine.
+  void guide_l2(L2Guide& guide);
+  /// That the resident launches have executed.
+  uint64_t operations() const;
   /// First, in a forked copy of the process: the host threads have stayed behind.
   void after_fork();
 

@@ -148,6 +148,12 @@ void Sm::retire_if_drained(WarpSlot& slot) {
   Seat& seat = tenant.seats[slot.seat];
   seat.last_end = std::max(seat.last_end, end);
   if (--seat.warps_left > 0) return;
+  if (exec::Share* const share = tenant.launch->environment.share) {
+    for (const exec::Warp& warp : seat.block.warps) {
+      share->warp_ran(warp, meter_.progress(seat.block.seat.first_warp + warp.index));
+    }
+    share->block_ran(seat.block, seat.last_end);
+  }
   meter_.end_block(seat.block.seat.first_warp, tenant.launch->grid.warps_per_block, now_);
   vacancies.push_back({seat.last_end, id_, slot.tenant, slot.seat});
   --tenant.resident;

@@ -75,6 +75,9 @@ class BulkMover {
     } else if (context_.has_clock()) {
       job_.data.insert(job_.data.end(), shared.begin(), shared.end());
     } else {
+      if (Listener* const listener = grid_.environment.listener) {
+        listener->overwrite(piece.address, piece.bytes);
+      }
       job_.reduction.apply(host_pointer(piece.address), shared);
     }
   }
@@ -277,6 +280,7 @@ void start_bulk_copy(const BulkCopy& copy, unsigned lane, Warp& warp, Context& c
   if (Monitor* const monitor = context.grid.monitor) monitor->bulk_copy_starts(copy, lane, warp);
   for (const BulkPiece& piece : copy.pieces) mover.add(piece);
   mover.count();
+  if (Listener* const listener = context.grid.environment.listener) listener->copied(warp, job);
 
   context.memory_changed |= copy.action != Bulk::kPrefetch;
   if (context.has_clock()) {

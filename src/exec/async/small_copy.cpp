@@ -31,6 +31,9 @@ class SmallCopy {
       std::array<LineGroup, kWarpSize> groups;
       const unsigned count = grid_.kernels.coalesce(from_, groups.data());
       for (const LineGroup& group : std::span(groups).first(count)) copy_line(group);
+      if (Listener* const listener = grid_.environment.listener) {
+        listener->access(op_, warp_, from_, std::span(groups).first(count));
+      }
       if (context_.has_clock() && !op_.access.skips_l1) {
         context_.footprint.l1_wavefronts += count_wavefronts(from_, {}, grid_.kernels).actual;
       }

@@ -143,6 +143,9 @@ class Accessor {
       }
       counts_.global_sectors += count_bits(group.sectors);
     }
+    if (Listener* const listener = grid_.environment.listener) {
+      listener->access(op_, warp_, at_, groups);
+    }
     const Transfer transfer(op_, warp_.registers, host_pointer(at_.base), at_);
     if (context_.has_clock()) return global_through_buffer(transfer, groups);
     context_.memory_changed |= context_.perturbation != nullptr

@@ -177,6 +177,9 @@ void fetch_texture(const lower::Op& op, LaneMask lanes, Warp& warp, Context& con
   context.footprint.clear();
   context.footprint.texel_words = 0;
   Fetcher(op, warp, context).run(lanes);
+  if (Listener* const listener = context.grid.environment.listener) {
+    listener->fetched(warp, context.footprint.lines());
+  }
   Counts& counts = context.counts[warp.paths.pc()];
   ++counts.global_requests;
   for (const LineAccess& line : context.footprint.lines()) {

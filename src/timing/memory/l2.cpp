@@ -16,6 +16,7 @@ L2::L2(const spec::Gpu& gpu, unsigned threads, Plugins& plugins)
 
 bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, unsigned parts,
                bool watch) {
+  if (guide_ != nullptr && parts > 1) return part == 0 && serve(outboxes, begin, 0, 1, watch);
   const size_t first_slice = groups_.size() * part / parts;
   const size_t end_slice = groups_.size() * (part + 1) / parts;
   const auto for_each_request = [&](auto visit) {
@@ -47,7 +48,12 @@ bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, uns
       groups_[ahead.slice].prefetch(ahead);
     }
     const auto [request, store_buffer] = sorted[index];
-    groups_[request->slice].serve(*request, scratch_[part].ledger[request->account]);
+    L2Counts& counts = scratch_[part].ledger[request->account];
+    if (guide_ == nullptr) [[likely]] {
+      groups_[request->slice].serve(*request, counts);
+    } else {
+      guide_->serve(*request, groups_[request->slice], counts);
+    }
     if (request->deferred == exec::StoreBuffer::kNone) continue;
     changed |= store_buffer->perform(request->deferred, watch);
   }

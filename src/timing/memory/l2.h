@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "exec/memory/store_buffer.h"
-#include "timing/memory/slice_group.h"
+#include "timing/memory/l2_guide.h"
 
 namespace warpwise::timing {
 
@@ -31,6 +31,7 @@ class L2 {
   /// See Engine::pass_through_l2.
   void pass_through(uint64_t address, uint64_t bytes, bool written);
   void clear();
+  void set_guide(L2Guide* guide) { guide_ = guide; }
 
  private:
   struct Sent {
@@ -48,6 +49,7 @@ class L2 {
   uint64_t lines_;
   std::vector<SliceGroup> groups_;
   std::vector<Scratch> scratch_;
+  L2Guide* guide_ = nullptr;
 };
 
 }  // namespace warpwise::timing

@@ -187,6 +187,19 @@ void SliceGroup::install(uint32_t line, bool written) {
   if (written) drop_copies(tag, kWholeLine, home, home);
 }
 
+void SliceGroup::suppose(uint32_t line, unsigned partition, uint8_t sectors) {
+  CacheLine& held = slices_[partition].cache.touch(groups_.Divide(line));
+  held.valid = sectors;
+  held.filling &= sectors;
+  held.dirty = 0;
+}
+
+void SliceGroup::write_back(Request& request, unsigned sectors, L2Counts& counts) {
+  counts.dram_writes += sectors;
+  const Cycle left = slices_[home_of(request.line)].dram.write(request.issued, sectors);
+  request.done = std::max(request.done, left + gpu_.l2.latency);
+}
+
 void SliceGroup::close(Account account) {
   for (Slice& slice : slices_) slice.atomic_cycles[account] = 0;
 }

@@ -58,6 +58,13 @@ class alignas(64) SliceGroup {
   /// Forgets how long the account has held the atomic units.
   void close(Account account);
 
+  // For an L2Guide.
+  unsigned home_of(uint32_t line) const;
+  /// Gives a partition just these sectors of the line, clean. What it replaces leaves for free.
+  void suppose(uint32_t line, unsigned partition, uint8_t sectors);
+  /// Makes a request that has been served wait for the eviction of so many dirty sectors.
+  void write_back(Request& request, unsigned sectors, L2Counts& counts);
+
  private:
   struct Slice {
     Slice(const spec::Gpu& gpu, std::unique_ptr<GuardedPolicy> policy);
@@ -77,7 +84,6 @@ class alignas(64) SliceGroup {
     L2Counts& counts;
   };
 
-  unsigned home_of(uint32_t line) const;
   static CacheLine& allocate(Slice& slice, const Visit& visit, Cycle& ready);
   Cycle read_home(Slice& home, const Visit& visit, uint8_t sectors);
   Cycle read_far(Slice& near, Slice& home, const Visit& visit);
