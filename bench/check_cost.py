@@ -13,11 +13,10 @@ import tempfile
 from pathlib import Path
 
 import harness
-from harness import BenchError
+from harness import MB, BenchError
 
 SIZES = {"saxpy": 8388608, "sgemm": 384, "stencil": 1024, "bfs": 262144, "montecarlo": 20480}
 COMMANDS = (["run", "--mode", "functional"], ["check"])
-MB = 1_000_000
 
 
 def cost(warpwise: str, command: list[str], name: str) -> tuple[float, int]:

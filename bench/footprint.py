@@ -15,11 +15,9 @@ from pathlib import Path
 from statistics import median
 
 import harness
-from harness import BenchError, Warpwise
+from harness import MB, BenchError, Warpwise
+from workloads import WORKLOADS
 
-MB = 1_000_000
-# Three host and two device arrays of floats, all written and all alive at once.
-SAXPY_BYTES_PER_ELEMENT = 5 * 4
 # One host and one device array of 65,536 words.
 LONG_KERNEL_BYTES = 2 * 4 * 65536
 
@@ -42,7 +40,7 @@ def print_start_up(warpwise: Warpwise, modes: Sequence[str], repeats: int) -> No
 def print_memory(warpwise: Warpwise, modes: Sequence[str], elements: int, steps: int) -> None:
     """Measure peak memory with much data, and with a kernel at one and ten times its length."""
     cases = [
-        ("saxpy", elements, elements * SAXPY_BYTES_PER_ELEMENT),
+        ("saxpy", elements, WORKLOADS["saxpy"].own_bytes(elements)),
         ("long_kernel", steps, LONG_KERNEL_BYTES),
         ("long_kernel", 10 * steps, LONG_KERNEL_BYTES),
     ]

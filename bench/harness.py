@@ -14,9 +14,13 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from workloads import WORKLOADS
 
 BENCH = Path(__file__).resolve().parent
 MODES = ("timing", "functional")
+MB = 1_000_000
 
 
 class BenchError(Exception):
@@ -39,6 +43,9 @@ class Report:
     warp_instructions: int
     kernel_cpu_seconds: float
     peak_rss_bytes: int
+    wall_seconds: float
+    # All that is outside `host`, which must not depend on the host or its threads.
+    simulated: dict[str, Any]
 
 
 def source(name: str) -> Path:
@@ -82,17 +89,20 @@ class Warpwise:
         """Time `warpwise run`; `rest` is any further options, the program and its arguments."""
         return run([self.path, "run", "--quiet", "--threads", self.threads, "--mode", mode, *rest])
 
-    def report(self, mode: str, name: str, size: int) -> Report:
+    def report(self, mode: str, name: str, size: int, *options: object) -> Report:
         """Simulate a benchmark program and read its report."""
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "report.json")
-            self.run(mode, "--json", path, source(name), size)
+            self.run(mode, *options, "--json", path, source(name), size)
             try:
                 report = json.loads(path.read_text(encoding="utf-8"))
+                host = report.pop("host")
                 return Report(
                     sum(kernel["warp_instructions"] for kernel in report["kernels"]),
-                    report["host"]["kernel_cpu_seconds"],
-                    report["host"]["peak_rss_bytes"],
+                    host["kernel_cpu_seconds"],
+                    host["peak_rss_bytes"],
+                    host["seconds"],
+                    report,
                 )
             except (OSError, ValueError, KeyError) as error:
                 raise BenchError(f"cannot read the report of {name}: {error!r}") from error
@@ -106,7 +116,7 @@ def positive(text: str) -> int:
     return value
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
+def make_base_parser(description: str | None, repeats: int) -> argparse.ArgumentParser:
     """Return a parser with the options that every benchmark takes."""
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -117,14 +127,36 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
         metavar="PATH",
         help="the command to measure (default: build/bin/warpwise)",
     )
-    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, help="default: both")
+    parser.add_argument(
+        "--repeats",
+        type=positive,
+        default=repeats,
+        metavar="N",
+        help="runs to time (default: %(default)s)",
+    )
+    return parser
+
+
+def make_parser(description: str | None, repeats: int = 5) -> argparse.ArgumentParser:
+    """Return a parser that also lets the user choose the modes and the host threads."""
+    parser = make_base_parser(description, repeats)
+    parser.add_argument(
+        "--modes",
+        nargs="+",
+        choices=(*MODES, "sampled"),
+        default=MODES,
+        help="default: timing and functional",
+    )
     parser.add_argument(
         "--threads", type=positive, default=1, metavar="N", help="host threads (default: 1)"
     )
-    parser.add_argument(
-        "--repeats", type=positive, default=5, metavar="N", help="runs to time (default: 5)"
-    )
     return parser
+
+
+def add_programs_option(parser: argparse.ArgumentParser) -> None:
+    """Let the user choose among the workloads."""
+    names = list(WORKLOADS)
+    parser.add_argument("--programs", nargs="+", choices=names, default=names, help="default: all")
 
 
 def describe_host(threads: int) -> str:

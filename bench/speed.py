@@ -4,7 +4,8 @@
 warpwise's figure is `host.kernel_cpu_seconds` from its report. The peer's is the CPU time of its
 whole command less that of the same command on empty.cu, so it also holds the program's host code
 and copies. Each is the best of its repeats. Both sides' ns per warp instruction divide by
-warpwise's count, so they compare the same work.
+warpwise's count, so they compare the same work. The programs that the peer cannot run are listed
+below the geometric mean, and are no part of it.
 """
 
 from __future__ import annotations
@@ -17,10 +18,9 @@ from statistics import geometric_mean
 
 import harness
 from harness import BenchError, Warpwise
+from workloads import WORKLOADS, Workload
 
-# Each program's argument: small enough for a slow peer to finish in about a minute.
-SIZES = {"saxpy": 524288, "sgemm": 192, "stencil": 256, "bfs": 16384, "montecarlo": 10240}
-# The smallest argument that every program accepts.
+# The smallest argument that all of the peer's programs accept.
 WARM_UP_SIZE = 3
 START_UP_REPEATS = 3
 
@@ -39,10 +39,10 @@ class Peer:
         command = [*self._command, harness.source(name), *args]
         return min(harness.run(command).cpu_seconds for _ in range(repeats))
 
-    def seconds(self, name: str) -> float:
+    def seconds(self, name: str, size: int) -> float:
         """Return the CPU seconds for one program, without compiling and start-up."""
         self._best(1, name, WARM_UP_SIZE)  # Compiles it.
-        seconds = self._best(self._repeats, name, SIZES[name]) - self.start_up_seconds
+        seconds = self._best(self._repeats, name, size) - self.start_up_seconds
         if seconds <= 0:
             raise BenchError(f"the peer took no longer on {name} than on an empty kernel")
         return seconds
@@ -50,11 +50,18 @@ class Peer:
 
 @dataclass(frozen=True)
 class Result:
-    """One program in one mode. `seconds` holds warpwise's figure, then the peer's if any."""
+    """One program in one mode."""
 
-    name: str
+    workload: Workload
     warp_instructions: int
+    # warpwise's figure, then the peer's if any.
     seconds: Sequence[float]
+    baseline_seconds: float | None = None
+
+    @property
+    def label(self) -> str:
+        """The program and its argument."""
+        return f"{self.workload.name} {self.workload.speed_size}"
 
     @property
     def nanoseconds(self) -> list[float]:
@@ -62,17 +69,22 @@ class Result:
         return [1e9 * seconds / self.warp_instructions for seconds in self.seconds]
 
 
-def measure(warpwise: Warpwise, peer: Peer | None, mode: str, name: str, repeats: int) -> Result:
-    """Run both sides back to back, so that they meet the same machine load."""
+def measure(
+    builds: Sequence[Warpwise], peer: Peer | None, mode: str, workload: Workload, repeats: int
+) -> Result:
+    """Run warpwise, its baseline and the peer back to back, so that they meet the same load."""
+    name, size = workload.name, workload.speed_size
     print(f"measuring {name} in {mode} mode", file=sys.stderr)
-    reports = [warpwise.report(mode, name, SIZES[name]) for _ in range(repeats)]
-    best = min(reports, key=lambda report: report.kernel_cpu_seconds)
-    if best.warp_instructions <= 0 or best.kernel_cpu_seconds <= 0:
+    rounds = [[build.report(mode, name, size) for build in builds] for _ in range(repeats)]
+    ours, *baseline = (
+        min(report.kernel_cpu_seconds for report in reports)
+        for reports in zip(*rounds, strict=True)
+    )
+    instructions = rounds[0][0].warp_instructions
+    if instructions <= 0 or ours <= 0:
         raise BenchError(f"the report of {name} shows no simulated work")
-    seconds = [best.kernel_cpu_seconds]
-    if peer:
-        seconds.append(peer.seconds(name))
-    return Result(name, best.warp_instructions, seconds)
+    seconds = [ours, peer.seconds(name, size)] if peer and workload.peer_runs_it else [ours]
+    return Result(workload, instructions, seconds, *baseline)
 
 
 def rate_cells(nanoseconds: Sequence[float]) -> list[str]:
@@ -81,34 +93,52 @@ def rate_cells(nanoseconds: Sequence[float]) -> list[str]:
     return [f"{ns:,.1f}" for ns in nanoseconds] + [f"{ns / ours:,.1f}x" for ns in peers]
 
 
-def print_results(mode: str, results: Sequence[Result], peer: Peer | None) -> None:
+def print_results(mode: str, results: Sequence[Result]) -> None:
     """Print one mode's table."""
-    sides = ["warpwise", "Peer"] if peer else ["warpwise"]
+    with_peer = any(len(result.seconds) > 1 for result in results)
+    sides = ["warpwise", "Peer"] if with_peer else ["warpwise"]
     header = ["Program", "Warp instructions"]
     header += [f"{side}, {unit}" for unit in ("CPU s", "ns per instruction") for side in sides]
-    if peer:
+    if with_peer:
         header.append("Speed-up")
-    rows = [
-        [
-            f"{result.name} {SIZES[result.name]}",
-            f"{result.warp_instructions:,}",
-            *(f"{seconds:.4g}" for seconds in result.seconds),
-            *rate_cells(result.nanoseconds),
-        ]
-        for result in results
-    ]
-    means = [geometric_mean(r.nanoseconds[side] for r in results) for side in range(len(sides))]
-    rows.append(["Geometric mean", "", *[""] * len(sides), *rate_cells(means)])
+
+    def row(label: str, count: str, seconds: Sequence[float], rates: Sequence[float]) -> list[str]:
+        times = [f"{each:.4g}" for each in seconds] + [""] * (len(sides) - len(seconds))
+        cells = [label, count, *times, *rate_cells(rates)]
+        return cells + [""] * (len(header) - len(cells))
+
+    def row_of(result: Result) -> list[str]:
+        count = f"{result.warp_instructions:,}"
+        return row(result.label, count, result.seconds, result.nanoseconds)
+
+    compared = [result for result in results if result.workload.peer_runs_it]
+    rows = [row_of(result) for result in compared]
+    if compared:
+        by_side = zip(*(result.nanoseconds for result in compared), strict=True)
+        rows.append(row("Geometric mean", "", [], [geometric_mean(side) for side in by_side]))
+    rows += [row_of(result) for result in results if not result.workload.peer_runs_it]
     harness.print_table(f"{mode.capitalize()} mode", header, rows)
-    if peer:
-        print(f"\nThe peer's start-up, {peer.start_up_seconds:.2f} CPU s, is subtracted.")
+
+
+def print_gains(mode: str, results: Sequence[Result]) -> None:
+    """Print one mode's comparison with the baseline, over every program."""
+    rows, gains = [], []
+    for result in results:
+        before, after = result.baseline_seconds, result.seconds[0]
+        assert before is not None
+        gains.append(before / after)
+        rows.append([result.label, f"{before:.4g}", f"{after:.4g}", f"{gains[-1]:.2f}x"])
+    rows.append(["Geometric mean", "", "", f"{geometric_mean(gains):.2f}x"])
+    header = ["Program", "Baseline, CPU s", "warpwise, CPU s", "Speed-up"]
+    harness.print_table(f"{mode.capitalize()} mode against the baseline", header, rows)
 
 
 def main() -> None:
     """Measure the chosen programs in the chosen modes."""
     parser = harness.make_parser(__doc__)
+    harness.add_programs_option(parser)
     parser.add_argument(
-        "--programs", nargs="+", choices=list(SIZES), default=list(SIZES), help="default: all"
+        "--baseline", metavar="PATH", help="another build of warpwise, to run in turn with this one"
     )
     parser.add_argument(
         "--peer",
@@ -124,13 +154,20 @@ def main() -> None:
         help="runs of the peer to time (default: 1)",
     )
     args = parser.parse_args()
-    warpwise = Warpwise(args.warpwise, args.threads)
+    if args.peer and "sampled" in args.modes:
+        parser.error("the peer has no sampled mode; measure that without --peer")
+    builds = [Warpwise(path, args.threads) for path in (args.warpwise, args.baseline) if path]
+    workloads = [WORKLOADS[name] for name in args.programs]
 
     print(harness.describe_host(args.threads), flush=True)
     for mode in args.modes:
         peer = Peer(args.peer, mode, args.peer_repeats) if args.peer else None
-        results = [measure(warpwise, peer, mode, name, args.repeats) for name in args.programs]
-        print_results(mode, results, peer)
+        results = [measure(builds, peer, mode, workload, args.repeats) for workload in workloads]
+        print_results(mode, results)
+        if peer:
+            print(f"\nThe peer's start-up, {peer.start_up_seconds:.2f} CPU s, is subtracted.")
+        if args.baseline:
+            print_gains(mode, results)
 
 
 if __name__ == "__main__":
