@@ -2,6 +2,8 @@
 
 PRESET ?= release
 PYTHON ?= python3
+PREFIX ?= /usr/local
+DIST ?= dist
 # One job a core, and few enough compilers at once to stay within 8 GB.
 JOBS ?= $(shell cores=$$(nproc); echo $$((cores < 6 ? cores : 6)))
 
@@ -17,7 +19,7 @@ RESULTS_OPTIONS = --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/results --jobs
 export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
 
 .PHONY: all demo test test-unit test-slow test-full lint format bench accuracy results \
-  $(RESULTS) $(SEARCHES) tour setup configure build-tests clean help
+  $(RESULTS) $(SEARCHES) tour install package setup configure build-tests clean help
 .NOTPARALLEL:
 
 all: configure ## Build warpwise, without its tests
@@ -37,7 +39,7 @@ test-unit: build-tests ## Run the unit tests alone
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
 test-slow: build-tests ## Run the slow tests alone
-	@$(PYTHON) scripts/setup.py --test --slow
+	@$(PYTHON) scripts/setup.py --test --slow --package
 	$(PYTEST) -m slow --collect-only >/dev/null; \
 	  test $$? = $(NO_TESTS_COLLECTED) || $(PYTEST) $(IN_PARALLEL) -m slow
 
@@ -93,6 +95,13 @@ search-porple: all ## Simulate every legal placement, and record its cycles; res
 search-delegation: all ## Tune the baselines of delegation, and record their settings; resumes; takes ARGS
 	$(PYTHON) bench/results $@ $(RESULTS_OPTIONS) $(ARGS)
 
+install: all ## Install under PREFIX; takes DESTDIR too
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package: all ## Write a tarball and a wheel in dist/
+	@$(PYTHON) scripts/setup.py --package
+	$(PYTHON) scripts/package.py --build $(BUILD) --out "$(DIST)"
+
 setup: ## Install under .deps what the build needs and this machine lacks
 	@$(PYTHON) scripts/setup.py
 
@@ -103,7 +112,7 @@ build-tests: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
 
 clean: ## Remove every preset's build folder; .deps stays
-	rm -rf build build-debug build-sanitize
+	rm -rf build build-debug build-sanitize build-wheel
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-13s %s\n", $$1, $$2 }'

@@ -3,6 +3,9 @@
 #   cmake -B build --toolchain PREFIX/share/warpwise/toolchain.cmake
 
 get_filename_component(_warpwise_prefix "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
+if(EXISTS "${_warpwise_prefix}/lib/cmake/warpwise")
+  set(warpwise_DIR "${_warpwise_prefix}/lib/cmake/warpwise" CACHE PATH "For find_package(warpwise)")
+endif()
 set(WARPWISE_RUN_OPTIONS "--mode;functional;--quiet" CACHE STRING
   "The options of `warpwise run` for each test, as a list")
 
@@ -19,9 +22,14 @@ endif()
 
 # CUDA::cudart_static would name NVIDIA's archive, which cannot be replaced at run time. Ours is
 # a linker script for the shared runtime. The driver's stub is missing from some toolkits.
-set(CUDA_cudart_static_LIBRARY "${_warpwise_prefix}/lib/link/libcudart_static.so" CACHE FILEPATH "")
-set(CUDA_cuda_driver_LIBRARY "${_warpwise_prefix}/lib/link/libcuda.so" CACHE FILEPATH "")
+set(_warpwise_link "${_warpwise_prefix}/lib/warpwise/lib/link")
+if(NOT EXISTS "${_warpwise_link}")
+  set(_warpwise_link "${_warpwise_prefix}/lib/link")  # In a build folder.
+endif()
+set(CUDA_cudart_static_LIBRARY "${_warpwise_link}/libcudart_static.so" CACHE FILEPATH "")
+set(CUDA_cuda_driver_LIBRARY "${_warpwise_link}/libcuda.so" CACHE FILEPATH "")
 
 # Some versions of CMake ask a GPU what `native` is, and others leave it to the compiler.
 set(CMAKE_CUDA_ARCHITECTURES_NATIVE 90-real)
+unset(_warpwise_link)
 unset(_warpwise_prefix)

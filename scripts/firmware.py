@@ -2,6 +2,7 @@
 """Build firmware for the QuCo unit, for `warpwise run --firmware`. See docs/quco-unit.md."""
 
 import argparse
+import importlib.util
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TOOLS = ROOT / ".deps" / "riscv" / "ziglang"
+# Installed, ROOT is share/warpwise, and the compiler comes from pip.
+INSTALLED = not (ROOT / "include").is_dir()
+HEADERS = (ROOT.parent.parent if INSTALLED else ROOT) / "include"
+FROM_PIP = importlib.util.find_spec("ziglang") if INSTALLED else None
+TOOLS = (
+    Path(FROM_PIP.origin).parent if FROM_PIP and FROM_PIP.origin else ROOT / ".deps/riscv/ziglang"
+)
 SUPPORT = ROOT / "firmware" / "quco"
 LANGUAGES = {".cpp": ["-std=c++20", "-fno-exceptions", "-fno-rtti"], ".c": ["-std=c17"], ".S": []}
 COMPILE = (
@@ -28,7 +35,7 @@ COMPILE = (
     "-ffp-contract=off",  # The host must get the same bits.
     "-nostdinc",
     f"-isystem{TOOLS / 'lib' / 'include'}",
-    f"-I{ROOT / 'include'}",
+    f"-I{HEADERS}",
     f"-I{SUPPORT}",
 )
 LINK = ("--gc-sections", "--nmagic", f"--script={SUPPORT / 'unit.ld'}")
@@ -55,7 +62,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("-D", dest="macros", action="append", default=[], metavar="NAME=VALUE")
     options = parser.parse_args()
     if not (TOOLS / "zig").is_file():
-        parser.error("the cross-compiler is not installed; `make setup` installs it")
+        command = "pip install ziglang==0.15.2" if INSTALLED else "make setup"
+        parser.error(f"the cross-compiler is not installed; `{command}` installs it")
     for source in options.sources:
         if not source.is_file():
             parser.error(f"no such file: {source}")

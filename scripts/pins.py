@@ -23,6 +23,13 @@ PYTEST = (
     "pluggy==1.7.0",
     "pygments==2.21.1",
 )
+PACKAGING = (
+    "build==1.6.1",
+    "scikit-build-core==1.2.1",
+    "packaging==26.4",
+    "pathspec==1.1.1",
+    "pyproject-hooks==1.3.3",
+)
 LINTERS = (
     "clang-format==14.0.6",
     "clang-tidy==22.1.8",
@@ -78,6 +85,7 @@ LIBRARIES = (
     "tomlplusplus==3.3.0",
     "zstd==1.5.7",
 )
+SHIPPED_LIBRARIES = tuple(pin for pin in LIBRARIES if not pin.startswith("doctest"))
 # CUDA 12's nvcc and clang, whose programs the slow tests run. For x86-64.
 OTHER_COMPILERS = (
     "cuda-cccl_linux-64==12.9.27",

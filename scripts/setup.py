@@ -8,6 +8,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
 
 import argparse
 import fcntl
+import json
 import os
 import platform
 import re
@@ -79,6 +80,17 @@ def install_libraries(pip: Pip, folder: Path, packages: Sequence[str]) -> None:
         os.utime(path, follow_symlinks=False)
 
 
+def install_notices(pip: Pip, folder: Path, packages: Sequence[str]) -> None:
+    """A package's licence is among the files that conda leaves in its cache."""
+    unpacked = pip.scratch / folder.name
+    install_libraries(pip, unpacked, packages)
+    for path in (unpacked / "conda-meta").glob("*.json"):
+        record = json.loads(path.read_bytes())
+        shutil.copytree(
+            Path(record["extracted_package_dir"], "info/licenses"), folder / record["name"]
+        )
+
+
 def install_cuda(pip: Pip, folder: Path, packages: Sequence[str]) -> None:
     pip.install_in_folder(folder, packages)
     toolkit = folder / "nvidia" / "cu13"
@@ -111,13 +123,14 @@ def declare_rsqrt_noexcept(header: Path) -> None:
     header.write_bytes(re.sub(declaration, rb"\1 noexcept(true)", header.read_bytes()))
 
 
-def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool) -> list[Bundle]:
+def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool, package: bool) -> list[Bundle]:
     def venv(name: str, packages: Sequence[str]) -> Bundle:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor} in {sys.base_prefix}"
         return Bundle(name, packages, Pip.install_in_new_venv, f"{DEPS}, {python}")
 
     bundles = [
         Bundle("libs", pins.LIBRARIES, install_libraries),
+        Bundle("licenses", pins.SHIPPED_LIBRARIES, install_notices),
         Bundle("riscv", pins.CROSS_COMPILER, install_cross_compiler),
     ]
     if not host.has_cuda():
@@ -140,6 +153,8 @@ def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool) -> list[Bund
         bundles.append(venv("lint", pins.LINTERS))
     if plots:
         bundles.append(venv("plots", pins.PLOTTING))
+    if package:
+        bundles.append(venv("package", pins.PACKAGING))
     return bundles
 
 
@@ -182,10 +197,11 @@ def main() -> int:
     parser.add_argument("--lint", action="store_true", help="also install the linters")
     parser.add_argument("--plots", action="store_true", help="also install matplotlib")
     parser.add_argument("--slow", action="store_true", help="also install what slow tests run")
+    parser.add_argument("--package", action="store_true", help="also install what makes a wheel")
     options = parser.parse_args()
     try:
         host.check_compiler()
-        install_missing(needed_bundles(options.test, options.lint, options.plots, options.slow))
+        install_missing(needed_bundles(**vars(options)))
     except (SetupError, OSError) as error:
         print(f"set-up: error: {error}", file=sys.stderr)
         return 1

@@ -3,6 +3,9 @@
 # Every Python below `warpwise run` imports this as it starts, so the rest waits until it is used.
 from warpwise._hooks import attach
 
+# CMake and both pyproject.toml read the version from this line.
+__version__ = "0.1.0"
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from warpwise.arrays import DeviceArray, empty, empty_like, to_device, zeros

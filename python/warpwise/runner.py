@@ -84,12 +84,18 @@ def _text(word: object) -> str:
 
 
 def _find_command(named: Word | None) -> Path:
-    """That of the build or the checkout which holds this package, or else the one on PATH."""
+    """That which came with this package, or else the one on PATH."""
     above = Path(__file__).resolve().parent.parent
-    usual = (above / "../../bin/warpwise", above / "../build/bin/warpwise", "warpwise")
+    prefixes = (
+        "../..",  # A build's lib/python.
+        "../build",  # The checkout's python.
+        "../../..",  # An environment's lib/python3.N/site-packages.
+        "../../../..",  # An installation's lib/warpwise/lib/python.
+    )
+    usual = (*(above / prefix / "bin/warpwise" for prefix in prefixes), "warpwise")
     for candidate in usual if named is None else (named,):
         if found := shutil.which(candidate):
             return Path(found).absolute()
     if named is not None:
         raise RunError(f"{_text(named)} is not a command that can be run")
-    raise RunError("warpwise is not on PATH. Add its build/bin there, or pass command=PATH")
+    raise RunError("warpwise is not on PATH. Add its bin folder there, or pass command=PATH")

@@ -4,8 +4,6 @@ get_target_property(sources warpwise_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
 set_property(TARGET warpwise_cli PROPERTY SOURCES ${sources})
 target_compile_definitions(warpwise_cli PUBLIC WARPWISE_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(nvcc.cpp PROPERTIES
-  COMPILE_DEFINITIONS WARPWISE_BUILD_NVCC="${WARPWISE_NVCC}")
 # This code spends its time in system calls, and compiles in half the time so.
 target_compile_options(warpwise_cli PRIVATE -O0)
 # The linker keeps its copy of the JSON library, which the reports then use too.

@@ -6,6 +6,7 @@
 #include "cli/files.h"
 #include "cli/installation.h"
 #include "link/libraries.h"
+#include "link/toolkit.h"
 
 namespace warpwise::cli {
 namespace {
@@ -101,8 +102,9 @@ std::string find_nvcc() {
       fail("WARPWISE_NVCC is {}, which is not an executable file", chosen);
     }
   }
-  candidates.emplace_back(WARPWISE_BUILD_NVCC);
-  append(candidates, find_on_path("nvcc"));
+  for (const std::string& folder : link::toolkit_folders(installed_path("lib"))) {
+    candidates.push_back(folder + "/nvcc");
+  }
   for (const std::string& nvcc : candidates) {
     if (!is_executable_file(nvcc) || leads_back_to_us(nvcc)) continue;
     // nvcc looks for its toolkit beside the path that it was started by, even if that is a link.
@@ -110,8 +112,10 @@ std::string find_nvcc() {
     if (!target.ends_with("/nvcc")) return nvcc;
     if (!leads_back_to_us(target)) return target;
   }
-  fail("cannot find nvcc. Run `make` to install it, or set WARPWISE_NVCC to CUDA {}'s nvcc",
-       link::kCudaMajor);
+  fail(
+      "cannot find nvcc. Put CUDA {0}'s on PATH, set CUDA_HOME or WARPWISE_NVCC, or install it in "
+      "a virtual environment: pip install 'cuda-toolkit[nvcc,cccl]=={0}.0.*'",
+      link::kCudaMajor);
 }
 
 Command plain_nvcc(const std::string& nvcc, const Words& arguments) {

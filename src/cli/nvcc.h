@@ -8,8 +8,7 @@
 
 namespace warpwise::cli {
 
-/// $WARPWISE_NVCC, else the nvcc that warpwise was built with, else the first on PATH.
-/// Throws an Error if there is none.
+/// $WARPWISE_NVCC, else the first in link::toolkit_folders. Throws an Error if there is none.
 std::string find_nvcc();
 
 /// nvcc with exactly these arguments.

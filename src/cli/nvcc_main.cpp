@@ -1,5 +1,5 @@
 // `warpwise nvcc` as one executable, for build systems that take only a compiler's path. Through
-// the link lib/nvcc/cicc it is also the stand-in for that step of nvcc.
+// lib/nvcc/cicc, a link or a script, it is also the stand-in for that step of nvcc.
 
 #include "cli/cicc.h"
 #include "cli/console.h"
@@ -10,6 +10,9 @@ int main(int argc, char** argv) {
   return exit_status_of([&] {
     const Words arguments(argv + 1, argv + argc);
     if (std::string_view(argv[0]).ends_with("/cicc")) return cicc_command(arguments);
+    if (!arguments.empty() && arguments[0] == "--as-cicc") {
+      return cicc_command(Words(argv + 2, argv + argc));
+    }
     nvcc_command(arguments);
   });
 }

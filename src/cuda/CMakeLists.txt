@@ -8,15 +8,15 @@ function(warpwise_shared_library name folder)
   add_library(${name} SHARED ${sources})
   target_link_options(${name} PRIVATE
     LINKER:--version-script=${exports},-Bsymbolic-functions,-z,nodelete)
-  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports} BUILD_RPATH_USE_ORIGIN ON)
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()
 
 warpwise_shared_library(warpwise_core core)
 # As objects, because the linker would drop the calls that only the fronts make.
 target_sources(warpwise_core PRIVATE $<TARGET_OBJECTS:warpwise_device>)
-target_link_libraries(warpwise_core PRIVATE warpwise_device warpwise_tune warpwise_link)
+target_link_libraries(warpwise_core PRIVATE warpwise_device warpwise_tune warpwise_link
+  ${CMAKE_DL_LIBS})
 target_link_options(warpwise_core PRIVATE LINKER:--wrap=__cxa_atexit)
-target_compile_definitions(warpwise_core PRIVATE WARPWISE_CUDA_BIN_DIR="${WARPWISE_CUDA_ROOT}/bin")
 
 # What the two fronts share. Nothing in them is hot.
 file(GLOB sources CONFIGURE_DEPENDS front/*.cpp)

@@ -1,5 +1,6 @@
 #include "cuda/core/process.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -13,6 +14,7 @@
 #include "cuda/core/visible_devices.h"
 #include "device/ptx_verdict.h"
 #include "link/command_link.h"
+#include "link/toolkit.h"
 #include "ptx/legacy.h"
 #include "tune/advice/counsellor.h"
 #include "tune/optimizer.h"
@@ -29,11 +31,12 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-/// That of the toolkit that warpwise was built with, or else the first on the path.
 std::string find_ptxas() {
-  const std::string folders = text("{}:{}:", WARPWISE_CUDA_BIN_DIR, variable("PATH"));
-  for (std::string_view rest = folders; !rest.empty(); rest.remove_prefix(rest.find(':') + 1)) {
-    std::string path = text("{}/ptxas", rest.substr(0, rest.find(':')));
+  Dl_info self{};
+  dladdr(&default_ordinal, &self);
+  const std::string library = self.dli_fname;
+  for (const std::string& folder : link::toolkit_folders(library.substr(0, library.rfind('/')))) {
+    std::string path = folder + "/ptxas";
     if (access(path.c_str(), X_OK) == 0) return path;
   }
   return "";

@@ -1,0 +1,20 @@
+# warpwise::device of the installed package: the simulator as one archive, and its headers.
+
+set(components device device_code quco check timing exec lower alu placer passes ptx spec base)
+list(TRANSFORM components PREPEND warpwise_)
+set(libraries ${components})
+list(TRANSFORM libraries REPLACE "(.+)" "$<TARGET_FILE:\\1>")
+
+set(archive ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/api/libwarpwise.a)
+set(seal ${PROJECT_SOURCE_DIR}/cmake/SealArchive.cmake)
+set(stage ${PROJECT_SOURCE_DIR}/cmake/package/ApiHeaders.cmake)
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/api)
+# One step makes both, so the headers are always those that the archive was compiled from.
+add_custom_command(OUTPUT ${archive} VERBATIM COMMAND_EXPAND_LISTS
+  COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -DOUTPUT=include -P ${stage}
+  COMMAND ${CMAKE_LINKER} --relocatable --force-group-allocation -o simulator.o
+    --whole-archive ${libraries}
+  COMMAND ${CMAKE_COMMAND} -DOBJECT=simulator.o -DOUTPUT=${archive} -DPREFIX=_Z*8warpwise
+    -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DAR=${CMAKE_AR} -P ${seal}
+  DEPENDS warpwise/device.h ${components} ${seal} ${stage})
+add_custom_target(warpwise_api ALL DEPENDS ${archive})
