@@ -28,6 +28,8 @@ if(NOT EXISTS "${_warpwise_link}")
 endif()
 set(CUDA_cudart_static_LIBRARY "${_warpwise_link}/libcudart_static.so" CACHE FILEPATH "")
 set(CUDA_cuda_driver_LIBRARY "${_warpwise_link}/libcuda.so" CACHE FILEPATH "")
+# NVIDIA's wheels have no libcudart.so, without which CMake finds no toolkit.
+list(APPEND CMAKE_SYSTEM_LIBRARY_PATH "${_warpwise_link}")
 
 # Some versions of CMake ask a GPU what `native` is, and others leave it to the compiler.
 set(CMAKE_CUDA_ARCHITECTURES_NATIVE 90-real)

@@ -92,7 +92,7 @@ def _find_command(named: Word | None) -> Path:
         "../../..",  # An environment's lib/python3.N/site-packages.
         "../../../..",  # An installation's lib/warpwise/lib/python.
     )
-    usual = (*(above / prefix / "bin/warpwise" for prefix in prefixes), "warpwise")
+    usual: list[Word] = [*(above / prefix / "bin/warpwise" for prefix in prefixes), "warpwise"]
     for candidate in usual if named is None else (named,):
         if found := shutil.which(candidate):
             return Path(found).absolute()
