@@ -63,7 +63,6 @@ bench: all ## Measure speed, start-up time and memory
 MICRO := $(patsubst bench/%.cu,$(BUILD)/accuracy-programs/%,$(wildcard bench/micro/*.cu))
 
 accuracy: all $(MICRO) ## Compare with published measurements; takes HARDWARE, BINARIES and ARGS
-	@$(PYTHON) scripts/setup.py --plots
 	.deps/plots/bin/python bench/accuracy --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/accuracy \
 	  $(if $(HARDWARE),--hardware "$$HARDWARE") $(if $(BINARIES),--binaries "$$BINARIES") \
 	  --binaries $(BUILD)/accuracy-programs $(ARGS)
@@ -83,7 +82,6 @@ tour: all ## Show each technique's checked before-and-after
 results: $(RESULTS) ## Write each technique's table and plot; results-NAME does one; takes ARGS
 
 $(RESULTS): results-%: all
-	@$(PYTHON) scripts/setup.py --plots
 	.deps/plots/bin/python bench/results $* $(RESULTS_OPTIONS) $(ARGS)
 
 search-quco: all ## Simulate every tile and slot count, and record the best; resumes; takes ARGS
@@ -102,8 +100,8 @@ package: all ## Write a tarball and a wheel in dist/
 	@$(PYTHON) scripts/setup.py --package
 	$(PYTHON) scripts/package.py --build $(BUILD) --out "$(DIST)"
 
-setup: ## Install under .deps what the build needs and this machine lacks
-	@$(PYTHON) scripts/setup.py
+setup: ## Install under .deps what the build and the plots need and this machine lacks
+	@$(PYTHON) scripts/setup.py --plots
 
 configure: setup
 	cmake --preset $(PRESET) --log-level=WARNING $(CMAKE_FLAGS)

@@ -54,6 +54,31 @@ PLOTTING = (
     "python-dateutil==4.0.0",
     "tzdata==2026.6",
 )
+# For a sweep on a cluster, and its slow tests.
+CLUSTER = (
+    "dask==2026.11.0",
+    "distributed==2026.11.0",
+    "dask-jobqueue==0.9.0",
+    "click==8.5.1",
+    "cloudpickle==3.1.3",
+    "fsspec==2026.9.0",
+    "importlib-metadata==10.2.0",
+    "jinja2==3.1.6",
+    "lazy-importer==0.1.0",
+    "locket==1.0.0",
+    "markupsafe==3.0.4",
+    "msgpack==1.2.4",
+    "packaging==26.4",
+    "partd==1.4.2",
+    "psutil==7.2.2",
+    "pyyaml==6.0.5",
+    "sortedcontainers==2.4.0",
+    "tblib==3.2.2",
+    "toolz==1.2.0",
+    "tornado==6.6.2",
+    "zict==3.0.0",
+    "zipp==4.1.2",
+)
 # What the slow tests of python/ run: a download of 600 MB.
 PYTHON_CLIENTS = (
     "triton==3.9.0",

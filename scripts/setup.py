@@ -123,7 +123,9 @@ def declare_rsqrt_noexcept(header: Path) -> None:
     header.write_bytes(re.sub(declaration, rb"\1 noexcept(true)", header.read_bytes()))
 
 
-def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool, package: bool) -> list[Bundle]:
+def needed_bundles(
+    test: bool, lint: bool, plots: bool, slow: bool, package: bool, cluster: bool
+) -> list[Bundle]:
     def venv(name: str, packages: Sequence[str]) -> Bundle:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor} in {sys.base_prefix}"
         return Bundle(name, packages, Pip.install_in_new_venv, f"{DEPS}, {python}")
@@ -149,6 +151,8 @@ def needed_bundles(test: bool, lint: bool, plots: bool, slow: bool, package: boo
             bundles.append(Bundle("torch", pins.PYTORCH, install_libraries, str(DEPS)))
     if slow:
         bundles.append(venv("python", pins.PYTHON_CLIENTS))
+    if slow or cluster:
+        bundles.append(venv("cluster", pins.CLUSTER))
     if lint:
         bundles.append(venv("lint", pins.LINTERS))
     if plots:
@@ -196,6 +200,7 @@ def main() -> int:
     parser.add_argument("--test", action="store_true", help="also install pytest")
     parser.add_argument("--lint", action="store_true", help="also install the linters")
     parser.add_argument("--plots", action="store_true", help="also install matplotlib")
+    parser.add_argument("--cluster", action="store_true", help="also install Dask")
     parser.add_argument("--slow", action="store_true", help="also install what slow tests run")
     parser.add_argument("--package", action="store_true", help="also install what makes a wheel")
     options = parser.parse_args()

@@ -206,6 +206,8 @@ Words source_arguments(const std::string& source, const Words& flags, std::strin
   return compiler_arguments(checked_source_path(source), flags, target);
 }
 
+Words source_inputs(const Words& arguments) { return input_files(find_nvcc(), arguments); }
+
 std::string cached_program(const std::string& source, const Words& flags, std::string_view target,
                            Signals& signals) {
   const Words arguments = source_arguments(source, flags, target);

@@ -17,6 +17,9 @@ std::string cached_program(const std::string& source, const Words& flags, std::s
 /// What `cached_program` gives nvcc, but for the output.
 Words source_arguments(const std::string& source, const Words& flags, std::string_view target);
 
+/// The files that nvcc reads, given those arguments. Empty if it cannot tell.
+Words source_inputs(const Words& arguments);
+
 /// The files after the colons of make rules, as `nvcc -M` prints them.
 Words parse_prerequisites(std::string_view rules);
 

@@ -12,6 +12,7 @@
 #include "cli/nvcc.h"
 #include "cli/optimize_command.h"
 #include "cli/run_arguments.h"
+#include "cli/sweep_command.h"
 
 namespace warpwise::cli {
 namespace {
@@ -24,6 +25,7 @@ Usage:
   warpwise optimize [OPTIONS] PROGRAM|FILE.cu ...      Try the techniques, and keep what wins
   warpwise nvcc NVCC-ARGS...                           nvcc, keeping PTX and the shared runtime
   warpwise diff OLD.json NEW.json [--fail-above 3%]    Compare two reports
+  warpwise sweep [OPTIONS] SWEEP.toml                  Many runs, one table and its plots
   warpwise gpus [NAME]                                 List the GPUs, or print one as TOML
   warpwise opt [--pass NAME,...] IN.ptx [-o OUT.ptx]   Parse, transform and print PTX
   warpwise lower [OPTIONS] FILE.ptx|FILE.cu            List the operations that kernels issue
@@ -294,6 +296,7 @@ int dispatch(const Words& words) {
   if (command == "diff") return diff(rest);
   if (command == "optimize") return optimize(rest);
   if (command == "calibrate") return calibrate(rest);
+  if (command == "sweep") return sweep_command(rest);
   if (command == "nvcc") nvcc_command(rest);
   if (command == "gpus") {
     gpus(rest);
@@ -307,8 +310,6 @@ int dispatch(const Words& words) {
     write_stdout(kHelp);
   } else if (command == "--version") {
     write_stdout(text("warpwise {}\n", WARPWISE_VERSION));
-  } else if (command == "sweep") {
-    not_in_this_version(text("the command `{}`", command));
   } else {
     fail("`{}` is not a command\n\n{}", command, kHelp);
   }

@@ -73,7 +73,6 @@ def test_mistakes_are_explained(warpwise, words, message):
 @pytest.mark.parametrize(
     "words",
     [
-        *["sweep a.toml"],
         "run --mode sampled true",
     ],
 )
