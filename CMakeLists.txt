@@ -23,8 +23,8 @@ include(cmake/Components.cmake)
 include(cmake/Firmware.cmake)
 
 # A component includes only components above it in this list.
-foreach(component base spec ptx passes placer alu lower exec timing check quco device tune link cuda
-    report calibrate embedded api cli)
+foreach(component base spec ptx passes placer alu lower exec timing sampling check quco device tune
+    link cuda report calibrate embedded api cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
     add_subdirectory(src/${component})
   endif()

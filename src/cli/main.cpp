@@ -128,7 +128,8 @@ void describe_exports(Parser& parser, RunArguments& run) {
 
 void describe_run(Parser& parser, RunArguments& run) {
   describe_machine(parser, run);
-  parser.value("--mode", "timing|functional", run.mode, "Count cycles (default), or only compute");
+  parser.value("--mode", "timing|functional|sampled", run.mode,
+               "Count cycles (default), only compute, or estimate cycles");
   parser.value("--stress", "SEED|FIRST-LAST", run.stress,
                "Look for missing fences: reorder warps, stores and loads");
   parser.value("--kernel", "REGEX", run.kernel, "Time only kernels whose name holds a match");

@@ -35,14 +35,14 @@ std::optional<uint64_t> number(std::string_view option, const std::optional<std:
 device::Mode mode(const std::optional<std::string>& typed) {
   if (!typed || typed == "timing") return device::Mode::kTiming;
   if (typed == "functional") return device::Mode::kFunctional;
-  if (typed == "sampled") not_in_this_version("--mode sampled");
-  fail("--mode is timing or functional, not '{}'", *typed);
+  if (typed == "sampled") return device::Mode::kSampled;
+  fail("--mode is timing, functional or sampled, not '{}'", *typed);
 }
 
 void choose_stress(const std::string& typed, const RunArguments& arguments, RunRequest& request) {
-  if (arguments.mode == "timing" || arguments.max_waves) {
+  if (arguments.mode.value_or("functional") != "functional" || arguments.max_waves) {
     fail("--stress runs in functional mode, which has no clock. Drop it or {}",
-         arguments.max_waves ? "--max-waves" : "--mode timing");
+         arguments.max_waves ? "--max-waves" : "--mode " + arguments.mode.value_or(""));
   }
   // Every reader of JSON holds these exactly.
   constexpr uint64_t kMaxSeed = UINT32_MAX;
@@ -75,6 +75,9 @@ device::Advice advice_wanted(const RunArguments& arguments, device::Mode chosen)
   const bool unseen = arguments.quiet && !arguments.html;
   if (typed == "off" || (!typed && (unseen || chosen != device::Mode::kTiming))) {
     return device::Advice::kOff;
+  }
+  if (chosen == device::Mode::kSampled) {
+    fail("--advice replays whole launches, which --mode sampled avoids. Drop one of them");
   }
   if (chosen != device::Mode::kTiming) {
     fail("--advice applies to timed launches, and functional mode has none. Drop one of them");
@@ -204,6 +207,9 @@ RunRequest to_request(const RunArguments& arguments) {
   if (options.max_waves != 0 && options.mode == device::Mode::kFunctional) {
     fail("--max-waves applies to timed launches, and --mode functional has none. Drop one of them");
   }
+  if (options.max_waves != 0 && options.mode == device::Mode::kSampled) {
+    fail("--max-waves skips blocks, and --mode sampled runs them all. Drop one of them");
+  }
   options.cache_control = cache_control(arguments.cache_control);
   options.advice = advice_wanted(arguments, options.mode);
   choose_techniques(arguments.apply, options);
@@ -230,10 +236,6 @@ RunRequest to_request(const RunArguments& arguments) {
          options.check ? "check" : "run");
   }
   return request;
-}
-
-void not_in_this_version(std::string_view feature) {
-  fail("this version of warpwise does not have {}", feature);
 }
 
 }  // namespace warpwise::cli

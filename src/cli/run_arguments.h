@@ -47,7 +47,4 @@ RunRequest to_request(const RunArguments& arguments);
 /// The named description, or else the default one.
 spec::Gpu chosen_gpu(const std::optional<std::string>& name, const Words& overrides);
 
-/// Throws the Error for a part of the interface that is still to come.
-[[noreturn]] void not_in_this_version(std::string_view feature);
-
 }  // namespace warpwise::cli

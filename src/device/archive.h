@@ -222,12 +222,18 @@ void members(auto& archive, MaybeConst<AdviceRecord> auto& record) {
   archive(tips, note, tried, trials);
 }
 
+void members(auto& archive, MaybeConst<sampling::Record> auto& record) {
+  auto& [method, error, timed_blocks, reason] = record;
+  archive(method, error, timed_blocks, reason);
+}
+
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-         end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice] =
-      record;
+         end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice,
+         sampling] = record;
   archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
-          end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice);
+          end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice,
+          sampling);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {

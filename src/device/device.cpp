@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "device/architecture.h"
 #include "device/node.h"
+#include "sampling/obstacle.h"
 
 namespace warpwise::device {
 namespace {
@@ -44,6 +45,13 @@ bool exceeds_waves(const Launch& launch, const Options& options) {
   if (options.max_waves == 0) return false;
   const uint64_t wave = wave_blocks(*launch.kernel, launch.grid, options.gpu);
   return wave != 0 && divide_up(launch.grid.grid.count(), wave) > options.max_waves;
+}
+
+/// A grid that can be sampled and fills the GPU takes its turn alone, as if it had no clock.
+bool is_likely_timed(const Launch& launch, const Options& options) {
+  if (options.mode != Mode::kSampled) return options.mode == Mode::kTiming;
+  return launch.grid.grid.count() < wave_blocks(*launch.kernel, launch.grid, options.gpu) ||
+         !sampling::obstacle_to_sampling(options.gpu, launch.grid).empty();
 }
 
 std::vector<std::byte> pack(const Kernel& kernel, const void* const* arguments) {
@@ -333,7 +341,7 @@ void Device::State::admit(Launch& launch, const StreamEntry& entry,
   launch.number = number ? *number : node.launches++;
   launch.grid.id = launch.number + 1;
   launch.selected = node.selector.selects_next(launch.kernel->name);
-  launch.timed = launch.selected && options.mode == Mode::kTiming;
+  launch.timed = launch.selected && is_likely_timed(launch, options);
   launch.sampled = launch.timed && exceeds_waves(launch, options);
   launch.grid.priority = launch.priority.value_or(entry.options.priority);
 }

@@ -64,6 +64,19 @@ exec::Environment KernelRunner::environment_of(const Job& job) const {
           options_.list_ptx};
 }
 
+void KernelRunner::choose_sampling(Job& job, const sampling::Circumstances& circumstances) {
+  const CpuTimer timer;
+  if (!sampler_) sampler_ = std::make_unique<sampling::Sampler>(options_.gpu);
+  if (options_.cache_control == CacheControl::kAll) {
+    sampler_trail_.clear();
+    sampler_->flush_l2();
+  }
+  sampler_trail_.move_to(*sampler_);
+  job.sampling = sampler_->choose(job.launch.grid, environment_of(job), circumstances);
+  job.launch.timed = job.sampling->estimated == nullptr;
+  job.cpu_seconds = timer.seconds();
+}
+
 std::optional<KernelRunner::Ended> KernelRunner::run_untimed(
     Job job, const std::function<bool()>& gives_way) {
   const CpuTimer timer;
@@ -73,10 +86,15 @@ std::optional<KernelRunner::Ended> KernelRunner::run_untimed(
   }
   // One that is not selected is watched too, since later ones read what it writes.
   if (ledger_ != nullptr) launch.checker = check::make_checker(*ledger_);
-  launch.run =
-      exec::start_functional(options_.gpu, launch.job.launch.grid, environment_of(launch.job),
-                             launch.stress.get(), launch.checker.get());
-  launch.cpu_seconds = timer.seconds();
+  if (auto& choice = launch.job.sampling) {
+    launch.estimated = choice->estimated.get();
+    launch.run = std::move(choice->estimated);
+  } else {
+    launch.run =
+        exec::start_functional(options_.gpu, launch.job.launch.grid, environment_of(launch.job),
+                               launch.stress.get(), launch.checker.get());
+  }
+  launch.cpu_seconds = launch.job.cpu_seconds + timer.seconds();
   return take_turn(untimed_.insert(untimed_.end(), std::move(launch)), 0, gives_way);
 }
 
@@ -112,7 +130,13 @@ KernelRunner::Ended KernelRunner::retire(std::list<Untimed>::iterator launch,
   LaunchRecord& record = ended.record;
   record.result = std::move(result);
   if (launch->checker && job.launch.selected) record.findings = launch->checker->take_findings();
-  const uint64_t cycles = estimate_cycles(job.launch.grid, record.result.counts, gpu);
+  const std::optional<exec::Timing>& timing = record.result.timing;
+  if (timing) {
+    record.sampling = launch->estimated->record;
+    record.activity = launch->estimated->activity;
+  }
+  const uint64_t cycles =
+      timing ? timing->cycles : estimate_cycles(job.launch.grid, record.result.counts, gpu);
   record.start_ns = job.start_ns;
   record.end_ns = std::max(job.start_ns + gpu.cycles_to_ns(cycles), now_ns);
   record.cpu_seconds = launch->cpu_seconds;
@@ -121,7 +145,10 @@ KernelRunner::Ended KernelRunner::retire(std::list<Untimed>::iterator launch,
 }
 
 void KernelRunner::prepare_engine() {
-  if (!engine_) engine_ = std::make_unique<timing::Engine>(options_.gpu, options_.threads);
+  if (!engine_) {
+    engine_ = std::make_unique<timing::Engine>(options_.gpu, options_.threads);
+    if (sampler_) sampler_->attach(*engine_);
+  }
   if (options_.cache_control == CacheControl::kAll) {
     trail_.clear();
     engine_->flush_l2();
@@ -148,12 +175,17 @@ void KernelRunner::start_timed(Job job) {
   for (auto& [other_id, other] : resident_) other.alone = false;
   const timing::Engine::LaunchId id = engine_->start(job.launch.grid, environment_of(job));
   if (resident_.empty()) reached_ns_ = job.start_ns;
+  engine_seconds_ += job.cpu_seconds;
   resident_.emplace(id, std::move(job));
   engine_seconds_ += timer.seconds();
 }
 
 std::vector<KernelRunner::Ended> KernelRunner::advance(double until_ns, double pause_ns) try {
   const CpuTimer timer(options_.threads > 1);
+  if (sampler_) {
+    sampler_trail_.move_to(*sampler_);
+    if (sampler_->has_taken_over_l2()) trail_.clear();
+  }
   trail_.move_to(*engine_);
   std::vector<Ended> all;
   while (auto ended = engine_->advance(cycles_in(until_ns, options_.gpu),
@@ -190,6 +222,10 @@ KernelRunner::Ended KernelRunner::retire(timing::Engine::Ended ended) {
   const spec::Gpu& gpu = options_.gpu;
   Job job = std::move(resident_.extract(ended.id).mapped());
   LaunchRecord record = describe(job, gpu);
+  if (job.sampling && ended.result.timing) {
+    sampler_->learn(*job.sampling, ended);
+    record.sampling = job.sampling->record;
+  }
   record.result = std::move(ended.result);
   record.activity = ended.activity;
   const uint64_t cycles = record.result.timing ? record.result.timing->cycles : 0;

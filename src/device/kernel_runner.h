@@ -17,6 +17,7 @@
 #include "device/standby.h"
 #include "exec/functional.h"
 #include "exec/perturbation.h"
+#include "sampling/sampler.h"
 #include "timing/engine.h"
 
 namespace warpwise::device {
@@ -39,6 +40,8 @@ class KernelRunner {
     std::unique_ptr<InternalBuffer> workspace;
     std::unique_ptr<Standby> standby;  // With memory as it was before the launch.
     bool alone = true;                 // No other launch or copy has used the GPU meanwhile.
+    std::optional<sampling::Choice> sampling;
+    double cpu_seconds = 0;  // Of making that choice.
   };
 
   /// What advice needs of a timed launch.
@@ -58,7 +61,14 @@ class KernelRunner {
 
   /// With a ledger, launches that have no clock are checked.
   KernelRunner(const Options& options, exec::GlobalMemory& memory, const check::Ledger* ledger)
-      : options_(options), memory_(memory), ledger_(ledger), trail_(memory) {}
+      : options_(options),
+        memory_(memory),
+        ledger_(ledger),
+        trail_(memory),
+        sampler_trail_(memory) {}
+
+  /// In sampled mode: settles whether the launch is timed in full, or run as if it had no clock.
+  void choose_sampling(Job& job, const sampling::Circumstances& circumstances);
 
   /// Its times are an estimate. Gives nothing if it has to wait, and `gives_way` agrees.
   std::optional<Ended> run_untimed(Job job, const std::function<bool()>& gives_way);
@@ -86,7 +96,8 @@ class KernelRunner {
 
   /// A copy or a fill has been done.
   void passed_through_l2(const auto& transfer) {
-    if (options_.mode == Mode::kTiming) trail_.add(transfer);
+    if (options_.mode != Mode::kFunctional) trail_.add(transfer);
+    if (options_.mode == Mode::kSampled) sampler_trail_.add(transfer);
     for (auto& [id, job] : resident_) job.alone = false;
   }
 
@@ -97,6 +108,7 @@ class KernelRunner {
     std::unique_ptr<check::Checker> checker;
     std::unique_ptr<exec::FunctionalLaunch> run;
     double cpu_seconds = 0;
+    const sampling::EstimatedLaunch* estimated = nullptr;  // `run`, if it is one.
   };
 
   std::optional<Ended> take_turn(std::list<Untimed>::iterator launch, double now_ns,
@@ -110,6 +122,8 @@ class KernelRunner {
   exec::GlobalMemory& memory_;
   const check::Ledger* ledger_;
   L2Trail trail_;
+  L2Trail sampler_trail_;
+  std::unique_ptr<sampling::Sampler> sampler_;  // Made for the first launch that needs it.
   std::list<Untimed> untimed_;
   std::map<timing::Engine::LaunchId, Job> resident_;
   double reached_ns_ = 0;

@@ -31,10 +31,4 @@ void L2Trail::add(const Range& range) {
   ranges_.push_back(range);
 }
 
-void L2Trail::move_to(timing::Engine& engine) {
-  for (const Range& range : ranges_)
-    engine.pass_through_l2(range.address, range.bytes, range.written);
-  clear();
-}
-
 }  // namespace warpwise::device

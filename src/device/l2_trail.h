@@ -6,7 +6,6 @@
 
 #include "device/transfer.h"
 #include "exec/global_memory.h"
-#include "timing/engine.h"
 
 namespace warpwise::device {
 
@@ -19,7 +18,12 @@ class L2Trail {
   void add(const Copy& copy);
   void add(const Fill& fill) { add(fill.to, fill.extent, true); }
 
-  void move_to(timing::Engine& engine);
+  /// To an engine, or to sampled mode's shadow of its L2.
+  void move_to(auto& l2) {
+    for (const Range& range : ranges_)
+      l2.pass_through_l2(range.address, range.bytes, range.written);
+    clear();
+  }
   void clear() { ranges_.clear(); }
 
  private:

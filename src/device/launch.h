@@ -31,7 +31,7 @@ struct Launch {
   uint64_t number = 0;    // From 0, in the order of the calls.
   uint64_t stream = 0;    // The serial number.
   bool selected = false;  // By Options::kernel_pattern, skip and count.
-  bool timed = false;
+  bool timed = false;     // The engine runs it. Sampled mode settles this when its turn comes.
   bool in_graph = false;
   /// --max-waves will skip some of its blocks. The engine is then free before the GPU would be.
   bool sampled = false;

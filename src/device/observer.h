@@ -14,6 +14,7 @@
 #include "exec/launch_result.h"
 #include "placer/record.h"
 #include "quco/record.h"
+#include "sampling/record.h"
 #include "timing/activity.h"
 
 namespace warpwise::device {
@@ -42,6 +43,7 @@ struct LaunchRecord {
   std::vector<check::Finding> findings;     // With Options::check.
   timing::Activity activity;                // All 0 without a clock.
   std::optional<AdviceRecord> advice;
+  std::optional<sampling::Record> sampling;  // In sampled mode, if it has cycles.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {

@@ -11,7 +11,7 @@
 
 namespace warpwise::device {
 
-enum class Mode : uint8_t { kTiming, kFunctional };
+enum class Mode : uint8_t { kTiming, kFunctional, kSampled };
 
 /// As in Nsight Compute: whether caches are emptied before each timed launch.
 enum class CacheControl : uint8_t { kNone, kAll };

@@ -169,6 +169,7 @@ class Device::State {
   std::vector<Copy> follow(placer::Decision& decision, KernelRunner::Job& job);
   /// Gives the launch the code that the host's tuner chooses.
   TuningRecord tune(Launch& launch);
+  void choose_sampling(KernelRunner::Job& job);
   /// Gives the job a standby, if the advisor wants one.
   void prepare_replays(KernelRunner::Job& job);
 

@@ -127,6 +127,17 @@ void Device::State::note_write(const Place& place) {
   memory.note_write(place.address);
 }
 
+void Device::State::choose_sampling(KernelRunner::Job& job) {
+  Lock lock = queue.lock();
+  const sampling::Circumstances circumstances{
+      .overlaps = queue.timeline().may_overlap(job.ticket),
+      .alone = !queue.host_is_free() && !memory.shared_with_processes()};
+  lock.unlock();
+  runner.choose_sampling(job, circumstances);
+  lock.lock();
+  queue.set_timed(job.ticket, job.launch.timed);
+}
+
 std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t ticket,
                                                   double start_ns) {
   if (fault != Status::kSuccess) {
@@ -144,13 +155,16 @@ std::optional<double> Device::State::begin_launch(const Launch& launch, uint64_t
     *reinterpret_cast<uint32_t*>(exec::host_pointer(job.workspace->address())) = kBytes;
     job.launch.grid.workspace = job.workspace->address();
   }
+  const bool samples = options.mode == Mode::kSampled && launch.selected;
+  job.launch.timed |= samples;  // So that techniques are judged by cycles.
   if (options.placement && launch.selected) place(job);
   if (host.tuner && launch.selected) job.tuning = tune(job.launch);
   if (const auto& listing = job.launch.kernel->listing;
       listing && listed_.insert(listing->id).second) {
     observer.code_listed(*listing);
   }
-  if (launch.timed) {
+  if (samples) choose_sampling(job);
+  if (job.launch.timed) {
     if (host.advisor) prepare_replays(job);
     runner.start_timed(std::move(job));
     return std::nullopt;

@@ -85,6 +85,30 @@ void Timeline::prolong(uint64_t ticket, Frontier children) {
   (*std::ranges::find(busy_, ticket, first_ticket))->pieces.front().children = std::move(children);
 }
 
+void Timeline::set_timed(uint64_t ticket, bool timed) {
+  Piece& piece = (*std::ranges::find(busy_, ticket, first_ticket))->pieces.front();
+  std::get<Launch>(piece.work).timed = timed;
+}
+
+bool Timeline::may_overlap(uint64_t ticket) const {
+  const auto& own = *std::ranges::find(busy_, ticket, first_ticket);
+  // Events order most pairs of streams, and then the other's launches have to wait for this one.
+  const auto waits = [&](const Piece& piece) {
+    return std::ranges::any_of(piece.after.marks(),
+                               [&](const auto& mark) { return mark->ticket == ticket; });
+  };
+  const auto launches = [&](const Stream& stream) {
+    for (const Piece& piece : stream.pieces) {
+      if (waits(piece)) return false;
+      if (std::holds_alternative<Launch>(piece.work)) return true;
+    }
+    return false;
+  };
+  return std::ranges::any_of(busy_, [&](const std::shared_ptr<Stream>& other) {
+    return other != own && (has_begun(other) || (other->device == own->device && launches(*other)));
+  });
+}
+
 std::set<uint64_t> Timeline::awaited_by(const Stream& stream) const {
   std::map<uint64_t, const Frontier*> unseen;
   for (const auto& other : busy_) {

@@ -91,6 +91,10 @@ class Timeline {
   void postpone(uint64_t ticket, Frontier after);
   /// When a piece that has begun is completed, it goes on waiting in its stream for `children`.
   void prolong(uint64_t ticket, Frontier children);
+  /// Of a launch that has just begun.
+  void set_timed(uint64_t ticket, bool timed);
+  /// Whether other work has begun, or another stream of that launch's device holds a launch.
+  bool may_overlap(uint64_t ticket) const;
   /// The tickets of the unfinished work that is sure to end before the stream's next piece starts.
   std::set<uint64_t> awaited_by(const Stream& stream) const;
   void host_launches() { host_ns_ += gpu_.host.launch_ns; }

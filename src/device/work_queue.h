@@ -95,6 +95,7 @@ class WorkQueue {
   void prolong(uint64_t ticket, Frontier children) {
     timeline_.prolong(ticket, std::move(children));
   }
+  void set_timed(uint64_t ticket, bool timed) { timeline_.set_timed(ticket, timed); }
   /// Runs work up to the goal, and returns that time. The host's clock moves there.
   double finish(Lock& lock, const Frontier& goal);
   /// Runs all work, even what other threads submit meanwhile.
@@ -106,6 +107,8 @@ class WorkQueue {
 
   const Timeline& timeline() const { return timeline_; }
 
+  /// Whether a thread that calls the device can use memory while this one runs work.
+  bool host_is_free() const;
   /// Asked by a kernel that spins. Called without the lock.
   bool host_can_write();
   /// Whether a launch with no clock that seems to wait should make way. Called without the lock.
@@ -128,7 +131,6 @@ class WorkQueue {
   };
 
   bool running() const { return runner_ != std::thread::id(); }
-  bool host_is_free() const;
   bool may_still_have_writer();
   bool patience_lasts() const;
   bool expects_work() const;

@@ -62,7 +62,6 @@ bool WorkQueue::expects_work() const {
          (several_callers_ && !stopping_ && patience_lasts());
 }
 
-/// Whether a thread that calls the device can write memory while this one runs work.
 bool WorkQueue::host_is_free() const {
   const bool unattended = std::this_thread::get_id() == watchdog_.get_id() && waiting_callers_ == 0;
   return client_.shares_memory_with_host() && !stopping_ && (several_callers_ || unattended);

@@ -161,6 +161,12 @@ std::string table_of(const std::vector<KernelChange>& changes) {
   return table;
 }
 
+double largest_error(const StoredReport& report) {
+  double largest = 0;
+  for (const StoredLaunch& launch : report.launches) largest = std::max(largest, launch.error);
+  return largest;
+}
+
 std::string cautions(const StoredReport& before, const StoredReport& after) {
   const auto machine = [](const StoredReport& report) {
     return text("{} ({} SMs, {} MHz, {})", report.gpu, report.sm_count, report.clock_mhz,
@@ -175,6 +181,10 @@ std::string cautions(const StoredReport& before, const StoredReport& after) {
     if (report->launches.empty()) note(text("{} has no launch", report->origin));
     if (!report->deterministic) note(text("the run of {} may not repeat exactly", report->origin));
     if (report->extrapolated) note(text("{} has extrapolated figures", report->origin));
+    if (const double error = largest_error(*report); error != 0) {
+      note(text("{} has estimates from sampled mode, which may be off by up to {}", report->origin,
+                format_percent(error)));
+    }
     if (report->exit_status != 0) {
       note(text("the run of {} ended with status {}", report->origin, report->exit_status));
     }

@@ -63,6 +63,9 @@ constexpr std::pair<std::string_view, std::string_view> kCsvColumns[] = {
     {"stall_drain", "/stalls/drain"},
     {"stall_gmma", "/stalls/gmma"},
     {"stall_not_selected", "/stalls/not_selected"},
+    {"sampling_method", "/sampling/method"},
+    {"sampling_error", "/sampling/error"},
+    {"timed_blocks", "/sampling/timed_blocks"},
 };
 
 /// Quotes alone do not keep a spreadsheet from taking a cell for a formula.

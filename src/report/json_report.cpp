@@ -153,10 +153,20 @@ Json to_json(const Peaks& peaks) {
   return json;
 }
 
+Json to_json(const sampling::Record& record) {
+  Json json;
+  json["method"] = name_of(record.method);
+  json["error"] = record.error;
+  json["timed_blocks"] = record.timed_blocks;
+  if (!record.reason.empty()) json["reason"] = record.reason;
+  return json;
+}
+
 void add_timing(Json& json, const device::LaunchRecord& record, const exec::Timing& timing,
                 const spec::Gpu& gpu) {
   json["extrapolated"] = extrapolated(record.result);
   if (extrapolated(record.result)) json["sampled_blocks"] = timing.sampled_blocks;
+  if (record.sampling) json["sampling"] = to_json(*record.sampling);
   json["start_ns"] = record.start_ns;
   json["end_ns"] = record.end_ns;
   json["cycles"] = timing.cycles;

@@ -234,6 +234,7 @@ std::string kernel_text(const KernelTotals& kernel, const spec::Gpu& gpu, size_t
   add_row(section, "SAMPLED", sampled_text(kernel));
   add_row(section, "launch", launch_text(kernel));
   if (kernel.timed) add_row(section, "time", time_text(kernel, gpu));
+  add_rows(section, "sampling", sampling_rows(kernel.sampling));
   add_row(section, "work", work_text(kernel, gpu));
   add_row(section, "tensor", tensor_text(kernel, gpu));
   add_row(section, "occupancy", occupancy_text(kernel));

@@ -68,6 +68,7 @@ void KernelTotals::add(const device::LaunchRecord& record) {
       utilisation[unit] += (record.activity.utilisation[unit] - utilisation[unit]) * weight;
     }
   }
+  sampling.add(record);
   advice.add(record);
   for (const exec::LineProfile& profile : result.lines) {
     LineTotals& line = lines[profile.file][profile.line];

@@ -9,6 +9,7 @@
 #include "report/advice_text.h"
 #include "report/metrics.h"
 #include "report/placement_text.h"
+#include "report/sampling_text.h"
 #include "report/tuning_text.h"
 
 namespace warpwise::report {
@@ -46,6 +47,7 @@ struct KernelTotals {
   exec::Timing timing;  // Its occupancy is the mean over cycles, and its WPS over samples.
   std::map<std::string, std::map<uint32_t, LineTotals>> lines;  // By path, then line.
   timing::Utilisation utilisation{};                            // The mean over cycles.
+  SamplingTotals sampling;
   KernelAdvice advice;
   PlacementTotals placement;
   TuningTotals tuning;

@@ -13,6 +13,7 @@ std::string_view name_of(RunStatus status) {
 }
 
 std::string_view name_of(device::Mode mode) {
+  if (mode == device::Mode::kSampled) return "sampled";
   return mode == device::Mode::kTiming ? "timing" : "functional";
 }
 

@@ -94,6 +94,7 @@ StoredLaunch stored_launch(const StoredObject& json) {
     launch.warp_instructions = json.count("warp_instructions");
     return launch;
   }
+  if (json.has("sampling")) launch.error = json.object("sampling").number("error");
   const uint64_t own = json.count("cycles");
   launch.cycles = own + (json.has("placement") ? json.object("placement").count("copy_cycles") : 0);
   if (json.has("duration_ns") && own != 0) {

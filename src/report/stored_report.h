@@ -20,6 +20,7 @@ struct StoredLaunch {
   uint64_t warp_instructions = 0;
   std::optional<uint64_t> cycles;  // With those of placement's copies. None if it was not timed.
   double duration_ns = 0;          // Likewise with the copies.
+  double error = 0;                // Of sampled mode's estimate, as a share of the cycles.
 };
 
 struct StoredReport {

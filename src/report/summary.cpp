@@ -24,6 +24,7 @@ struct RunTotals {
   uint64_t warp_instructions = 0;
   uint64_t extrapolated_launches = 0;
   uint64_t sampled_blocks = 0;
+  SamplingTotals sampling;
   bool has_lines = false;
 };
 
@@ -36,6 +37,7 @@ RunTotals add_up(Kernels kernels) {
     totals.warp_instructions += kernel->counts.warp_instructions;
     totals.extrapolated_launches += kernel->extrapolated_launches;
     totals.sampled_blocks += kernel->sampled_blocks;
+    totals.sampling += kernel->sampling;
     totals.has_lines |= !kernel->lines.empty();
   }
   return totals;
@@ -51,8 +53,9 @@ std::string heading(const device::Options& options) {
     return text("{}, functional mode, stress seed {}\n", product, *options.stress_seed);
   }
   if (options.mode == device::Mode::kFunctional) return product + ", functional mode\n";
-  return text("{} at {:g} MHz, {} scheduler\n", product, gpu.compute.clock_mhz,
-              spec::plugin_label(gpu.sm.scheduler));
+  return text("{} at {:g} MHz, {} scheduler{}\n", product, gpu.compute.clock_mhz,
+              spec::plugin_label(gpu.sm.scheduler),
+              options.mode == device::Mode::kSampled ? ", sampled mode" : "");
 }
 
 /// One row a kernel. The share is of time, or of instructions if nothing was timed.
@@ -104,7 +107,7 @@ std::string notes(const RunTotals& run, const device::Options& options, const Ru
   std::string lines;
   const bool selects = !options.kernel_pattern.empty() || options.launch_skip != 0 ||
                        options.launch_count.has_value();
-  if (selects && options.mode == device::Mode::kTiming && run.timed_launches == 0) {
+  if (selects && options.mode != device::Mode::kFunctional && run.timed_launches == 0) {
     lines += "No launch was timed: --kernel, --launch-skip and --launch-count selected none.\n";
   }
   if (run.extrapolated_launches != 0) {
@@ -114,6 +117,7 @@ std::string notes(const RunTotals& run, const device::Options& options, const Ru
         counted(run.extrapolated_launches, "launch", "launches"),
         counted(run.sampled_blocks, "block", "blocks"));
   }
+  lines += sampling_note(run.sampling);
   if (options.cache_control == device::CacheControl::kAll && run.timed_launches != 0) {
     lines += "L2 was emptied before each timed launch.\n";
   }

@@ -47,9 +47,9 @@ class TraceExporter final : public Exporter {
   std::string launch(const device::LaunchRecord& record, const Json& entry) override {
     Json arguments;
     arguments["launch"] = launches_++;
-    for (const char* key :
-         {"status", "grid", "block", "cluster", "registers", "shared_bytes", "cycles",
-          "warp_instructions", "ipc", "simt_efficiency", "achieved_occupancy", "extrapolated"}) {
+    for (const char* key : {"status", "grid", "block", "cluster", "registers", "shared_bytes",
+                            "cycles", "warp_instructions", "ipc", "simt_efficiency",
+                            "achieved_occupancy", "extrapolated", "sampling"}) {
       if (entry.contains(key)) arguments[key] = entry[key];
     }
     if (entry.contains("bound")) arguments["bound"] = entry["bound"].value("text", "");

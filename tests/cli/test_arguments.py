@@ -31,7 +31,7 @@ def test_version(warpwise):
         ("run --json", "--json needs a value"),
         ("run --json= true", "--json needs a value"),
         ("run --fast true", "there is no option --fast"),
-        ("run --mode quick true", "--mode is timing or functional"),
+        ("run --mode quick true", "--mode is timing, functional or sampled"),
         ("run --scheduler best true", "--scheduler: there is no scheduler 'best'"),
         ("run --threads 0 true", "--threads takes a whole number from 1"),
         ("run --threads 2x true", "not '2x'"),
@@ -68,18 +68,6 @@ def test_mistakes_are_explained(warpwise, words, message):
     result = warpwise(*words.split())
     assert (result.status, result.stdout) == (125, "")
     assert message in result.stderr
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        "run --mode sampled true",
-    ],
-)
-def test_later_work_is_refused(warpwise, words):
-    result = warpwise(*words.split())
-    assert result.status == 125
-    assert "this version of warpwise does not have" in result.stderr
 
 
 @pytest.mark.parametrize("separator", [[], ["--"]])

@@ -59,6 +59,16 @@ class Unit(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Sampling(Record):
+    """How sampled mode got a launch's cycles. `error` is a share of them."""
+
+    method: str
+    error: float
+    timed_blocks: int
+    reason: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Kernel(Record):
     """One launch."""
 
@@ -87,6 +97,7 @@ class Kernel(Record):
     end_ns: float | None = None
     extrapolated: bool = False
     sampled_blocks: int | None = None
+    sampling: Sampling | None = None
     ipc: float | None = None
     tensor_utilisation: float | None = None
     achieved_occupancy: float | None = None

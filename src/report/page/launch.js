@@ -4,6 +4,16 @@ function tile(name, value, note) {
   return html("div.tile", html("span.note", name), html("b", value), html("span.note", note));
 }
 
+/** How sampled mode got the cycles. */
+function samplingFact({ method, timed_blocks: blocks, reason }) {
+  return {
+    full: `timed in full, since ${reason}`,
+    sample: `estimated from ${counted(blocks, "timed block")}`,
+    repeat: "a repeat of earlier launches",
+    scaled: "scaled from an earlier launch that did other work",
+  }[method];
+}
+
 function launchHeading(launch) {
   const { figures: f } = launch;
   const timed = f.cycles !== undefined;
@@ -13,6 +23,7 @@ function launchHeading(launch) {
     `grid ${shape(f.grid)}, block ${shape(f.block)}${f.cluster ? `, cluster ${shape(f.cluster)}` : ""}`,
     f.applied.length > 0 && `with ${f.applied.join(" and ")}`,
     f.extrapolated && `extrapolated from ${counted(f.sampled_blocks, "block")}`,
+    f.sampling && samplingFact(f.sampling),
     !timed && "not timed",
   ]);
   const limit = `limited by ${f.occupancy_limiter}`;
@@ -21,7 +32,7 @@ function launchHeading(launch) {
     f.status !== "completed" && html("p.bad", `It did not finish (${f.status}). The figures are what it did until then.`),
     f.bound && html("p", html("b", "Bound by "), f.bound.text),
     html("div.tiles",
-      timed && tile("Time", duration(f.duration_ns), counted(f.cycles, "cycle")),
+      timed && tile("Time", duration(f.duration_ns), counted(f.cycles, "cycle") + (f.sampling?.error > 0 ? ` ± ${percent(f.sampling.error)}` : "")),
       tile("Warp instructions", count(f.warp_instructions), timed && `IPC ${decimal(f.ipc)} per SM`),
       tile("SIMT efficiency", percent(f.simt_efficiency), `${(32 * f.simt_efficiency).toFixed(1)} of 32 lanes`),
       timed && tile("Achieved occupancy", percent(f.achieved_occupancy)),

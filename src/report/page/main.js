@@ -13,6 +13,7 @@ function pageHeader(report, redraw) {
   const facts = present([
     `Simulated ${run.gpu}, ${counted(run.sm_count, "SM")} at ${run.clock_mhz} MHz`,
     report.timed ? `${run.scheduler} scheduler` : "no timing",
+    run.mode === "sampled" && "sampled mode",
     `${counted(launches.length, "launch", "launches")} of ${counted(kernels.size, "kernel")}`,
     report.timed && `${duration(report.cost)} in kernels`,
   ]);

@@ -1,0 +1,1 @@
+warpwise_component(sampling warpwise_exec warpwise_timing)

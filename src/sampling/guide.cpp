@@ -1,0 +1,87 @@
+#include "sampling/guide.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/bits.h"
+
+namespace warpwise::sampling {
+namespace {
+
+using timing::Request;
+
+constexpr unsigned kSectorsInLine = spec::kLineBytes / spec::kSectorBytes;
+/// An atomic unit is hot if it has this many times the mean load.
+constexpr double kHotLoad = 1.5;
+
+}  // namespace
+
+Guide::Guide(const spec::Gpu& gpu, L2Shadow& shadow, double scale)
+    : gpu_(gpu),
+      shadow_(shadow),
+      scale_(scale),
+      atomic_loads_(gpu.l2.slices),
+      atomic_units_(gpu.l2.slices) {}
+
+double Guide::owed(uint64_t Traffic::*kind) const {
+  return static_cast<double>(shadow_.traffic().*kind) * timed_part_ -
+         static_cast<double>(paid_.*kind);
+}
+
+/// The shadow has counted this read already, so one that misses anyway owes nothing more.
+void Guide::take_owed_misses(const Touch& touch, L2Shadow::Found& found) const {
+  const auto others = static_cast<uint8_t>(~touch.sectors);
+  const unsigned sectors = count_bits(touch.sectors);
+  if ((touch.sectors & ~found.near & ~found.home) != 0) return;
+  if (owed(&Traffic::dram_reads) >= sectors) {
+    found.near &= others;
+    found.home &= others;
+  } else if (shadow_.home_of(touch.line) != touch.partition && owed(&Traffic::crossed) >= sectors) {
+    found.near &= others;
+    found.home |= touch.sectors;
+  }
+}
+
+/// A hot address has one unit, however many SMs there are. So each timed atomic holds it for all
+/// those that it stands for.
+void Guide::queue_at_hot_unit(const Touch& touch, Request& request) {
+  const unsigned unit = shadow_.atomic_unit_of(touch.line);
+  const double cycles = shadow_.atomic_cycles(touch);
+  atomic_loads_[unit] += cycles;
+  const std::span<const double> loads = shadow_.atomic_loads();
+  if (loads[unit] * gpu_.l2.slices < kHotLoad * std::reduce(loads.begin(), loads.end())) return;
+  const timing::Cycle start = atomic_units_[unit].take_for(request.issued, cycles / scale_);
+  const auto middle = static_cast<timing::Cycle>(cycles / scale_ / 2);
+  request.done = std::max(request.done, start + middle + gpu_.l2.latency + gpu_.l2.atomic_latency);
+}
+
+void Guide::serve(Request& request, timing::SliceGroup& slices, timing::L2Counts& counts) {
+  if (request.kind == Request::Kind::kUntimed) return;
+  const Touch touch{request.line, request.kind, request.sectors, request.repeats,
+                    request.partition};
+  L2Shadow::Found found = shadow_.peek(touch);
+  shadow_.apply(touch);
+  if (!steers) return slices.serve(request, counts);
+  if (request.kind == Request::Kind::kRead && scale_ < 1) take_owed_misses(touch, found);
+
+  // A scale model has homes of its own, but a near line stays near.
+  const unsigned partitions = gpu_.l2.partitions;
+  const unsigned home = slices.home_of(request.line);
+  request.partition = static_cast<uint8_t>(
+      (home + partitions + touch.partition - shadow_.home_of(touch.line)) % partitions);
+  slices.suppose(request.line, home, found.home);
+  if (request.partition != home) slices.suppose(request.line, request.partition, found.near);
+
+  const timing::L2Counts before = counts;
+  slices.serve(request, counts);
+  if (const double dirty = owed(&Traffic::dram_writes); dirty >= 1 && found.near == 0) {
+    slices.write_back(request, static_cast<unsigned>(std::min<double>(dirty, kSectorsInLine)),
+                      counts);
+  }
+  paid_.dram_reads += counts.dram_reads - before.dram_reads;
+  paid_.dram_writes += counts.dram_writes - before.dram_writes;
+  paid_.crossed += counts.crossed - before.crossed;
+  if (request.kind >= Request::Kind::kAtomic && scale_ < 1) queue_at_hot_unit(touch, request);
+}
+
+}  // namespace warpwise::sampling

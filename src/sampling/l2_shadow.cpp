@@ -1,0 +1,183 @@
+#include "sampling/l2_shadow.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/bits.h"
+#include "timing/memory/slice_group.h"
+
+namespace warpwise::sampling {
+namespace {
+
+using Kind = timing::Request::Kind;
+
+constexpr unsigned kDirtyShift = 4;
+constexpr unsigned kEpochShift = 8;
+constexpr uint32_t kAllSectors = 0b1111;
+constexpr uint32_t kLastEpoch = UINT32_MAX >> kEpochShift;
+
+/// It takes this many epochs to fill a partition.
+constexpr uint32_t kEpochsToFill = 256;
+constexpr uint32_t kYoungEpochs = kEpochsToFill / 4;
+/// A line that outlives so many leaves, even if there is room.
+constexpr uint32_t kEpochsKept = 64 * kEpochsToFill;
+
+size_t bytes_for_entries(const spec::Gpu& gpu) {
+  return (size_t{1} << 32) * gpu.l2.partitions * sizeof(uint32_t);
+}
+
+}  // namespace
+
+L2Shadow::L2Shadow(const spec::Gpu& gpu)
+    : gpu_(gpu),
+      groups_(gpu.l2.slices / gpu.l2.partitions),
+      capacity_(gpu.l2.bytes / spec::kLineBytes / gpu.l2.partitions),
+      epoch_lines_(divide_up(capacity_, kEpochsToFill)),
+      entries_(bytes_for_entries(gpu)),
+      partitions_(gpu.l2.partitions, Partition{.epochs = std::vector<Epoch>(kEpochsKept)}),
+      atomic_loads_(gpu.l2.slices) {}
+
+unsigned L2Shadow::home_of(uint32_t line) const {
+  const unsigned shift = lowest_bit(gpu_.l2.home_bytes / spec::kLineBytes);
+  return static_cast<unsigned>((mix_bits(line >> shift) >> 32) * gpu_.l2.partitions >> 32);
+}
+
+unsigned L2Shadow::atomic_unit_of(uint32_t line) const {
+  return timing::spread(line, groups_) * gpu_.l2.partitions + home_of(line);
+}
+
+double L2Shadow::atomic_cycles(const Touch& touch) const {
+  const spec::Gpu::L2& l2 = gpu_.l2;
+  const double interval =
+      touch.kind == Kind::kFloatAtomic ? l2.float_atomic_interval : l2.atomic_interval;
+  return std::max(touch.repeats * interval, count_bits(touch.sectors) * l2.atomic_interval);
+}
+
+L2Shadow::Entry& L2Shadow::entry(uint32_t line, unsigned partition) const {
+  return reinterpret_cast<Entry*>(entries_.data())[size_t{line} * gpu_.l2.partitions + partition];
+}
+
+uint8_t L2Shadow::valid(uint32_t line, unsigned partition) const {
+  const Entry held = entry(line, partition);
+  return held >> kEpochShift >= partitions_[partition].oldest ? held & kAllSectors : 0;
+}
+
+L2Shadow::Found L2Shadow::peek(const Touch& touch) const {
+  return {valid(touch.line, touch.partition), valid(touch.line, home_of(touch.line))};
+}
+
+void L2Shadow::next_epoch(Partition& partition) {
+  ++partition.current;
+  while (partition.lines > capacity_ || partition.current - partition.oldest >= kEpochsKept) {
+    const Epoch left = std::exchange(partition.epochs[partition.oldest++ % kEpochsKept], {});
+    partition.lines -= left.lines;
+    traffic_.dram_writes += left.dirty_sectors;
+  }
+  partition.young =
+      std::max(partition.oldest, partition.current - std::min(partition.current, kYoungEpochs));
+}
+
+/// Finds or makes room for the line, and makes it recent.
+inline L2Shadow::Entry& L2Shadow::use(uint32_t line, unsigned partition) {
+  Partition& part = partitions_[partition];
+  Entry& held = entry(line, partition);
+  const uint32_t epoch = held >> kEpochShift;
+  if (epoch >= part.young) return held;
+
+  Epoch& current = part.epochs[part.current % kEpochsKept];
+  if (epoch < part.oldest) {
+    held = 0;
+    ++part.lines;
+  } else {
+    const unsigned dirty = count_bits(held >> kDirtyShift & kAllSectors);
+    Epoch& before = part.epochs[epoch % kEpochsKept];
+    --before.lines;
+    before.dirty_sectors -= dirty;
+    current.dirty_sectors += dirty;
+  }
+  held = part.current << kEpochShift | (held & 0xFF);
+  if (++current.lines >= epoch_lines_ && part.current < kLastEpoch) next_epoch(part);
+  return held;
+}
+
+inline L2Shadow::Entry& L2Shadow::read_home(uint32_t line, unsigned home, uint8_t sectors) {
+  Entry& held = use(line, home);
+  const auto missing = static_cast<uint8_t>(sectors & ~held);
+  const uint32_t fetched = timing::whole_pieces(missing, gpu_.dram.burst_bytes) & ~held;
+  traffic_.dram_reads += count_bits(fetched);
+  return held |= fetched;
+}
+
+inline void L2Shadow::make_dirty(Entry& held, unsigned home, uint8_t sectors) {
+  const uint32_t dirty = uint32_t{sectors} << kDirtyShift;
+  partitions_[home].epochs[(held >> kEpochShift) % kEpochsKept].dirty_sectors +=
+      count_bits(dirty & ~held);
+  held |= dirty | sectors;
+}
+
+inline void L2Shadow::drop_copies(uint32_t line, uint8_t sectors, unsigned home, unsigned kept) {
+  for (unsigned other = 0; other < gpu_.l2.partitions; ++other) {
+    if (other != home && other != kept) entry(line, other) &= ~uint32_t{sectors};
+  }
+}
+
+void L2Shadow::apply(const Touch& touch) {
+  const auto [line, kind, sectors, repeats, near] = touch;
+  if (kind == Kind::kRead) {
+    Entry& held = use(line, near);
+    const auto missing = static_cast<uint8_t>(sectors & ~held);
+    if (missing == 0) return;
+    const unsigned home = home_of(line);
+    read_home(line, home, missing);
+    held |= missing;
+    traffic_.crossed += home != near ? count_bits(missing) : 0;
+    return;
+  }
+  const unsigned home = home_of(line);
+  traffic_.crossed += home != near ? count_bits(sectors) : 0;
+  if (kind == Kind::kWrite) {
+    make_dirty(use(line, home), home, sectors);
+    drop_copies(line, sectors, home, near);
+    use(line, near) |= sectors;
+  } else {
+    make_dirty(read_home(line, home, sectors), home, sectors);
+    drop_copies(line, sectors, home, home);
+    atomic_loads_[atomic_unit_of(line)] += atomic_cycles(touch);
+  }
+}
+
+[[gnu::flatten]] void L2Shadow::apply(std::span<const Touch> touches) {
+  for (const Touch& touch : touches) apply(touch);
+}
+
+void L2Shadow::pass_through(uint64_t address, uint64_t bytes, bool written) {
+  const Traffic before = traffic_;
+  const uint64_t end = divide_up(address + bytes, spec::kLineBytes);
+  const uint64_t kept = std::min(end, capacity_ * gpu_.l2.partitions);
+  for (uint64_t each = std::max(address / spec::kLineBytes, end - kept); each < end; ++each) {
+    const auto line = static_cast<uint32_t>(each);
+    const unsigned home = home_of(line);
+    use(line, home) |= kAllSectors;
+    if (written) drop_copies(line, kAllSectors, home, home);
+  }
+  traffic_ = before;
+}
+
+void L2Shadow::clear() {
+  for (Partition& part : partitions_) {
+    for (; part.oldest <= part.current; ++part.oldest) part.epochs[part.oldest % kEpochsKept] = {};
+    part.young = part.current = part.oldest;
+    part.lines = 0;
+  }
+}
+
+void L2Shadow::begin_launch() {
+  traffic_ = {};
+  std::ranges::fill(atomic_loads_, 0);
+  // After terabytes of traffic the epochs run out, and it starts again cold.
+  if (std::ranges::max(partitions_, {}, &Partition::current).current < kLastEpoch / 2) return;
+  entries_ = ZeroedMemory(bytes_for_entries(gpu_));
+  std::ranges::fill(partitions_, Partition{.epochs = std::vector<Epoch>(kEpochsKept)});
+}
+
+}  // namespace warpwise::sampling

@@ -1,0 +1,46 @@
+#include "sampling/signature.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sampling/measurement.h"
+
+namespace warpwise::sampling {
+namespace {
+
+constexpr double kLooseTolerance = 0.05;
+
+/// `slack` is a difference too small to matter.
+bool close(double a, double b, double tolerance, double slack = 0) {
+  return std::abs(a - b) <= tolerance * std::max(a, b) + slack;
+}
+
+bool loosely_close(std::optional<double> a, std::optional<double> b, double slack) {
+  return !a || !b || close(*a, *b, kLooseTolerance, slack);
+}
+
+}  // namespace
+
+bool resembles(const Signature& a, const Signature& b, double tolerance) {
+  using exec::Counts;
+  const double operations = real(a.counts.warp_instructions);
+  for (const auto count :
+       {&Counts::warp_instructions, &Counts::thread_instructions, &Counts::global_requests,
+        &Counts::global_sectors, &Counts::shared_requests, &Counts::local_requests,
+        &Counts::constant_requests, &Counts::tensor_operations}) {
+    if (!close(real(a.counts.*count), real(b.counts.*count), tolerance)) return false;
+  }
+  if (!close(real(a.counts.shared_bank_conflicts), real(b.counts.shared_bank_conflicts), tolerance,
+             tolerance * real(a.counts.shared_requests))) {
+    return false;
+  }
+  const double few_sectors = real(a.counts.global_sectors) / 200;
+  for (const auto kind : {&Traffic::dram_reads, &Traffic::dram_writes, &Traffic::crossed}) {
+    if (!loosely_close(real(a.traffic.*kind), real(b.traffic.*kind), few_sectors)) return false;
+  }
+  return loosely_close(a.busiest_atomic_unit, b.busiest_atomic_unit, operations / 10'000) &&
+         loosely_close(a.touches_per_operation, b.touches_per_operation, 0.001) &&
+         loosely_close(a.longest_warp, b.longest_warp, 0);
+}
+
+}  // namespace warpwise::sampling
