@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import http.client
 import json
 import os
@@ -92,10 +91,6 @@ class Browser:
 
     def type(self, selector: str, keys: str) -> None:
         self.command("POST", f"/element/{self._element(selector)}/value", {"text": keys})
-
-    def screenshot(self) -> bytes:
-        """Return a PNG of the whole page."""
-        return base64.b64decode(self.command("GET", "/moz/screenshot/full"))
 
 
 def _await_port(driver: subprocess.Popen[bytes], log: Path) -> int:

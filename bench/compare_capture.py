@@ -18,7 +18,7 @@ from pathlib import Path
 
 from capture.comparison import Comparison
 from capture.files import Capture, CaptureError, describe, read_capture
-from harness import BENCH, positive
+from harness import BENCH, pattern, positive
 
 # Only there to end a hang.
 STEP_LIMIT_SECONDS = 1800
@@ -69,13 +69,6 @@ def compare(options: argparse.Namespace) -> int:
     comparison.print()
     print(f"\nWrong results: {comparison.wrong}")
     return 1 if comparison.wrong else 0
-
-
-def pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except re.error as error:
-        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
 
 
 def main() -> int:

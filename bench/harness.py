@@ -116,6 +116,14 @@ def positive(text: str) -> int:
     return value
 
 
+def pattern(text: str) -> re.Pattern[str]:
+    """Parse an option that is a regular expression."""
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from None
+
+
 def make_base_parser(description: str | None, repeats: int) -> argparse.ArgumentParser:
     """Return a parser with the options that every benchmark takes."""
     parser = argparse.ArgumentParser(

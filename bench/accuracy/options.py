@@ -2,21 +2,13 @@
 
 import argparse
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from accuracy.points import USES
-from harness import BENCH, positive
+from harness import BENCH, pattern, positive
 
 ROOT = BENCH.parent
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except re.error as error:
-        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from None
 
 
 def parse_options(parts: Sequence[str], arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -35,7 +27,7 @@ def parse_options(parts: Sequence[str], arguments: Sequence[str] | None) -> argp
     add("--part", action="append", choices=parts, help="only this part")
     add("--gpu", action="append", metavar="NAME", help="only this description, such as v100")
     add("--use", action="append", choices=USES, help="only points with this use")
-    add("--only", type=_pattern, default="", metavar="REGEX", help="only names with a match")
+    add("--only", type=pattern, default="", metavar="REGEX", help="only names with a match")
     add("--unseal", action="store_true", help="include the sealed points")
 
     add = parser.add_argument_group("running").add_argument

@@ -95,12 +95,9 @@ __global__ void __launch_bounds__(kThreads, 1) multiply(Timer timer) {
   for (int i = 0; i < kCount; ++i) keep(chains[i].result());
 }
 
-/// The difference between two lengths of loop leaves out the branch at its end.
 template <class Op, int kSteps = 8>
 double latency(long) {
-  return (cycles_per_trip(multiply<Op, 1, 2 * kSteps>, kWarp) -
-          cycles_per_trip(multiply<Op, 1, kSteps>, kWarp)) /
-         kSteps;
+  return cycles_per_step(multiply<Op, 1, kSteps>, multiply<Op, 1, 2 * kSteps>, kSteps);
 }
 
 template <class Op, int kSteps = 32>

@@ -83,12 +83,9 @@ __global__ void __launch_bounds__(kFullBlock, 1) run_chains(Timer timer) {
   for (int i = 0; i < kChains; ++i) keep(x[i]);
 }
 
-/// The difference between two lengths of loop leaves out the branch at its end.
 template <class Op, int kSteps = 64>
 double latency(long) {
-  return (cycles_per_trip(run_chains<Op, 1, 2 * kSteps>, kWarp) -
-          cycles_per_trip(run_chains<Op, 1, kSteps>, kWarp)) /
-         kSteps;
+  return cycles_per_step(run_chains<Op, 1, kSteps>, run_chains<Op, 1, 2 * kSteps>, kSteps);
 }
 
 template <class Op, int kSteps = 256>

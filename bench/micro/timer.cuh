@@ -84,6 +84,13 @@ double cycles_per_trip(Kernel kernel, int threads, Arguments... arguments) {
   });
 }
 
+/// Of one warp. The kernels' trips have `steps` and twice as many: the difference leaves out the
+/// branch at the end of the loop.
+template <class Kernel>
+double cycles_per_step(Kernel shorter, Kernel longer, int steps) {
+  return (cycles_per_trip(longer, kWarp) - cycles_per_trip(shorter, kWarp)) / steps;
+}
+
 /// Between two events, with `work` between them.
 template <class Work>
 double elapsed_ns(Work work) {

@@ -3,7 +3,6 @@
 import argparse
 import importlib.util
 import os
-import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from accuracy.files import InputError, write_text
 from accuracy.tables import Table
-from harness import BenchError, positive
+from harness import BenchError, pattern, positive
 from results.delegation import workloads as delegation
 from results.delegation.search import search as search_delegation
 from results.delegation.technique import Delegation
@@ -55,13 +54,6 @@ SEARCHES = {
 INTERRUPTED = 130
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except re.error as error:
-        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from None
-
-
 def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/results", description=__doc__)
     parser.add_argument("name", choices=[*TECHNIQUES, *SEARCHES, "tour"])
@@ -78,7 +70,7 @@ def _parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument(
         "--only",
-        type=_pattern,
+        type=pattern,
         metavar="REGEX",
         help="only where `WORKLOAD INPUT GPU` has a match; for a search, porple, wps or delegation",
     )

@@ -65,9 +65,6 @@ class Space:
         """A tie goes to fewer moves."""
         return min(placements, key=lambda each: (self.cycles[each], len(each)))
 
-    def over_best(self, placement: Placement) -> float:
-        return self.cycles[placement] / min(self.cycles.values())
-
     def drift(self, placement: Placement, cycles: int) -> float:
         """How far from the record a new simulation of a point is."""
         return abs(cycles / self.cycles[placement] - 1) if placement in self.cycles else 1
