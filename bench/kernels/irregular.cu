@@ -46,6 +46,7 @@ __global__ void sort_bitonic(unsigned* keys, unsigned n) {
       }
     }
   }
+  __syncthreads();
   keys[blockIdx.x * n + t] = held[t];
 }
 
