@@ -234,13 +234,13 @@ void decode_mbarrier(Builder& builder, Modifiers& modifiers) {
   const bool relaxed = modifiers.take_one_of({"relaxed", "release", "acquire"}) == 0U;
   const bool orders = modifiers.take_one_of({"cta", "cluster"}) == 1U && !relaxed;
   if (const auto arrival = modifiers.take_one_of({"arrive", "arrive_drop"})) {
-    if (orders) emit_cluster_fence(builder, {.releases = true});
+    if (orders) emit_fence(builder, Fence::kCluster, {.releases = true});
     return decode_arrival(builder, modifiers, *arrival == 0 ? 0 : kArrivalDrops);
   }
   if (const auto wait = modifiers.take_one_of({"test_wait", "try_wait"})) {
     if (orders) builder.hold_guard();
     decode_wait(builder, modifiers, *wait == 0 ? Mbarrier::kTestWait : Mbarrier::kTryWait);
-    if (orders) emit_cluster_fence(builder, {.acquires = true});
+    if (orders) emit_fence(builder, Fence::kCluster, {.acquires = true});
     return;
   }
   if (modifiers.take("pending_count")) return decode_pending_count(builder, modifiers);

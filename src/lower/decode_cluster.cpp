@@ -43,13 +43,6 @@ void decode_getctarank(Builder& builder, Modifiers& modifiers) {
                                                builder.factory.word(kRankShift)}));
 }
 
-void emit_cluster_fence(Builder& builder, const Access& orders) {
-  Op& op = builder.emit(InstrFactory::make(OpKind::kFence)).op;
-  op.mode = static_cast<uint32_t>(Fence::kCluster);
-  op.access = orders;
-  op.cost.operations = 0;
-}
-
 void decode_cluster_barrier(Builder& builder, Modifiers& modifiers) {
   const auto action = static_cast<ClusterBarrier>(modifiers.require_one_of({"arrive", "wait"}));
   const bool arrives = action == ClusterBarrier::kArrive;
@@ -59,9 +52,9 @@ void decode_cluster_barrier(Builder& builder, Modifiers& modifiers) {
   modifiers.require_none_left();
   builder.expect_operands(0);
   builder.context.program.has_cluster_barrier = true;
-  if (arrives && !relaxed) emit_cluster_fence(builder, {.releases = true});
+  if (arrives && !relaxed) emit_fence(builder, Fence::kCluster, {.releases = true});
   builder.emit(InstrFactory::make(OpKind::kClusterBarrier)).op.mode = static_cast<uint32_t>(action);
-  if (!arrives) emit_cluster_fence(builder, {.acquires = true});
+  if (!arrives) emit_fence(builder, Fence::kCluster, {.acquires = true});
 }
 
 Value bulk_barrier(Builder& builder, const ptx::Operand& barrier, const ptx::Operand* mask) {

@@ -85,12 +85,6 @@ void split_words(Builder& builder, const Shape& shape, const std::vector<Value>&
   }
 }
 
-void emit_fence(Builder& builder, Fence fence, const Access& orders) {
-  Op& op = builder.emit(InstrFactory::make(OpKind::kFence)).op;
-  op.mode = static_cast<uint32_t>(fence);
-  op.access = orders;
-}
-
 /// Emits an access between the fences that its ordering needs.
 void emit_access(Builder& builder, Instr instr, const Ordering& ordering) {
   Access& access = instr.op.access;
@@ -344,6 +338,13 @@ void decode_atomic(Builder& builder, Modifiers& modifiers) {
   old = unpack_elements(builder, old, shape.count);
   const std::vector<Value> to = builder.results(builder.operand(0), shape.type, shape.count);
   for (unsigned index = 0; index < shape.count; ++index) builder.move(to[index], old[index]);
+}
+
+void emit_fence(Builder& builder, Fence fence, const Access& orders) {
+  Op& op = builder.emit(InstrFactory::make(OpKind::kFence)).op;
+  op.mode = static_cast<uint32_t>(fence);
+  op.access = orders;
+  if (fence == Fence::kCluster) op.cost.operations = 0;
 }
 
 void decode_fence(Builder& builder, Modifiers& modifiers) {

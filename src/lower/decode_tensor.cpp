@@ -158,9 +158,7 @@ void decode_map_publish(Builder& builder, Modifiers& modifiers) {
   emit_map_access(builder, InstrFactory::make(OpKind::kLoad, {word}, {from}), Space::kShared, 0, 4);
   emit_map_access(builder, InstrFactory::make(OpKind::kStore, {}, {to, word}), Space::kGlobal, 0,
                   4);
-  Op& fence = builder.emit(InstrFactory::make(OpKind::kFence)).op;
-  fence.mode = static_cast<uint32_t>(block_scope ? Fence::kBlock : Fence::kDevice);
-  fence.access.releases = !block_scope;
+  emit_fence(builder, block_scope ? Fence::kBlock : Fence::kDevice, {.releases = !block_scope});
 }
 
 }  // namespace

@@ -26,6 +26,8 @@ void decode_atomic(Builder& builder, Modifiers& modifiers);
 void decode_fence(Builder& builder, Modifiers& modifiers);
 void decode_hint(Builder& builder, Modifiers& modifiers);
 void decode_createpolicy(Builder& builder, Modifiers& modifiers);
+/// Fence::kCluster is the half of a barrier operation that orders memory, and takes no issue slot.
+void emit_fence(Builder& builder, Fence fence, const Access& orders);
 
 // decode_texture.cpp
 void decode_texture(Builder& builder, Modifiers& modifiers);
@@ -43,8 +45,6 @@ void decode_setmaxnreg(Builder& builder, Modifiers& modifiers);
 void decode_mapa(Builder& builder, Modifiers& modifiers);
 void decode_getctarank(Builder& builder, Modifiers& modifiers);
 void decode_cluster_barrier(Builder& builder, Modifiers& modifiers);
-/// The half of a barrier operation that orders memory for the cluster. It takes no issue slot.
-void emit_cluster_fence(Builder& builder, const Access& orders);
 /// A bulk load's mbarrier as a source, with the ranks in `mask` if it is a multicast.
 Value bulk_barrier(Builder& builder, const ptx::Operand& barrier, const ptx::Operand* mask);
 /// Follows the write of st.async or red.async, and reports its bytes to the mbarrier.
