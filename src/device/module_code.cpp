@@ -1,7 +1,6 @@
 #include "device/module_code.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <utility>
 
@@ -29,28 +28,6 @@ std::string explain_no_ptx(const std::string& origin, const std::vector<CodeImag
       origin, has_ptx ? text(" that the {} can run", gpu.name) : "",
       held.empty() ? "no code" : "code for " + held, gpu.compute.target, capability_of(gpu),
       capability_of(gpu));
-}
-
-/// Before PTX 3.2, a floating-point mad could leave out its rounding, which is then to nearest.
-void spell_out_rounding(ptx::Instruction& instruction) {
-  if (instruction.opcode() != "mad" || !(instruction.has("f32") || instruction.has("f64"))) return;
-  const std::array modes = {"rn", "rz", "rm", "rp"};
-  if (std::ranges::none_of(modes, [&](const char* mode) { return instruction.has(mode); })) {
-    instruction.mnemonic.insert(instruction.opcode().size(), ".rn");
-  }
-}
-
-ptx::Module parse_any_version(const std::string& text, const std::string& origin) {
-  ptx::Module module = ptx::parse(text, origin);
-  if (std::pair(module.version_major, module.version_minor) >= std::pair(3U, 2U)) return module;
-  for (ptx::Function& function : module.functions) {
-    for (ptx::Statement& statement : function.body) {
-      if (auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
-        spell_out_rounding(*instruction);
-      }
-    }
-  }
-  return module;
 }
 
 [[noreturn]] void fail_to_read(const ModuleSource& source, const Error& error) {
@@ -84,12 +61,11 @@ DeviceCode unpack(const ModuleSource& source, const spec::Gpu& gpu) try {
 }
 
 ptx::Module parse_and_link(const std::vector<std::string>& texts, const std::string& origin) {
-  if (texts.size() == 1) return parse_any_version(texts.front(), origin);
+  if (texts.size() == 1) return ptx::parse(texts.front(), origin);
   std::vector<ptx::Module> modules;
   modules.reserve(texts.size());
   for (const std::string& object : texts) {
-    modules.push_back(
-        parse_any_version(object, text("{} (object {})", origin, modules.size() + 1)));
+    modules.push_back(ptx::parse(object, text("{} (object {})", origin, modules.size() + 1)));
   }
   return ptx::link(std::move(modules));
 }

@@ -1,5 +1,6 @@
 #include "ptx/legacy.h"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -15,11 +16,6 @@ struct LegacyDefault {
 // From each instruction's notes and errata in the PTX manual.
 constexpr uint64_t kLastWithBareMad = 31;
 constexpr auto kLegacyDefaults = std::to_array<LegacyDefault>({
-    {"mad.f32", ".rn", kLastWithBareMad},
-    {"mad.ftz.f32", ".rn", kLastWithBareMad},
-    {"mad.sat.f32", ".rn", kLastWithBareMad},
-    {"mad.ftz.sat.f32", ".rn", kLastWithBareMad},
-    {"mad.f64", ".rn", 13},
     {"div.f32", ".approx.ftz", 13},
     {"div.f64", ".rn", 13},
     {"rcp.f32", ".approx.ftz", 13},
@@ -34,24 +30,25 @@ constexpr auto kLegacyDefaults = std::to_array<LegacyDefault>({
     {"ex2.f32", ".approx.ftz", 13},
 });
 
+bool is_bare_mad(const Instruction& instruction) {
+  const auto has = [&](const char* modifier) { return instruction.has(modifier); };
+  return instruction.opcode() == "mad" && (has("f32") || has("f64")) &&
+         std::ranges::none_of(std::array{"rn", "rz", "rm", "rp"}, has);
+}
+
 void spell_out(Instruction& instruction, uint64_t version) {
+  if (is_bare_mad(instruction)) instruction.mnemonic.insert(instruction.opcode().size(), ".rn");
   for (const LegacyDefault& row : kLegacyDefaults) {
     if (version > row.last_version || instruction.mnemonic != row.written) continue;
     instruction.mnemonic.insert(instruction.opcode().size(), row.implied);
   }
 }
 
-uint64_t version_of(const Module& module) {
-  return uint64_t{10} * module.version_major + module.version_minor;
-}
-
 }  // namespace
 
-bool has_legacy_defaults(const Module& module) { return version_of(module) <= kLastWithBareMad; }
-
 void spell_out_legacy_defaults(Module& module) {
-  if (!has_legacy_defaults(module)) return;
-  const uint64_t version = version_of(module);
+  const uint64_t version = uint64_t{10} * module.version_major + module.version_minor;
+  if (version > kLastWithBareMad) return;
   for (Function& function : module.functions) {
     for (Statement& statement : function.body) {
       if (auto* instruction = std::get_if<Instruction>(&statement))

@@ -28,6 +28,20 @@ std::string joined(const std::vector<Operand>& operands) {
   return joined(operands, [](const Operand& operand) { return print(operand); });
 }
 
+/// Older PTX is raised to what its printed form needs: version 2.3 for `.address_size`, and sm_20
+/// for the roundings that the parser has spelt out.
+std::string heading(const Module& module) {
+  const auto [major, minor] =
+      std::max<std::pair<uint32_t, uint32_t>>({module.version_major, module.version_minor}, {2, 3});
+  std::vector<std::string> targets = module.targets;
+  std::erase(targets, "map_f64_to_f32");  // Only for sm_12 and older.
+  for (std::string& target : targets) {
+    if (std::string_view(target).substr(0, target.size() - 1).ends_with("_1")) target = "sm_20";
+  }
+  return text(".version {}.{}\n.target {}\n.address_size {}\n\n", major, minor, joined(targets),
+              module.address_size);
+}
+
 std::string number(uint64_t bits) { return std::to_string(static_cast<int64_t>(bits)); }
 std::string float32(uint64_t bits) { return text("0f{:08X}", bits); }
 std::string float64(uint64_t bits) { return text("0d{:016X}", bits); }
@@ -97,6 +111,10 @@ class InitializerPrinter {
 };
 
 std::string declaration(const Variable& variable) {
+  // PTX 1.4 is the last with this space, and `heading` gives a later version.
+  if (variable.space == Space::kTex) {
+    return text("{}.global .texref {}", linkage_prefix(variable.linkage), variable.name);
+  }
   std::string out = text("{}.{}", linkage_prefix(variable.linkage), name_of(variable.space));
   const bool is_pointer = variable.attributes.starts_with(".ptr");
   if (variable.managed) out += " .attribute(.managed)";
@@ -239,8 +257,7 @@ std::string print(const Instruction& instruction) {
 }
 
 std::string print(const Module& module) {
-  std::string out = text(".version {}.{}\n.target {}\n.address_size {}\n\n", module.version_major,
-                         module.version_minor, joined(module.targets), module.address_size);
+  std::string out = heading(module);
   for (const Pragma& pragma : module.pragmas) out += line(pragma) + '\n';
   print_declarations(module, out);
   for (const auto& [name, function] : module.aliases)

@@ -131,8 +131,14 @@ void old_ptx() {
   CUmodule oldest = nullptr;
   OK(cuModuleLoadDataEx(&oldest, R"(.version 1.4
 .target sm_10
+.tex .u32 picture;
 .entry k() { .reg .f32 %f; mad.f32 %f, %f, %f, %f; exit; })",
                         1, &limit, &registers));
+
+  CHECK(cuModuleLoadData(&oldest, R"(.version 2.3
+.target sm_20
+.address_size 64
+.entry k() { .reg .f32 %f; add.u64 %f, %f, %f; exit; })") == CUDA_ERROR_INVALID_PTX);
 }
 
 void launches() {
