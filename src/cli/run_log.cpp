@@ -14,8 +14,6 @@ namespace warpwise::cli {
 namespace {
 
 constexpr size_t kMaxMessagesOfAKind = 50;
-constexpr size_t kMaxNameColumns = 100;
-constexpr size_t kColumnsWithoutTerminal = 120;
 
 /// The other outcomes are the program's own faults, which it hears of as it would on a GPU.
 bool stops_the_simulation(exec::Outcome outcome) {
@@ -23,20 +21,14 @@ bool stops_the_simulation(exec::Outcome outcome) {
          outcome == exec::Outcome::kCycleLimit || outcome == exec::Outcome::kPluginFailure;
 }
 
-std::string shown_name(std::string_view kernel) {
-  return report::shorten_name(report::printable(kernel), kMaxNameColumns);
-}
-
 }  // namespace
 
 RunLog::RunLog(const device::Options& options, RunFiles& files, bool quiet)
     : quiet_(quiet),
-      checking_(options.check),
       progress_bar_(!quiet),
-      summary_(options),
+      account_(make_launch_account(options, quiet)),
       json_(options),
       orders_(options.placement.value_or(placer::Options()).orders),
-      checks_(options),
       files_(files),
       firmware_unused_(options.firmware.has_value()),
       has_plugin_(spec::is_library(options.gpu.sm.scheduler) ||
@@ -52,8 +44,7 @@ void RunLog::launch_ended(const device::LaunchRecord& record) {
   result_.kernel_cpu_seconds += record.cpu_seconds;
   progress_bar_.launch_ended(record);
   if (tap_) tap_(record);
-  if (!quiet_ && !checking_) summary_.add(record);
-  if (checking_) checks_.add(record, shown_name(record.name));
+  account_->add(record);
   if (files_.json) files_.json->append(json_.launch(record));
   files_.exports.launch_ended(record);
   if (files_.plan && record.tuning) choices_.add(record.name, *record.tuning);
@@ -194,16 +185,9 @@ int RunLog::finish(const Exit& exit, int interruption, double seconds) {
   if (dropped_messages_ != 0) {
     say(text("{} left out", report::counted(dropped_messages_, "more message", "more messages")));
   }
-  checks_.move_to(result_);
+  account_->add_findings_to(result_);
   explain_ending(exit, interruption);
-  // What stopped the simulation may be the very bug that was found.
-  const bool found_bugs = !checks_.empty() || (!cannot_run_ && !result_.findings.empty());
-  if (checking_ && found_bugs && interruption == 0) result_.exit_status = 1;
-  if (checks_.selected_none() && interruption == 0) {
-    say(text("nothing was checked: --kernel, --launch-skip and --launch-count selected none of {}",
-             report::counted(launches_, "launch", "launches")));
-    if (result_.exit_status == 0) result_.exit_status = link::kCannotRun;
-  }
+  result_.exit_status = account_->exit_status(result_);
   result_.seconds = seconds;
   result_.cpu_seconds = exit.cpu_seconds;
   result_.peak_rss_bytes = exit.peak_rss_bytes;
@@ -217,12 +201,7 @@ void RunLog::write_json(std::string_view member) {
 }
 
 void RunLog::write_reports() {
-  if (checking_) {
-    if (!quiet_ && used_runtime_) write_stderr(check_summary(result_, checks_.checked_launches()));
-  } else if (!quiet_ && used_runtime_) {
-    const std::optional<TerminalSize> terminal = terminal_size();
-    write_stderr(summary_.render(result_, terminal ? terminal->columns : kColumnsWithoutTerminal));
-  }
+  if (!quiet_ && used_runtime_) write_stderr(account_->summary(result_));
   write_json();
   if (files_.plan) save_plan(*files_.plan);
   files_.exports.commit(result_);

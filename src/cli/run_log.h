@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "cli/check_log.h"
 #include "cli/exports.h"
+#include "cli/launch_account.h"
 #include "cli/order_ledger.h"
 #include "cli/output_file.h"
 #include "cli/plan_collector.h"
@@ -14,7 +14,6 @@
 #include "cli/progress_bar.h"
 #include "link/listener.h"
 #include "report/json_report.h"
-#include "report/summary.h"
 
 namespace warpwise::cli {
 
@@ -69,13 +68,11 @@ class RunLog final : public link::RunObserver {
   void save_plan(OutputFile& file);
 
   bool quiet_;
-  bool checking_;
   ProgressBar progress_bar_;
-  report::Summary summary_;
+  std::unique_ptr<LaunchAccount> account_;
   report::JsonReport json_;
   PlanCollector choices_;
   OrderLedger orders_;
-  CheckLog checks_;
   RunFiles& files_;
   std::function<void(const device::LaunchRecord&)> tap_;
 

@@ -230,10 +230,10 @@ void members(auto& archive, MaybeConst<sampling::Record> auto& record) {
 void members(auto& archive, MaybeConst<LaunchRecord> auto& record) {
   auto& [name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
          end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice,
-         sampling] = record;
+         sampling, checked] = record;
   archive(name, grid, block, cluster, registers, origin, shared, occupancy, limiter, stream, start,
           end, result, cpu, tuning, quco, placement, device, listing, findings, activity, advice,
-          sampling);
+          sampling, checked);
 }
 
 void members(auto& archive, MaybeConst<Options> auto& options) {

@@ -129,7 +129,8 @@ KernelRunner::Ended KernelRunner::retire(std::list<Untimed>::iterator launch,
   Ended ended{job.launch.number, job.ticket, describe(job, gpu)};
   LaunchRecord& record = ended.record;
   record.result = std::move(result);
-  if (launch->checker && job.launch.selected) record.findings = launch->checker->take_findings();
+  record.checked = launch->checker && job.launch.selected;
+  if (record.checked) record.findings = launch->checker->take_findings();
   const std::optional<exec::Timing>& timing = record.result.timing;
   if (timing) {
     record.sampling = launch->estimated->record;

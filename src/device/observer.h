@@ -44,6 +44,7 @@ struct LaunchRecord {
   timing::Activity activity;                // All 0 without a clock.
   std::optional<AdviceRecord> advice;
   std::optional<sampling::Record> sampling;  // In sampled mode, if it has cycles.
+  bool checked = false;                      // With Options::check, if it was selected.
 
   /// An aborted launch did nothing wrong itself.
   bool failed() const {

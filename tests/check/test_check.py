@@ -83,6 +83,12 @@ def test_only_selected_kernels_are_reported(check, bugs):
     assert "Checked 1 launch\n" in result.stderr
 
 
+def test_each_process_selects_its_own_launches(check, bugs):
+    twice = '"$0" write-past blocks; "$0" write-past blocks'
+    result = check("--launch-count", "1", "sh", "-c", twice, bugs)
+    assert "Checked 2 launches\n" in result.stderr
+
+
 @pytest.mark.parametrize("selection", [["--kernel", "typo"], ["--launch-skip", "2"]])
 def test_a_selection_of_no_launch_is_an_error(check, bugs, selection):
     result = check(*selection, bugs, "write-past", "blocks")
