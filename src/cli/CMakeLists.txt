@@ -6,11 +6,10 @@ set_property(TARGET warpwise_cli PROPERTY SOURCES ${sources})
 target_compile_definitions(warpwise_cli PUBLIC WARPWISE_VERSION="${PROJECT_VERSION}")
 # This code spends its time in system calls, and compiles in half the time so.
 target_compile_options(warpwise_cli PRIVATE -O0)
-# The linker keeps its copy of the JSON library, which the reports then use too.
-set_source_files_properties(optimize_report.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
 
-add_executable(warpwise main.cpp)
+# Of a template, the linker keeps the first copy. As objects the reports come before every library,
+# so their JSON code is never that of a file at -O0, which would make them three times slower.
+add_executable(warpwise main.cpp $<TARGET_OBJECTS:warpwise_report>)
 target_link_libraries(warpwise PRIVATE warpwise_cli CLI11::CLI11)
 target_compile_options(warpwise PRIVATE -O0)
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "device/architecture.h"
 #include "report/bound.h"
+#include "report/exporter.h"
 #include "report/metrics.h"
 #include "report/placement_text.h"
 #include "report/quco_text.h"
@@ -18,17 +19,12 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kSchema = 1;
 
-/// Bytes that are not UTF-8 become U+FFFD.
-std::string dump(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 /// The members of an object, one to a line, without the braces.
 std::string dump_members(const Json& object) {
   std::string members;
   for (const auto& member : object.items()) {
     if (!members.empty()) members += ",\n";
-    members += "  " + dump(member.key()) + ": " + dump(member.value());
+    members += "  " + compact(member.key()) + ": " + compact(member.value());
   }
   return members;
 }
@@ -441,7 +437,7 @@ std::string JsonReport::launch(const device::LaunchRecord& record) {
   const char* separator = has_launches_ ? ",\n    " : "\n    ";
   has_launches_ = true;
   skipped_blocks_ |= extrapolated(record.result);
-  return separator + dump(to_json(record, options_.gpu));
+  return separator + compact(to_json(record, options_.gpu));
 }
 
 std::string JsonReport::closing(const RunResult& result, std::string_view member) const {
