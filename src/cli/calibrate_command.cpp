@@ -105,7 +105,9 @@ class ProcessLaboratory : public calibrate::Laboratory {
   std::map<std::string, std::string> programs_;
 };
 
-void write_calibration(const CalibrateArguments& arguments) {
+}  // namespace
+
+int calibrate_command(const CalibrateArguments& arguments) {
   if (!arguments.simulate && !arguments.overrides.empty()) {
     fail("--set changes the GPU that --simulate names, so it needs that option");
   }
@@ -123,22 +125,14 @@ void write_calibration(const CalibrateArguments& arguments) {
 
   const std::string toml = calibrate::annotated_toml(
       description, text("{} {}", stand_in ? "a simulated" : "the GPU", description.gpu.product));
-  if (!file) return write_stdout(toml);
+  if (!file) {
+    write_stdout(toml);
+    return 0;
+  }
   file->append(toml);
   file->commit();
   say(text("wrote {}. Use it with `warpwise run --gpu {}`", *arguments.output, *arguments.output));
-}
-
-}  // namespace
-
-int calibrate_command(const CalibrateArguments& arguments) {
-  try {
-    write_calibration(arguments);
-    return 0;
-  } catch (const Interrupted& interrupted) {
-    say("interrupted");
-    return 128 + interrupted.signal;
-  }
+  return 0;
 }
 
 }  // namespace warpwise::cli

@@ -77,12 +77,6 @@ class CiccStandIn {
   }
 
  private:
-  static std::string contents_of(const std::string& path) {
-    std::optional<std::string> contents = read_file(path);
-    if (!contents) fail("cannot read {}: {}", path, last_error());
-    return std::move(*contents);
-  }
-
   std::string& value_of(std::string_view option) {
     const auto found = std::ranges::find(arguments_, option);
     if (arguments_.end() - found < 2) fail("nvcc gave it no {}", option);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/files.h"
+#include "cli/signals.h"
 #include "link/socket.h"
 #include "report/format.h"
 
@@ -34,6 +35,9 @@ std::optional<TerminalSize> terminal_size() {
 int exit_status_of(const std::function<int()>& command) {
   try {
     return command();
+  } catch (const Interrupted& interrupted) {
+    say("interrupted");
+    return status_after(interrupted);
   } catch (const std::exception& error) {
     say(text("error: {}", error.what()));
     return link::kCannotRun;

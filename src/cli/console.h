@@ -26,7 +26,8 @@ struct TerminalSize {
 /// Of standard error, if that is a terminal.
 std::optional<TerminalSize> terminal_size();
 
-/// Returns the status of `command`; if it throws, says why and returns 125.
+/// Returns the status of `command`; if it throws, says why and returns 125, or that of the signal
+/// that interrupted it.
 int exit_status_of(const std::function<int()>& command);
 
 }  // namespace warpwise::cli

@@ -24,9 +24,7 @@ double limit_percent(const std::string& typed) {
 }
 
 report::StoredReport read_report(const std::string& path) {
-  const std::optional<std::string> json = read_file(path);
-  if (!json) fail("cannot read the report {}: {}", path, last_error());
-  return report::parse_report(*json, path);
+  return report::parse_report(contents_of(path, "the report"), path);
 }
 
 }  // namespace

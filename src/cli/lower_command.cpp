@@ -12,11 +12,10 @@ namespace warpwise::cli {
 namespace {
 
 std::string read_ptx(const std::string& path, const RunRequest& request) {
-  std::optional<std::string> source = read_file(path);
-  if (!source) fail("cannot read {}: {}", path, last_error());
+  std::string source = contents_of(path);
   if (!path.ends_with(".cu")) {
     if (!request.nvcc_flags.empty()) fail("--nvcc-flags is for a FILE.cu, and {} is not one", path);
-    return *source;
+    return source;
   }
   const TemporaryFile output(temporary_folder());
   Words arguments = {"-ptx", "-lineinfo", "-arch=" + request.options.gpu.compute.target};
@@ -25,9 +24,9 @@ std::string read_ptx(const std::string& path, const RunRequest& request) {
   append(arguments, {"-o", output.path(), path.starts_with('-') ? "./" + path : path});
   const Captured compiled = run_and_capture(plain_nvcc(find_nvcc(), arguments));
   write_stderr(compiled.output);
-  source = read_file(output.path());
-  if (compiled.status != 0 || !source) fail("nvcc could not compile {}", path);
-  return *source;
+  const std::optional<std::string> ptx = read_file(output.path());
+  if (compiled.status != 0 || !ptx) fail("nvcc could not compile {}", path);
+  return *ptx;
 }
 
 /// The ptxas beside nvcc. Without one the register count is our own, as it is in a run.

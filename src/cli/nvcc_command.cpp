@@ -81,10 +81,9 @@ NvccRequest parse_nvcc_request(const Words& words) {
 
 /// The stand-ins read a copy, since the plan may be a pipe, or be saved again meanwhile.
 passes::Plan read_and_copy_plan(const std::string& path, TemporaryFile& copy) {
-  const std::optional<std::string> source = read_file(path);
-  if (!source) fail("cannot read the plan {}: {}", path, last_error());
-  passes::Plan plan = passes::parse_plan(*source, path);
-  if (!write_all(copy.take_descriptor().get(), *source)) {
+  const std::string source = contents_of(path, "the plan");
+  passes::Plan plan = passes::parse_plan(source, path);
+  if (!write_all(copy.take_descriptor().get(), source)) {
     fail("cannot write {}: {}", copy.path(), last_error());
   }
   return plan;

@@ -155,12 +155,9 @@ class Optimization {
 
 }  // namespace
 
-int optimize_command(const OptimizeArguments& arguments) try {
+int optimize_command(const OptimizeArguments& arguments) {
   reserve_standard_streams();
   return Optimization(arguments).run();
-} catch (const Interrupted& interrupted) {
-  say("interrupted");
-  return status_after(interrupted);
 }
 
 }  // namespace warpwise::cli

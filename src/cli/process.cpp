@@ -137,11 +137,6 @@ void become(const Command& command) {
   cannot_start(command.path, errno);
 }
 
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 Words find_on_path(const std::string& name) {
   Words found;
   for (const std::string& folder : split(environment_variable("PATH"), ':')) {

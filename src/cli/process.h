@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "base/environment.h"
 #include "cli/words.h"
 
 namespace warpwise::cli {
@@ -60,9 +61,6 @@ Captured run_and_capture(const Command& command);
 
 /// Turns this process into the command. Throws an Error if it cannot.
 [[noreturn]] void become(const Command& command);
-
-/// Empty if it is not set.
-std::string environment_variable(const char* name);
 
 /// The executable files of this name in the folders of PATH, in order.
 Words find_on_path(const std::string& name);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/error.h"
-#include "cli/process.h"
 #include "report/format.h"
 #include "report/metrics.h"
 

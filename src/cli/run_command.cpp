@@ -75,9 +75,7 @@ void refuse_shared_files(const RunRequest& request) {
 
 std::optional<report::Baseline> read_baseline(const std::optional<std::string>& path) {
   if (!path) return std::nullopt;
-  std::optional<std::string> json = read_file(*path);
-  if (!json) fail("cannot read the baseline {}: {}", *path, last_error());
-  return report::Baseline{*path, std::move(*json)};
+  return report::Baseline{*path, contents_of(*path, "the baseline")};
 }
 
 /// Passes records on until the program, and every process that is simulating, has ended.
@@ -136,19 +134,6 @@ int try_seeds(const RunRequest& request, uint64_t last, const Command& command, 
   }
 }
 
-int simulate(const RunRequest& request) {
-  reserve_standard_streams();
-  RunFiles files = open_files(request);
-  Signals signals;
-  const Command command = prepare_program(request, signals);
-  if (request.last_seed) return try_seeds(request, *request.last_seed, command, files, signals);
-
-  RunLog log(request.options, files, request.quiet);
-  const Ending ending = run_once(request.options, command, log, signals);
-  log.write_reports();
-  return ending.status;
-}
-
 }  // namespace
 
 void reserve_standard_streams() {
@@ -200,12 +185,16 @@ Ending run_once(const device::Options& options, Command command, RunLog& log, Si
 }
 
 int run_command(const RunRequest& request) {
-  try {
-    return simulate(request);
-  } catch (const Interrupted& interrupted) {
-    say("interrupted");
-    return 128 + interrupted.signal;
-  }
+  reserve_standard_streams();
+  RunFiles files = open_files(request);
+  Signals signals;
+  const Command command = prepare_program(request, signals);
+  if (request.last_seed) return try_seeds(request, *request.last_seed, command, files, signals);
+
+  RunLog log(request.options, files, request.quiet);
+  const Ending ending = run_once(request.options, command, log, signals);
+  log.write_reports();
+  return ending.status;
 }
 
 }  // namespace warpwise::cli

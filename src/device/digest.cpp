@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bits.h"
+#include "base/descriptor.h"
 
 namespace warpwise::device {
 namespace {
@@ -22,17 +23,12 @@ class ArenaDigest {
       : zeros_(static_cast<size_t>(getpagesize()), '\0'),
         states_(exec::GlobalMemory::kPageBytes / zeros_.size()),
         page_map_(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) {}
-  ~ArenaDigest() {
-    if (page_map_ >= 0) close(page_map_);
-  }
-  ArenaDigest(const ArenaDigest&) = delete;
-  ArenaDigest& operator=(const ArenaDigest&) = delete;
 
   uint64_t of_device_page(uint64_t address) {
     constexpr uint64_t kPresentOrSwapped = uint64_t{3} << 62;
     const size_t bytes = states_.size() * sizeof(uint64_t);
     const auto offset = static_cast<off_t>(address / zeros_.size() * sizeof(uint64_t));
-    if (pread(page_map_, states_.data(), bytes, offset) != static_cast<ssize_t>(bytes)) {
+    if (pread(page_map_.get(), states_.data(), bytes, offset) != static_cast<ssize_t>(bytes)) {
       states_.assign(states_.size(), kPresentOrSwapped);
     }
     uint64_t sum = 0;
@@ -47,7 +43,7 @@ class ArenaDigest {
  private:
   const std::string zeros_;
   std::vector<uint64_t> states_;
-  const int page_map_;
+  const Descriptor page_map_;
 };
 
 }  // namespace

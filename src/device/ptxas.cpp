@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -17,6 +16,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "device/architecture.h"
 #include "device/ptx_verdict.h"
 #include "device/register_counts.h"
@@ -27,18 +27,6 @@ namespace {
 
 /// Each line after this one has a kernel's registers, frame bytes and name, with spaces between.
 constexpr std::string_view kCacheHeader = "warpwise register counts 2\n";
-
-std::optional<std::string> read_file(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "rbe");
-  if (file == nullptr) return std::nullopt;
-  std::string bytes;
-  std::array<char, 4096> piece{};
-  while (std::feof(file) == 0 && std::ferror(file) == 0) {
-    bytes.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
-  }
-  std::fclose(file);
-  return bytes;
-}
 
 bool write_file(const std::string& path, std::string_view bytes) {
   std::FILE* file = std::fopen(path.c_str(), "wbe");
@@ -147,8 +135,7 @@ struct Assembly {
 
 /// For a virtual `target`, such as "compute_90", ptxas only checks the text.
 Assembly assemble(const std::string& program, std::string_view ptx, const std::string& target) {
-  const char* temporary = std::getenv("TMPDIR");
-  const Scratch scratch(temporary != nullptr && *temporary != '\0' ? temporary : "/tmp");
+  const Scratch scratch(temporary_folder());
   if (!scratch.exists()) return {};
   const std::string input = scratch.file("in.ptx");
   std::vector<std::string> words = {program, "-arch", target, input, "-o", scratch.file("out")};
@@ -194,10 +181,7 @@ RegisterCounts read_cache(const std::string& path) {
 
 /// A cache that cannot be written only costs time.
 bool write_cache(const std::string& folder, const std::string& path, const RegisterCounts& counts) {
-  for (size_t slash = 0; slash != std::string::npos;) {
-    slash = folder.find('/', slash + 1);
-    mkdir(folder.substr(0, slash).c_str(), S_IRWXU);
-  }
+  if (!make_folders(folder)) return false;
   std::string bytes(kCacheHeader);
   for (const auto& [kernel, resources] : counts) {
     bytes += text("{} {} {}\n", resources.registers, resources.frame_bytes, kernel);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/bits.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "embedded/calls.h"
 #include "embedded/measurement_variables.h"
@@ -21,20 +22,15 @@ namespace {
 constexpr std::chrono::microseconds kHeadStart{300};
 constexpr size_t kDigestChunkBytes = size_t{16} << 20;
 
-std::string variable_or_empty(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 struct Session {
   struct Watched {
     uint64_t serial = 0;  // Addresses differ from run to run, and this does not.
     size_t bytes = 0;
   };
 
-  const std::string log = variable_or_empty(kMeasureLogVariable);
-  const std::string kernels = text(" {} ", variable_or_empty(kMeasureKernelsVariable));
-  const bool checks = !log.empty() && !variable_or_empty(kMeasureChecksVariable).empty();
+  const std::string log = environment_variable(kMeasureLogVariable);
+  const std::string kernels = text(" {} ", environment_variable(kMeasureKernelsVariable));
+  const bool checks = !log.empty() && !environment_variable(kMeasureChecksVariable).empty();
 
   std::mutex mutex;  // For the rest. It is held through a measured launch.
   std::map<const void*, Watched> allocations;

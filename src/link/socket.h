@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "link/descriptor.h"
+#include "base/descriptor.h"
 
 // The transport: one Unix stream socket for each simulated process. Its address is an abstract name
 // in the environment, so it needs no inherited descriptor and no file, and each end accepts only

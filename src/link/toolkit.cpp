@@ -3,11 +3,11 @@
 #include <dirent.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <string_view>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "link/libraries.h"
 
@@ -15,11 +15,6 @@ namespace warpwise::link {
 namespace {
 
 using Folders = std::vector<std::string>;
-
-std::string toolkit_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 void add_folders(std::istream&& list, char separator, Folders& folders) {
   for (std::string folder; std::getline(list, folder, separator);) {
@@ -59,7 +54,7 @@ Folders toolkit_folders(const std::string& libraries) {
   Folders folders;
   add_folders(std::ifstream(libraries + "/nvcc/built-with.txt"), '\n', folders);
 
-  const std::string chosen = toolkit_variable("WARPWISE_NVCC");
+  const std::string chosen = environment_variable("WARPWISE_NVCC");
   if (const size_t slash = chosen.rfind('/'); slash != std::string::npos) {
     folders.push_back(chosen.substr(0, slash));
   }
@@ -68,13 +63,13 @@ Folders toolkit_folders(const std::string& libraries) {
   if (libraries.ends_with(kBelowPrefix)) {
     add_wheel_folders(libraries.substr(0, libraries.size() - kBelowPrefix.size()), folders);
   }
-  if (const std::string active = toolkit_variable("VIRTUAL_ENV"); !active.empty()) {
+  if (const std::string active = environment_variable("VIRTUAL_ENV"); !active.empty()) {
     add_wheel_folders(active, folders);
   }
 
-  if (!toolkit_variable("WARPWISE_IGNORE_SYSTEM_CUDA").empty()) return folders;
-  add_folders(std::istringstream(toolkit_variable("PATH")), ':', folders);
-  if (const std::string home = toolkit_variable("CUDA_HOME"); !home.empty()) {
+  if (!environment_variable("WARPWISE_IGNORE_SYSTEM_CUDA").empty()) return folders;
+  add_folders(std::istringstream(environment_variable("PATH")), ':', folders);
+  if (const std::string home = environment_variable("CUDA_HOME"); !home.empty()) {
     folders.push_back(home + "/bin");
   }
   folders.emplace_back("/usr/local/cuda/bin");

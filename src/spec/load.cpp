@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "spec/builder.h"
 #include "spec/migrate.h"
 
 namespace warpwise::spec {
 namespace {
 
-constexpr size_t kMaxFileBytes = size_t{1} << 20;
+constexpr size_t kMaxDescriptionBytes = size_t{1} << 20;
 constexpr size_t kMaxExtends = 16;
 
 struct Description {
@@ -22,15 +22,8 @@ struct Description {
   std::string folder() const { return origin.substr(0, origin.rfind('/') + 1); }
 };
 
-/// Returns errno, or 0.
-int read_file(const std::string& path, std::string& contents) {
-  std::FILE* file = std::fopen(path.c_str(), "rb");
-  if (file == nullptr) return errno;
-  contents.resize(kMaxFileBytes + 1);
-  contents.resize(std::fread(contents.data(), 1, contents.size(), file));
-  const int error = std::ferror(file) != 0 ? errno : 0;
-  static_cast<void>(std::fclose(file));
-  return error;
+[[noreturn]] void fail_too_large(const std::string& origin) {
+  fail("{}: larger than the limit of 1 MiB for a GPU description", origin);
 }
 
 /// A relative path starts from `folder`. `context` starts the message if there is no such GPU.
@@ -39,14 +32,14 @@ Description find_description(std::string_view name, std::string_view folder,
   if (const auto toml = builtin_text(name)) {
     return {text("built-in {}", name), std::string(*toml)};
   }
-  Description file{text("{}{}", name.starts_with('/') ? "" : folder, name)};
-  if (const int error = read_file(file.origin, file.toml); error != 0) {
-    std::string names;
-    for (const std::string& gpu : builtin_gpus()) names += (names.empty() ? "" : ", ") + gpu;
-    fail("{}unknown GPU '{}': it is not built in ({}), and the file '{}' cannot be read ({})",
-         context, name, names, file.origin, std::generic_category().message(error));
-  }
-  return file;
+  const std::string path = text("{}{}", name.starts_with('/') ? "" : folder, name);
+  if (auto toml = read_file(path, kMaxDescriptionBytes)) return {path, std::move(*toml)};
+  const int error = errno;
+  if (error == EFBIG) fail_too_large(path);
+  std::string names;
+  for (const std::string& gpu : builtin_gpus()) names += (names.empty() ? "" : ", ") + gpu;
+  fail("{}unknown GPU '{}': it is not built in ({}), and the file '{}' cannot be read ({})",
+       context, name, names, path, std::generic_category().message(error));
 }
 
 std::optional<Setting> extract(std::vector<Setting>& settings, std::string_view key) {
@@ -92,9 +85,6 @@ void apply_base(const Setting& extends, const std::vector<const Description*>& c
 
 void apply_description(const Description& description, std::vector<const Description*> chain,
                        GpuBuilder& builder) {
-  if (description.toml.size() > kMaxFileBytes) {
-    fail("{}: larger than the limit of 1 MiB for a GPU description", description.origin);
-  }
   std::vector<Setting> settings = read_settings(description.toml, description.origin);
   const std::optional<Setting> version = extract(settings, "version");
   const std::optional<Setting> extends = extract(settings, "extends");
@@ -166,6 +156,7 @@ Gpu load_gpu(std::string_view name_or_path, const std::vector<std::string>& over
 }
 
 Gpu parse_gpu(std::string_view text, const std::string& origin) {
+  if (text.size() > kMaxDescriptionBytes) fail_too_large(origin);
   return build({origin, std::string(text)}, {});
 }
 

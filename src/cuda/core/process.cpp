@@ -9,13 +9,13 @@
 #include <optional>
 #include <string>
 
+#include "base/environment.h"
 #include "cuda/core/error_log.h"
 #include "cuda/core/ptx_check.h"
 #include "cuda/core/visible_devices.h"
 #include "device/ptx_verdict.h"
 #include "link/command_link.h"
 #include "link/toolkit.h"
-#include "ptx/legacy.h"
 #include "tune/advice/counsellor.h"
 #include "tune/optimizer.h"
 #include "tune/reconverger.h"
@@ -25,11 +25,6 @@ namespace {
 
 std::atomic<int> default_ordinal = 0;
 thread_local std::optional<int> current_ordinal;
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string find_ptxas() {
   Dl_info self{};
@@ -43,11 +38,16 @@ std::string find_ptxas() {
 }
 
 std::string cache_folder() {
-  if (const std::string_view cache = variable("XDG_CACHE_HOME"); cache.starts_with('/')) {
+  if (const std::string cache = environment_variable("XDG_CACHE_HOME"); cache.starts_with('/')) {
     return text("{}/warpwise/registers", cache);
   }
-  const std::string_view home = variable("HOME");
+  const std::string home = environment_variable("HOME");
   return home.empty() ? "" : text("{}/.cache/warpwise/registers", home);
+}
+
+const device::Ptxas& the_ptxas() {
+  static const device::Ptxas ptxas{find_ptxas(), cache_folder()};
+  return ptxas;
 }
 
 /// Gives the first, or null if none is visible.
@@ -65,7 +65,7 @@ device::Device* make_devices() {
       return nullptr;
     }
   }
-  host.ptxas = {find_ptxas(), cache_folder()};
+  host.ptxas = the_ptxas();
   if (link.options().reconverge) host.tuner = std::make_shared<tune::Reconverger>();
   if (const auto& optimize = link.options().optimize) {
     host.tuner = std::make_shared<tune::Optimizer>(*optimize, link.options().gpu);
@@ -89,13 +89,10 @@ device::Device& device_at(int ordinal) {
 }
 
 void check_with_ptxas(std::string_view ptx, const ptx::Module& parsed, PtxRole role) {
-  // It may be a link's output, which we printed.
-  if (role == PtxRole::kModule && ptx::has_legacy_defaults(parsed)) return;
-  const device::Ptxas ptxas{find_ptxas(), cache_folder()};
   const std::string target = device::ptxas_target(parsed, the_device().gpu());
   const std::string mistakes = role == PtxRole::kModule
-                                   ? device::mistakes_in_module(ptxas, ptx, target)
-                                   : device::mistakes_in_part(ptxas, ptx, target);
+                                   ? device::mistakes_in_module(the_ptxas(), ptx, target)
+                                   : device::mistakes_in_part(the_ptxas(), ptx, target);
   if (!mistakes.empty()) {
     device::refuse(device::Status::kInvalidPtx, "ptxas rejects {}: {}", parsed.origin, mistakes);
   }

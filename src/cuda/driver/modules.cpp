@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "base/environment.h"
 #include "cuda/driver/context.h"
 #include "cuda/runtime/code_images.h"
 
@@ -58,8 +59,7 @@ CUresult cuModuleUnload(CUmodule module) {
 
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
   return driver_call(__func__, [&] {
-    const char* const asked = std::getenv("CUDA_MODULE_LOADING");
-    const bool eager = asked != nullptr && std::string_view(asked) == "EAGER";
+    const bool eager = warpwise::environment_variable("CUDA_MODULE_LOADING") == "EAGER";
     at(mode) = eager ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING;
   });
 }

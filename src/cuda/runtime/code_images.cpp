@@ -2,15 +2,14 @@
 
 #include <ar.h>
 
-#include <array>
 #include <cerrno>
 #include <charconv>
-#include <cstdio>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <ranges>
 
+#include "base/files.h"
 #include "cuda/core/ptx_check.h"
 #include "cuda/front/wrapper.h"
 #include "cuda/runtime/call.h"
@@ -28,7 +27,6 @@ using device::DeviceCode;
 constexpr std::string_view kFatBinaryStart = "\x50\xED\x55\xBA";
 constexpr std::string_view kWrapperStart = "\xB1\x43\x62\x46";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr size_t kMaxImageFileBytes = size_t{1} << 30;
 constexpr auto kInvalidImage = static_cast<Status>(cudaErrorInvalidKernelImage);
 constexpr auto kNoImageForGpu = static_cast<Status>(cudaErrorNoKernelImageForDevice);
 constexpr auto kUnsupportedVersion = static_cast<Status>(cudaErrorUnsupportedPtxVersion);
@@ -160,20 +158,12 @@ DeviceCode read_host_objects(std::string_view file, const std::string& origin) {
 }
 
 std::string read_image_file(const char* path) {
-  std::FILE* const file = std::fopen(&at(path), "rb");
-  if (file == nullptr) refuse(Status::kFileNotFound, "{}: {}", path, std::strerror(errno));
-  std::string image;
-  std::array<char, 4096> piece{};
-  while (image.size() <= kMaxImageFileBytes && std::feof(file) == 0 && std::ferror(file) == 0) {
-    image.append(piece.data(), std::fread(piece.data(), 1, piece.size(), file));
+  std::optional<std::string> image = read_file(&at(path));
+  if (image) return std::move(*image);
+  if (errno == EFBIG) {
+    refuse(Status::kInvalidValue, "{} is over the limit of {} bytes", path, kMaxFileBytes);
   }
-  const int error = std::ferror(file) != 0 ? errno : 0;
-  static_cast<void>(std::fclose(file));
-  if (error != 0) refuse(Status::kFileNotFound, "{}: {}", path, std::strerror(error));
-  if (image.size() > kMaxImageFileBytes) {
-    refuse(Status::kInvalidValue, "{} is over the limit of {} bytes", path, kMaxImageFileBytes);
-  }
-  return image;
+  refuse(Status::kFileNotFound, "{}: {}", path, std::strerror(errno));
 }
 
 void remember_ptx(std::string_view cubin, std::string ptx) {

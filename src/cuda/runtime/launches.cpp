@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/environment.h"
 #include "cuda/graph/capture.h"
 #include "cuda/runtime/compiler_calls.h"
 #include "cuda/runtime/registry.h"
@@ -22,10 +23,7 @@ struct PendingLaunch {
 thread_local PendingLaunch* pending = nullptr;
 
 bool launches_block() {
-  static const bool blocking = [] {
-    const char* value = std::getenv("CUDA_LAUNCH_BLOCKING");
-    return value != nullptr && std::string_view(value) == "1";
-  }();
+  static const bool blocking = environment_variable("CUDA_LAUNCH_BLOCKING") == "1";
   return blocking;
 }
 

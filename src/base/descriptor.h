@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace warpwise::link {
+namespace warpwise {
 
 /// Owns a file descriptor. A negative number stands for none.
 class Descriptor {
@@ -28,4 +28,4 @@ class Descriptor {
   int number_ = -1;
 };
 
-}  // namespace warpwise::link
+}  // namespace warpwise
