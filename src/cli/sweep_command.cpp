@@ -20,6 +20,14 @@ void describe_source(const std::string& target, const std::string& source, const
 std::string find_python() {
   const std::string chosen = environment_variable("WARPWISE_PYTHON");
   if (chosen.find('/') != std::string::npos) return chosen;
+  if (chosen.empty()) {
+    // The environment that a wheel was put in has its extras, and need not be active.
+    const std::string prefix = installed_prefix();
+    std::string own = prefix + "/bin/python3";
+    const bool is_environment =
+        is_regular_file(prefix + "/pyvenv.cfg") || is_regular_file(prefix + "/conda-meta/history");
+    if (is_environment && is_executable_file(own)) return own;
+  }
   const std::string name = chosen.empty() ? "python3" : chosen;
   const Words found = find_on_path(name);
   if (found.empty()) {

@@ -46,3 +46,14 @@ def test_the_two_wheels_agree_with_each_other_and_with_set_up():
     assert pins.CROSS_COMPILER[0] in (ROOT / "scripts/firmware.py").read_text()
     release = re.fullmatch(r"cuda-toolkit.*==(.*)\*", whole["nvcc"][0])[1]
     assert pins.CUDA[0].startswith(f"nvidia-cuda-nvcc=={release}")
+
+
+def test_the_toolchain_has_a_runtime_for_a_toolkit_from_pip(shell, build_folder, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.25)
+        project(user LANGUAGES NONE)
+        set(CMAKE_SYSTEM_PREFIX_PATH "")
+        find_library(runtime cudart NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_ENVIRONMENT_PATH)
+        message("<${runtime}>")""")
+    toolchain = f"--toolchain={build_folder}/share/warpwise/toolchain.cmake"
+    assert f"<{build_folder}/lib/link/libcudart.so>" in shell("cmake", ".", toolchain, cwd=tmp_path)

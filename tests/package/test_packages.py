@@ -1,5 +1,6 @@
 """The tarball and the wheel of `make package`, used far from the checkout."""
 
+import csv
 import json
 import os
 import re
@@ -182,3 +183,23 @@ def test_the_wheel_prefers_the_nvcc_of_its_environment(shell, venv):
         assert shell(venv / "bin/warpwise", "nvcc", "--version") == banner
     finally:
         (packages / "nvidia/cu13/bin/nvcc").unlink()
+
+
+def test_the_tarball_sweeps(shell, prefix, tmp_path):
+    (tmp_path / "study.toml").write_text(f"""
+        version = 1
+        mode = "functional"
+        set.sm.count = [4, 8]
+        [[program]]
+        path = "{prefix / EXAMPLE}"
+        """)
+    shell(prefix / "bin/warpwise", "sweep", "study.toml", cwd=tmp_path)
+    with (tmp_path / "sweep-results/study.csv").open() as table:
+        rows = {(row["sm.count"], row["status"]) for row in csv.DictReader(table)}
+    assert rows == {("4", "ok"), ("8", "ok")}
+
+
+def test_the_wheel_sweeps_with_the_python_of_its_environment(shell, venv, tmp_path):
+    (tmp_path / "python3").write_text("#!/bin/sh\necho the wrong Python; exit 9\n")
+    (tmp_path / "python3").chmod(0o755)
+    assert "SWEEP.toml" in shell(venv / "bin/warpwise", "sweep", "--help", env={"PATH": tmp_path})
