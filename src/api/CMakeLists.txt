@@ -1,7 +1,16 @@
 # warpwise::device of the installed package: the simulator as one archive, and its headers.
 
-set(components device device_code quco check timing exec lower alu placer passes ptx spec base)
-list(TRANSFORM components PREPEND warpwise_)
+# The device, and every component that it uses.
+set(components)
+set(waiting warpwise_device)
+while(NOT waiting STREQUAL "")
+  list(POP_FRONT waiting component)
+  if(component MATCHES "^warpwise_" AND NOT component IN_LIST components)
+    list(APPEND components ${component})
+    get_target_property(used ${component} LINK_LIBRARIES)
+    list(APPEND waiting ${used})
+  endif()
+endwhile()
 set(libraries ${components})
 list(TRANSFORM libraries REPLACE "(.+)" "$<TARGET_FILE:\\1>")
 
