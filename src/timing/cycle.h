@@ -12,6 +12,10 @@ using Cycle = uint64_t;
 /// Also stands for a time that is not known yet. It leaves room for sums, and for a tag below it.
 constexpr Cycle kNever = Cycle{1} << 54;
 
+// g++ makes branches of std::max and std::min when they nest, and times are hard to predict.
+constexpr uint64_t later(uint64_t one, uint64_t other) { return one > other ? one : other; }
+constexpr uint64_t sooner(uint64_t one, uint64_t other) { return one < other ? one : other; }
+
 /// A link or port that serves one thing after another, each in a time that may be fractional.
 class RateLimiter {
  public:

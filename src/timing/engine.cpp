@@ -175,7 +175,7 @@ class Hardware {
         if (!sm->idle()) sms.push_back(sm);
       }
       if (std::ranges::none_of(sms, [&](Sm* sm) { return sm->next_event(begin) < end; })) continue;
-      for (Sm* sm : sms) sm->open_window(begin, thread);
+      for (Sm* sm : sms) sm->open_window(begin, end, thread);
       for (Cycle reached = begin; reached < end;) {
         reached = std::min(end, reached + gpu_.cluster.hop_latency);
         for (Sm* sm : sms) sm->run_until(reached);

@@ -30,6 +30,7 @@ bool is_slow_special(const Op& op) {
 }
 
 void list_slots(const Op& op, const lower::RegisterLayout& layout, OpTiming& timing) {
+  timing.slots.fill(layout.slot_count());
   const auto add = [&](alu::Operand operand) {
     if ((operand & alu::kConstantBit) != 0) return;
     const uint32_t slot = layout.slot_at(operand);
@@ -38,6 +39,7 @@ void list_slots(const Op& op, const lower::RegisterLayout& layout, OpTiming& tim
   };
   for (unsigned result = 0; result < op.results; ++result) add(op.operands[result]);
   timing.results = timing.registers;
+  timing.first_result = timing.results > 0 ? timing.slots[0] : layout.slot_count() + 1;
   for (unsigned source = 0; source < op.sources; ++source) add(op.source(source));
   add(op.guard);
 }
@@ -127,6 +129,48 @@ void place_code(const spec::Gpu& gpu, const std::vector<Op>& ops, uint32_t first
   for (OpTiming& timing : timings) timing.code_line = 0;
 }
 
+uint64_t pieces_used(const lower::Program& program, const Op& op) {
+  const uint32_t piece = register_piece_bytes(program);
+  uint64_t pieces = 0;
+  const auto add = [&](std::span<const alu::Operand> operands) {
+    for (const alu::Operand first : operands) {
+      if ((first & alu::kConstantBit) != 0) continue;
+      const uint32_t last = first + program.register_layout.bytes_at(first) - 1;
+      pieces |= (uint64_t{2} << last / piece) - (uint64_t{1} << first / piece);
+    }
+  };
+  add(std::span(op.operands).first(op.results + op.sources));
+  if (op.has_operand_list()) {
+    add(program.operand_lists[op.target].results);
+    add(program.operand_lists[op.target].sources);
+  }
+  return pieces;
+}
+
+/// Supposes that loops go round and other branches do not. Each round looks twice as far ahead.
+void foresee_registers(const lower::Program& program, std::vector<OpTiming>& timings) {
+  constexpr unsigned kRounds = 4;
+  struct Stretch {
+    uint64_t pieces;
+    size_t next;
+  };
+  std::vector<Stretch> stretches;
+  stretches.reserve(timings.size());
+  for (const Op& op : program.ops) {
+    const size_t following = std::min(stretches.size() + 1, timings.size() - 1);
+    stretches.push_back(
+        {pieces_used(program, op), op.kind == OpKind::kLoopBack ? op.target : following});
+  }
+  for (unsigned round = 0; round < kRounds; ++round) {
+    for (Stretch& each : stretches) {
+      each = {each.pieces | stretches[each.next].pieces, stretches[each.next].next};
+    }
+  }
+  for (size_t index = 0; index < timings.size(); ++index) {
+    timings[index].upcoming_pieces = stretches[index].pieces;
+  }
+}
+
 }  // namespace
 
 std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program,
@@ -136,7 +180,9 @@ std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program
   for (const Op& op : program.ops) {
     list_slots(op, program.register_layout, timings.emplace_back(time_operation(gpu, op)));
     if (op.has_operand_list()) time_product(gpu, program.products[op.mode], timings.back());
+    timings.back().can_lag = op.kind == OpKind::kAlu && (op.guard & alu::kConstantBit) != 0;
   }
+  foresee_registers(program, timings);
   delay_guards(gpu, program.ops, timings);
   if (gpu.sm.dual_issue) pair_operations(program.ops, timings);
   place_code(gpu, program.ops, first_code_line, timings);

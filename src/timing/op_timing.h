@@ -29,6 +29,7 @@ struct OpTiming {
   exec::Stall reader_stall = exec::Stall::kWait;  // Of a warp that waits for the results.
   exec::Stall port_stall = exec::Stall::kMathPipeThrottle;
   Relief relief = Relief::kNone;
+  bool can_lag = false;  // It only computes, on all active lanes, so its values can come later.
   uint16_t instructions = 0;
   uint16_t issue_cycles = 0;
   uint16_t pipe_cycles = 0;
@@ -36,9 +37,23 @@ struct OpTiming {
   uint32_t code_line = 0;
   uint32_t address = 0;  // In bytes from the start of the program.
   uint32_t latency = 0;  // Unless memory decides it.
-  /// Scoreboard slots: the results, then the other registers that it reads.
+  uint32_t first_result = 0;  // Its slot, or one that nothing reads.
+  /// Scoreboard slots: the results, then the other registers that it reads, then one that nothing
+  /// writes. Most operations can so be served without a loop.
   std::array<uint32_t, lower::kMaxOperands + 1> slots{};
+  /// The pieces of a warp's registers that this and the next operations are likely to use.
+  uint64_t upcoming_pieces = 0;
 };
+
+/// A slot for each register, and the two spare ones.
+inline uint32_t scoreboard_slots(const lower::Program& program) {
+  return program.register_layout.slot_count() + 2;
+}
+
+/// Of each of the 64 pieces that cover a warp's registers.
+inline uint32_t register_piece_bytes(const lower::Program& program) {
+  return round_up(program.register_layout.bytes() / 64 + 1, lower::RegisterLayout::kWordBytes);
+}
 
 /// The program's code starts at `first_code_line`, which is not 0.
 std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program& program,

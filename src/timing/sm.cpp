@@ -1,6 +1,7 @@
 #include "timing/sm.h"
 
 #include "base/error.h"
+#include "base/prefetch.h"
 #include "exec/execute.h"
 
 namespace warpwise::timing {
@@ -51,7 +52,15 @@ void Sm::end_read(WarpSlot& slot, const lower::Op& op, Cycle done) {
 }
 
 void Sm::take_answers() {
-  for (const OpenAccess& access : memory_.collect()) {
+  const std::span<const OpenAccess> answered = memory_.collect();
+  for (const OpenAccess& access : answered) prefetch(slots_[access.warp]);
+  for (const OpenAccess& access : answered) {
+    const WarpSlot& slot = slots_[access.warp];
+    if (access.op->results == 0) continue;
+    prefetch_line(slot.scoreboard + slot.timings[access.op - slot.ops].first_result);
+    prefetch_line(slot.warp);
+  }
+  for (const OpenAccess& access : answered) {
     WarpSlot& slot = slots_[access.warp];
     slot.worker->last_activity = std::max(slot.worker->last_activity, access.done);
     if (access.op->kind == lower::OpKind::kCopy) {
@@ -105,10 +114,41 @@ void Sm::guarded(auto work) {
   }
 }
 
+/// A whole GPU's warps outgrow the host's caches, so each window finds them cold.
+void Sm::prefetch_warp(WarpSlot& slot) {
+  slot.window = window_;
+  const lower::Program& program = slot.worker->context.grid.program;
+  prefetch(*slot.warp);
+  prefetch(slot.scoreboard, scoreboard_slots(program) * sizeof(Wait));
+  prefetch_line(slot.registers);
+  const size_t bytes = register_piece_bytes(program);
+  for (const unsigned piece : SetBits(slot.timings[slot.pc].upcoming_pieces)) {
+    prefetch(slot.registers + piece * bytes, bytes);
+  }
+}
+
+/// Warps that are ready already wait for a unit, which few of them will get. The others issue.
+void Sm::prefetch_due_warps() {
+  const size_t count = subcores_.size();
+  std::array<SlotMask, spec::kMaxSubcores> due;  // NOLINT(*-member-init)
+  for (size_t index = 0; index < count; ++index) {
+    due[index] = subcores_[index].due_before(window_end_);
+    for (const unsigned slot : SetBits(due[index] | subcores_[index].ready())) {
+      prefetch(slots_[slot * count + index]);
+    }
+  }
+  for (size_t index = 0; index < count; ++index) {
+    for (const unsigned slot : SetBits(due[index])) prefetch_warp(slots_[slot * count + index]);
+  }
+}
+
 void Sm::begin_window() {
+  ++window_;
+  for (const Subcore& subcore : subcores_) subcore.prefetch();
   take_answers();
   for (const Arrival& arrival : arrivals_) start_block(arrival);
   arrivals_.clear();
+  prefetch_due_warps();
 }
 
 void Sm::run(Cycle begin, Cycle end, unsigned thread) {
@@ -122,8 +162,9 @@ void Sm::run(Cycle begin, Cycle end, unsigned thread) {
   });
 }
 
-void Sm::open_window(Cycle begin, unsigned thread) {
+void Sm::open_window(Cycle begin, Cycle end, unsigned thread) {
   now_ = begin;
+  window_end_ = end;
   count_on(thread);
   guarded([&] { begin_window(); });
 }

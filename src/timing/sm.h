@@ -62,7 +62,7 @@ class alignas(64) Sm {
   void run(Cycle begin, Cycle end, unsigned thread);
   /// The same in parts. The SMs of a GPC all open the window, and then take turns to run for at
   /// most `cluster.hop_latency`, so that nothing which one sends is due in another's past.
-  void open_window(Cycle begin, unsigned thread);
+  void open_window(Cycle begin, Cycle end, unsigned thread);
   void run_until(Cycle end);
   /// Performs the printf and like calls that warps have reached. Memory must be up to date.
   void serve_calls(Cycle now);
@@ -143,6 +143,7 @@ class alignas(64) Sm {
 
   struct WarpSlot {
     exec::Warp* warp = nullptr;
+    const std::byte* registers = nullptr;
     Wait* scoreboard = nullptr;
     const lower::Op* ops = nullptr;
     const OpTiming* timings = nullptr;
@@ -152,6 +153,9 @@ class alignas(64) Sm {
     Cycle idle_since = 0;    // The end of its last issue.
     uint32_t pc = 0;         // Of the operation that it is offered for.
     uint32_t code_line = 0;  // The last that it fetched.
+    uint32_t lag_limit = 0;  // Up to here, `pc` may run ahead of the warp's own.
+    uint32_t lag = 0;        // Operations that have issued, and have yet to be computed.
+    uint32_t window = 0;     // The last for which its state was prefetched.
     uint16_t subcore = 0;
     uint8_t slot = 0;
     Hold hold = Hold::kNone;
@@ -249,6 +253,8 @@ class alignas(64) Sm {
   void end_read(WarpSlot& slot, const lower::Op& op, Cycle done);
   void reconsider(WarpSlot& slot);
   void count_on(unsigned thread);
+  void prefetch_due_warps();
+  void prefetch_warp(WarpSlot& slot);
 
   // sm_issue.cpp: the path of each operation.
   template <bool kWatched>
@@ -263,6 +269,8 @@ class alignas(64) Sm {
   static void count_fetch_conflict(WarpSlot& slot);
   void go_on(WarpSlot& slot);
   void offer(WarpSlot& slot);
+  void offer_at_pc(WarpSlot& slot);
+  static void catch_up(WarpSlot& slot);
   void pass_fence_if_ready(WarpSlot& slot);
   void wake_released(Seat& seat);
 
@@ -334,6 +342,7 @@ class alignas(64) Sm {
   Plugins& plugins_;
   Cycle now_ = 0;
   Cycle window_end_ = 0;
+  uint32_t window_ = 0;  // Counts those in which it ran.
   Cycle next_async_event_ = kNever;  // 0 while the TMA unit has answers to take.
   Cycle horizon_ = 0;  // Warps issue until then: the window's end, or an asynchronous event.
   Cycle barrier_unit_free_ = 0;  // It counts the arrivals of warps, one after another.

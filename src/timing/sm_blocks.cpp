@@ -43,8 +43,7 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
   tenant.seats.resize(seats);
   tenant.free_seats.resize(seats);
   std::iota(tenant.free_seats.rbegin(), tenant.free_seats.rend(), 0);
-  tenant.scoreboards.resize(seats * grid.warps_per_block *
-                            grid.program.register_layout.slot_count());
+  tenant.scoreboards.resize(seats * grid.warps_per_block * scoreboard_slots(grid.program));
   grow(tenant.state, seats * grid.state_bytes());
   grow(tenant.stacks, seats * grid.stack_bytes());
 
@@ -101,12 +100,13 @@ void Sm::start_block(const Arrival& arrival) {
   if (tenant.resident++ == 0) tenant.active_since = std::max(arrival.start, tenant.active_since);
   meter_.start_block(arrival.first_warp, grid.warps_per_block, arrival.tenant, arrival.start);
 
-  const size_t registers = grid.program.register_layout.slot_count();
+  const size_t registers = scoreboard_slots(grid.program);
   for (exec::Warp& warp : seat.block.warps) {
     const uint32_t index = seat.slot_of(warp.index);
     const Cycle start = arrival.start + Cycle{warp.index} * gpu_.launch.warp_interval;
     WarpSlot& slot = slots_[index];
     slot = {.warp = &warp,
+            .registers = warp.registers.lanes<std::byte>(0),
             .scoreboard = tenant.scoreboards.data() +
                           (arrival.seat * grid.warps_per_block + warp.index) * registers,
             .ops = grid.program.ops.data(),
@@ -185,6 +185,7 @@ void Sm::dismiss(const TimedLaunch& launch, Cycle now) {
 
 Cycle Sm::abandon(Cycle now) {
   for (WarpSlot& slot : slots_) {
+    if (slot.lag != 0) catch_up(slot);
     if (slot.started < now) slot.worker->warp_cycles += now - slot.started;
   }
   for (const Tenant& tenant : tenants_) {
@@ -218,6 +219,9 @@ Cycle Sm::abandon(Cycle now) {
 void Sm::add_resident_blocks(const TimedLaunch& launch, std::vector<exec::Block*>& blocks) {
   const auto found = std::ranges::find(tenants_, &launch, &Tenant::launch);
   if (found == tenants_.end()) return;
+  for (WarpSlot& slot : slots_) {
+    if (slot.lag != 0) catch_up(slot);
+  }
   for (Seat& seat : found->seats) {
     if (seat.warps_left > 0) blocks.push_back(&seat.block);
   }

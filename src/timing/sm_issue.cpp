@@ -20,7 +20,8 @@ uint64_t& cycles_of(exec::StallCycles& stalls, Stall reason) {
 }  // namespace
 
 void Sm::write_results(WarpSlot& slot, const OpTiming& timing, Wait ready) {
-  for (unsigned result = 0; result < timing.results; ++result) {
+  slot.scoreboard[timing.first_result] = ready;
+  for (unsigned result = 1; result < timing.results; ++result) {
     slot.scoreboard[timing.slots[result]] = ready;
   }
 }
@@ -40,8 +41,11 @@ void Sm::fetch(WarpSlot& slot, uint32_t line) {
 
 inline Sm::Wait Sm::with_operands(const WarpSlot& slot, Wait earliest) {
   const OpTiming& timing = slot.timings[slot.pc];
-  for (unsigned index = 0; index < timing.registers; ++index) {
-    earliest = std::max(earliest, slot.scoreboard[timing.slots[index]]);
+  const auto wait_for = [&](unsigned index) { return slot.scoreboard[timing.slots[index]]; };
+  earliest = later(later(later(wait_for(0), wait_for(1)), earliest),
+                      later(wait_for(2), wait_for(3)));
+  for (unsigned index = 4; index < timing.registers; ++index) {
+    earliest = later(earliest, wait_for(index));
   }
   if (timing.has_operand_list) [[unlikely]] {
     return with_listed_operands(slot, earliest);
@@ -51,7 +55,7 @@ inline Sm::Wait Sm::with_operands(const WarpSlot& slot, Wait earliest) {
 
 /// It must wait until the times of the operands are known.
 void Sm::count_fetch_conflict(WarpSlot& slot) {
-  const Cycle otherwise = std::max(time_of(with_operands(slot, 0)), slot.fetch_began);
+  const Cycle otherwise = later(time_of(with_operands(slot, 0)), slot.fetch_began);
   if (otherwise >= kNever) return;
   slot.fetch_began = kNever;
   if (otherwise >= time_of(slot.earliest)) return;
@@ -59,8 +63,7 @@ void Sm::count_fetch_conflict(WarpSlot& slot) {
   slot.worker->fetch_cycles += time_of(slot.earliest) - otherwise;
 }
 
-void Sm::offer(WarpSlot& slot) {
-  slot.pc = slot.warp->paths.pc();
+[[gnu::always_inline]] inline void Sm::offer_at_pc(WarpSlot& slot) {
   const OpTiming& timing = slot.timings[slot.pc];
   if (timing.code_line != slot.code_line) [[unlikely]] {
     fetch(slot, timing.code_line);
@@ -72,7 +75,33 @@ void Sm::offer(WarpSlot& slot) {
   }
   slot.hold = Hold::kNone;
   slot.operands = wait;
-  subcores_[slot.subcore].offer(slot.slot, timing.port, std::max(time_of(wait), now_));
+  subcores_[slot.subcore].offer(slot.slot, timing.port, later(time_of(wait), now_));
+}
+
+void Sm::offer(WarpSlot& slot) {
+  if (slot.lag == 0) {
+    // Another warp may free blocked lanes at any time, and they may then come first.
+    const exec::Paths& paths = slot.warp->paths;
+    slot.pc = paths.pc();
+    slot.lag_limit = paths.blocked().empty() ? paths.rendezvous() : 0;
+  }
+  offer_at_pc(slot);
+}
+
+/// Time does not depend on what arithmetic computes. So a warp's values are computed only when
+/// something needs them, a run of operations at a time, which suits the host's caches.
+void Sm::catch_up(WarpSlot& slot) {
+  exec::Warp& warp = *slot.warp;
+  const LaneMask lanes = warp.paths.active();
+  const unsigned threads = count_bits(lanes);
+  exec::Counts* const counts = slot.worker->context.counts.data();
+  const uint32_t end = slot.pc;
+  for (uint32_t pc = end - std::exchange(slot.lag, 0); pc < end; ++pc) {
+    const Op& op = slot.ops[pc];
+    exec::count_execution(counts[pc], threads);
+    op.handler(op.operands.data(), warp.registers, lanes, op.mode);
+  }
+  warp.paths.skip_to(end);
 }
 
 void Sm::go_on(WarpSlot& slot) {
@@ -92,19 +121,19 @@ void Sm::pass_fence_if_ready(WarpSlot& slot) {
     if (!port_.landed_before(remote_[index_of(slot)].fence_ticket)) return;
     std::erase(held_by_port_, index_of(slot));
   }
-  Cycle end = std::max(slot.idle_since, slot.reads_done);
-  if (slot.fence == Fence::kDevice) end = std::max(end, slot.writes_done) + gpu_.l2.latency;
+  Cycle end = later(slot.idle_since, slot.reads_done);
+  if (slot.fence == Fence::kDevice) end = later(end, slot.writes_done) + gpu_.l2.latency;
   if (slot.fence == Fence::kBlock) end += gpu_.sm.block_fence_latency;
   if (slot.fence == Fence::kProxy) end += gpu_.async.proxy_fence_latency;
   if (slot.fence == Fence::kSharedProxy) end += gpu_.async.shared_proxy_fence_latency;
-  if (slot.clustered) end = std::max(end, remote_[index_of(slot)].fence_turn);
+  if (slot.clustered) end = later(end, remote_[index_of(slot)].fence_turn);
   slot.earliest = wait_until(end, Stall::kMembar);
   offer(slot);
 }
 
 void Sm::wake_released(Seat& seat) {
   const exec::WarpMask released = std::exchange(seat.block.released, 0);
-  const Cycle when = std::max(now_, barrier_unit_free_) + gpu_.sm.barrier_latency;
+  const Cycle when = later(now_, barrier_unit_free_) + gpu_.sm.barrier_latency;
   for (const unsigned index : SetBits(released)) {
     WarpSlot& slot = slots_[seat.slot_of(index)];
     slot.earliest = wait_until(when, Stall::kBarrier);
@@ -124,7 +153,7 @@ void Sm::time_access(const Op& op, WarpSlot& slot) {
   if (done == kNever) {
     ++(op.results == 0 ? slot.open_writes : slot.open_reads);
   } else if (memory_.loops_in_shared(op)) {
-    slot.earliest = std::max(slot.earliest, wait_until(done, reason));
+    slot.earliest = later(slot.earliest, wait_until(done, reason));
   }
 }
 
@@ -168,7 +197,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
       if (lanes == kAllLanes) time_matrices(op, slot);
       break;
     case OpKind::kBarrier:
-      barrier_unit_free_ = std::max(barrier_unit_free_, now_) + gpu_.sm.barrier_latency_per_warp;
+      barrier_unit_free_ = later(barrier_unit_free_, now_) + gpu_.sm.barrier_latency_per_warp;
       break;
     case OpKind::kFence:
       slot.fence = op.mode_as<Fence>();
@@ -188,7 +217,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     const bool switched = (warp.paths.active() & active) != active;
     const Cycle resolved =
         now_ + gpu_.sm.branch_latency + (switched ? gpu_.sm.divergence_latency : 0);
-    slot.earliest = wait_until(std::max(resolved, slot.idle_since), Stall::kBranchResolving);
+    slot.earliest = wait_until(later(resolved, slot.idle_since), Stall::kBranchResolving);
   }
   if (op.kind == OpKind::kClusterBarrier || (op.kind == OpKind::kExit && slot.clustered)) {
     time_cluster_barrier(op, slot);
@@ -202,27 +231,35 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
 [[gnu::always_inline]] inline void Sm::issue(Subcore& subcore, WarpSlot& slot,
                                              const Subcore::Choice& choice) {
   Worker& worker = *slot.worker;
-  exec::Warp& warp = *slot.warp;
   const uint32_t pc = slot.pc;
-  const Op& op = slot.ops[pc];
   const OpTiming& timing = slot.timings[pc];
 
   // The cycles since its last issue went to its operands, then its port, then other warps.
   exec::StallCycles& stalls = worker.stalls[pc];
   const Cycle operands = time_of(slot.operands);
-  const Cycle port = std::max(std::min(choice.port_free, now_ - choice.passed_over), operands);
+  const Cycle port = later(sooner(choice.port_free, now_ - choice.passed_over), operands);
   stalls[slot.operands % (1 << kReasonBits)] += operands - slot.idle_since;
   cycles_of(stalls, timing.port_stall) += port - operands;
   cycles_of(stalls, Stall::kNotSelected) += now_ - port;
   worker.conflicts[timing.pipe] += static_cast<uint64_t>(operands < port);
   worker.conflicts[exec::kIssueSlot] += static_cast<uint64_t>(port < now_);
   ++worker.operations;
-  exec::count_execution(worker.context.counts[pc], count_bits(warp.paths.active()));
 
   subcore.occupy(timing, now_);
   slot.idle_since = now_ + timing.issue_cycles;
   slot.earliest = wait_until(slot.idle_since, Stall::kWait);
 
+  if (timing.can_lag && pc + 1 < slot.lag_limit) {
+    write_results(slot, timing, wait_until(now_ + timing.latency, timing.reader_stall));
+    ++slot.pc;
+    ++slot.lag;
+    return offer_at_pc(slot);
+  }
+
+  if (slot.lag != 0) catch_up(slot);
+  exec::Warp& warp = *slot.warp;
+  const Op& op = slot.ops[pc];
+  exec::count_execution(worker.context.counts[pc], count_bits(warp.paths.active()));
   if (const LaneMask lanes = exec::enabled_lanes(op, warp); lanes != 0) {
     write_results(slot, timing, wait_until(now_ + timing.latency, timing.reader_stall));
     if (op.kind != OpKind::kAlu) return issue_other(op, lanes, slot);
@@ -244,7 +281,7 @@ void Sm::issue_loop() {
     uint64_t first = ~uint64_t{0};
     for (uint32_t index = 0; index < count; ++index) {
       const uint32_t turn = (index - first_subcore_) % kMaxSubcores;
-      first = std::min(first, subcores_[index].next_event() * kMaxSubcores + turn);
+      first = sooner(first, subcores_[index].next_event() * kMaxSubcores + turn);
     }
     if (first / kMaxSubcores >= horizon_) {
       if (serve_async_event()) continue;
@@ -258,6 +295,7 @@ void Sm::issue_loop() {
     if (choice.slot == Subcore::kNobody) continue;
     const uint32_t index = choice.slot * count + chosen;
     WarpSlot& slot = slots_[index];
+    if (slot.window != window_) prefetch_warp(slot);
     const OpTiming& timing = slot.timings[slot.pc];
     first_subcore_ = timing.pipe == kLsuPort ? chosen + 1 : first_subcore_;
     if (meter_.advance(index, timing.instructions)) [[unlikely]] {

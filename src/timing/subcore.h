@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 
+#include "base/prefetch.h"
 #include "timing/op_timing.h"
 #include "timing/wake_queue.h"
 
@@ -20,6 +21,12 @@ class Subcore {
   SlotMask occupied() const { return occupied_; }
   SlotMask ready() const { return ready_; }
   SlotMask ready_for(Port port) const { return ready_ & wanted_[port]; }
+  /// The stalled warps that can go on before `end`, and perhaps a few more.
+  SlotMask due_before(Cycle end) const { return sleepers_.due_before(end); }
+  void prefetch() const {
+    warpwise::prefetch(*this);
+    warpwise::prefetch(scheduler_.get(), 3 * kHostLineBytes);
+  }
   void arrive(unsigned slot) {
     occupied_ |= slot_bit(slot);
     scheduler_->arrive(slot);
@@ -43,7 +50,7 @@ class Subcore {
   Cycle next_event() const { return next_event_; }
   /// Something outside the sub-core may have made room from `when` on.
   void look_again(Cycle when) {
-    if (ready_ != 0) next_event_ = std::min(next_event_, std::max(when, issue_free_));
+    if (ready_ != 0) next_event_ = sooner(next_event_, later(when, issue_free_));
   }
 
   /// The warp's next operation has its operands at `when`.
@@ -51,10 +58,10 @@ class Subcore {
     ports_[slot] = port;
     wanted_[port] |= slot_bit(slot);
     sleepers_.add(slot, when);
-    next_event_ = std::min(next_event_, std::max(when, issue_free_));
+    next_event_ = sooner(next_event_, later(when, issue_free_));
   }
 
-  void hold_tensor_core(Cycle until) { tensor_core_free_ = std::max(tensor_core_free_, until); }
+  void hold_tensor_core(Cycle until) { tensor_core_free_ = later(tensor_core_free_, until); }
 
   struct Choice {
     unsigned slot;
@@ -70,7 +77,7 @@ class Subcore {
     const auto free_at = [&](Port port) {
       if (port < kLsuPort) return pipe_free_[port];
       if (port == kTensorPort) return tensor_core_free_;
-      return port == kNoPort ? 0 : std::max(pipe_free_[kLsuPort], shared_free(port));
+      return port == kNoPort ? 0 : later(pipe_free_[kLsuPort], shared_free(port));
     };
     const SlotMask due = sleepers_.take_due(now);
     for (const unsigned slot : SetBits(due)) passed_before_[slot] = passed_[ports_[slot]];
@@ -83,13 +90,13 @@ class Subcore {
       left &= ~wanted_[port];
       if (const Cycle free = free_at(port); free > now) {
         eligible &= ~wanted_[port];
-        next = std::min(next, free);
+        next = sooner(next, free);
       } else {
         open_ports_ |= 1U << port;
       }
     }
     if (eligible == 0) {
-      next_event_ = std::min(next, sleepers_.earliest());
+      next_event_ = sooner(next, sleepers_.earliest());
       return {kNobody, 0, 0};
     }
     const SlotMask overdue = eligible & overdue_;
@@ -114,7 +121,7 @@ class Subcore {
     for (const unsigned port : SetBits(open_ports_)) passed_[port] += timing.issue_cycles;
     issue_free_ = now + timing.issue_cycles;
     if (timing.pipe_cycles != 0) pipe_free_[timing.pipe] = now + timing.pipe_cycles;
-    next_event_ = ready_ != 0 ? issue_free_ : std::max(issue_free_, sleepers_.earliest());
+    next_event_ = ready_ != 0 ? issue_free_ : later(issue_free_, sleepers_.earliest());
   }
 
  private:

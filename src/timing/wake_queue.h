@@ -21,13 +21,26 @@ class WakeQueue {
     } else {
       distant_ |= slot_bit(slot);
       distant_times_[slot] = when;
-      first_distant_ = std::min(first_distant_, when);
+      first_distant_ = sooner(first_distant_, when);
     }
   }
 
   Cycle earliest() const {
     return occupied_ == 0 ? first_distant_
-                          : std::min(first_distant_, wheel_start_ + lowest_bit(occupied_));
+                          : sooner(first_distant_, wheel_start_ + lowest_bit(occupied_));
+  }
+
+  /// All that are on the wheel, and the others that can go on before `end`.
+  SlotMask due_before(Cycle end) const {
+    SlotMask due = 0;
+    for (const unsigned offset : SetBits(occupied_)) {
+      due |= wheel_[(wheel_start_ + offset) % kWheelCycles];
+    }
+    if (first_distant_ >= end) return due;
+    for (const unsigned slot : SetBits(distant_)) {
+      due |= distant_times_[slot] < end ? slot_bit(slot) : 0;
+    }
+    return due;
   }
 
   /// Removes and returns the warps that can go on by `now`.
@@ -53,7 +66,7 @@ class WakeQueue {
     for (const unsigned slot : SetBits(distant_)) {
       const bool is_due = distant_times_[slot] <= now;
       due |= is_due ? slot_bit(slot) : 0;
-      first_distant_ = std::min(first_distant_, is_due ? kNever : distant_times_[slot]);
+      first_distant_ = sooner(first_distant_, is_due ? kNever : distant_times_[slot]);
     }
     distant_ &= ~due;
     return due;

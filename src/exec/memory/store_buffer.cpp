@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/prefetch.h"
 #include "exec/global_memory.h"
 
 namespace warpwise::exec {
@@ -132,6 +133,16 @@ void StoreBuffer::load_through(const Transfer& load, uint32_t line_offset, LaneM
   Transfer from_copy = load;
   from_copy.base = base_for_copy(line, line_offset);
   from_copy.load(lanes);
+}
+
+void StoreBuffer::prefetch(uint32_t entry, unsigned step) const {
+  const Entry& held = entries_[entry];
+  if (step == 0) return warpwise::prefetch(held);
+  if (step == 1) warpwise::prefetch(host_pointer(held.line_address), kLineBytes);
+  if (held.lanes == 0) return;
+  const Saved& saved = saved_[held.transfer];
+  if (step == 1) return warpwise::prefetch(saved);
+  warpwise::prefetch(&payloads_[saved.payload], 2 * kOffsetBytes);
 }
 
 bool StoreBuffer::perform(uint32_t entry, bool watch) const {

@@ -48,6 +48,9 @@ class StoreBuffer {
   /// Entries of different lines may be performed at the same time. Returns whether memory changed;
   /// for stores, only if asked to `watch`.
   bool perform(uint32_t entry, bool watch) const;
+  /// Asks the host for what `perform` touches. Each step needs what the one before has fetched.
+  void prefetch(uint32_t entry, unsigned step) const;
+  static constexpr unsigned kPrefetchSteps = 3;
 
  private:
   struct Entry {

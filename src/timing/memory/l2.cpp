@@ -14,6 +14,25 @@ L2::L2(const spec::Gpu& gpu, unsigned threads, Plugins& plugins)
   for (uint32_t number = 0; number < groups; ++number) groups_.emplace_back(gpu, number, plugins);
 }
 
+/// What a request touches lies behind a chain of pointers, which is followed a link at a time.
+void L2::prefetch_ahead(std::span<const Sent> coming) const {
+  constexpr size_t kStep = 4;
+  constexpr size_t kLinks = exec::StoreBuffer::kPrefetchSteps;
+  if ((kLinks + 1) * kStep < coming.size()) prefetch(*coming[(kLinks + 1) * kStep].request);
+  if (kLinks * kStep < coming.size()) {
+    const Request& request = *coming[kLinks * kStep].request;
+    groups_[request.slice].prefetch(request);
+  }
+#pragma GCC unroll 4
+  for (unsigned link = 0; link < kLinks; ++link) {
+    if ((kLinks - link) * kStep >= coming.size()) continue;
+    const auto [request, store_buffer] = coming[(kLinks - link) * kStep];
+    if (request->deferred != exec::StoreBuffer::kNone) {
+      store_buffer->prefetch(request->deferred, link);
+    }
+  }
+}
+
 bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, unsigned parts,
                bool watch) {
   if (guide_ != nullptr && parts > 1) return part == 0 && serve(outboxes, begin, 0, 1, watch);
@@ -41,12 +60,7 @@ bool L2::serve(std::span<const Outbox> outboxes, Cycle begin, unsigned part, uns
 
   bool changed = false;
   for (size_t index = 0; index < sorted.size(); ++index) {
-    constexpr size_t kAhead = 8;
-    if (index + 2 * kAhead < sorted.size()) __builtin_prefetch(sorted[index + 2 * kAhead].request);
-    if (index + kAhead < sorted.size()) {
-      const Request& ahead = *sorted[index + kAhead].request;
-      groups_[ahead.slice].prefetch(ahead);
-    }
+    prefetch_ahead(std::span(sorted).subspan(index));
     const auto [request, store_buffer] = sorted[index];
     L2Counts& counts = scratch_[part].ledger[request->account];
     if (guide_ == nullptr) [[likely]] {

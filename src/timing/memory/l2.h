@@ -45,6 +45,8 @@ class L2 {
     L2Ledger ledger;
   };
 
+  void prefetch_ahead(std::span<const Sent> coming) const;
+
   Cycle window_;
   uint64_t lines_;
   std::vector<SliceGroup> groups_;

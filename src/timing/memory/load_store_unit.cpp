@@ -264,6 +264,9 @@ Cycle LoadStoreUnit::prefetch(const IssuedAccess& access, uint32_t& open_reads) 
 }
 
 std::span<const OpenAccess> LoadStoreUnit::collect() {
+  for (const Request& request : requests_) {
+    if (request.kind == Request::Kind::kRead) l1_.prefetch(request.line);
+  }
   misses_.answer(requests_);
   for (size_t index = 0; index < requests_.size(); ++index) {
     const Request& request = requests_[index];

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/prefetch.h"
 #include "base/zeroed_memory.h"
 #include "timing/cycle.h"
 #include "timing/plugins/guarded_policy.h"
@@ -71,7 +72,11 @@ class SectorCache {
   CacheLine* find(uint32_t tag);
 
   /// Asks the host to fetch the line's set. The tags of a whole GPU outgrow the host's caches.
-  void prefetch(uint32_t tag) const { __builtin_prefetch(lines_of(set_of(tag)), 1); }
+  void prefetch(uint32_t tag) const {
+    const uint32_t set = set_of(tag);
+    prefetch_line(&sizes_[set]);
+    warpwise::prefetch(lines_of(set), ways_ * sizeof(CacheLine));
+  }
 
  private:
   CacheLine& ask_policy(uint32_t tag, uint8_t& evicted_dirty, plugin::Access access);

@@ -69,7 +69,9 @@ unsigned SliceGroup::home_of(uint32_t line) const {
 
 void SliceGroup::prefetch(const Request& request) const {
   const uint32_t tag = groups_.Divide(request.line);
-  for (const Slice& slice : slices_) slice.cache.prefetch(tag);
+  const unsigned home = home_of(request.line);
+  slices_[home].cache.prefetch(tag);
+  if (request.partition != home) slices_[request.partition].cache.prefetch(tag);
 }
 
 /// Finds or makes room for the line. `ready` moves on if a dirty line must leave first.
