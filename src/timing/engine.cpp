@@ -14,8 +14,8 @@
 namespace warpwise::timing {
 namespace {
 
-/// Waking a host thread costs about as much as simulating this many operations, or requests.
-constexpr uint64_t kWorkPerThread = 1024;
+/// Calling in a host thread costs about as much as simulating this many operations, or requests.
+constexpr uint64_t kWorkPerThread = 128;
 constexpr uint64_t kProgressInterval = 1 << 16;
 
 /// Ends all launches, because of one.
@@ -149,37 +149,32 @@ class Hardware {
 
   void run_sms(Cycle begin, Cycle end) {
     const std::span<Sm* const> sms = dispatcher_.sms();
-    const unsigned threads = threads_for(last_window_operations_);
+    const unsigned threads = threads_for(last_window_work_);
     const uint64_t before = operations();
     const bool clusters = std::ranges::any_of(
         resident_, [](const Owned& launch) { return launch->launch.cluster.has_value(); });
-    pool_.run(threads, [&](unsigned thread) {
-      if (clusters) return run_gpcs(begin, end, thread, threads);
-      // An SM stays with one thread, and so in one core's cache.
-      for (size_t index = thread; index < sms.size(); index += threads) {
-        if (sms[index]->next_event(begin) < end) sms[index]->run(begin, end, thread);
-      }
+    const size_t items = clusters ? dispatcher_.gpcs().size() : sms.size();
+    pool_.run(threads, static_cast<uint32_t>(items), [&](uint32_t item, unsigned thread) {
+      if (clusters) return run_gpc(dispatcher_.gpcs()[item], begin, end, thread);
+      if (item + 1 < sms.size()) sms[item + 1]->prefetch();
+      if (sms[item]->next_event(begin) < end) sms[item]->run(begin, end, thread);
     });
-    last_window_operations_ = operations() - before;
+    last_window_work_ = operations() - before;
   }
 
   /// The SMs of a GPC reach each other sooner than L2, so they take turns within the window.
-  void run_gpcs(Cycle begin, Cycle end, unsigned thread, unsigned threads) {
-    const std::vector<spec::Gpc>& gpcs = dispatcher_.gpcs();
+  void run_gpc(const spec::Gpc& gpc, Cycle begin, Cycle end, unsigned thread) {
     const std::span<Sm* const> all = dispatcher_.sms();
+    const size_t first = std::min<size_t>(gpc.first_sm, all.size());
     std::vector<Sm*> sms;
-    for (size_t index = thread; index < gpcs.size(); index += threads) {
-      const size_t first = std::min<size_t>(gpcs[index].first_sm, all.size());
-      sms.clear();
-      for (Sm* sm : all.subspan(first, std::min<size_t>(gpcs[index].sms, all.size() - first))) {
-        if (!sm->idle()) sms.push_back(sm);
-      }
-      if (std::ranges::none_of(sms, [&](Sm* sm) { return sm->next_event(begin) < end; })) continue;
-      for (Sm* sm : sms) sm->open_window(begin, end, thread);
-      for (Cycle reached = begin; reached < end;) {
-        reached = std::min(end, reached + gpu_.cluster.hop_latency);
-        for (Sm* sm : sms) sm->run_until(reached);
-      }
+    for (Sm* sm : all.subspan(first, std::min<size_t>(gpc.sms, all.size() - first))) {
+      if (!sm->idle()) sms.push_back(sm);
+    }
+    if (std::ranges::none_of(sms, [&](Sm* sm) { return sm->next_event(begin) < end; })) return;
+    for (Sm* sm : sms) sm->open_window(begin, end, thread);
+    for (Cycle reached = begin; reached < end;) {
+      reached = std::min(end, reached + gpu_.cluster.hop_latency);
+      for (Sm* sm : sms) sm->run_until(reached);
     }
   }
 
@@ -194,11 +189,12 @@ class Hardware {
       }
     }
     if (requests == 0) return;
+    last_window_work_ += requests;
     const bool watch = std::ranges::any_of(
         resident_, [](const Owned& launch) { return launch->watch.watches_memory(); });
     const unsigned threads = threads_for(requests);
-    pool_.run(threads, [&](unsigned thread) {
-      if (!l2_.serve(outboxes_, begin, thread, threads, watch)) return;
+    pool_.run(threads, threads, [&](uint32_t part, unsigned thread) {
+      if (!l2_.serve(outboxes_, begin, part, threads, watch)) return;
       for (const Owned& launch : resident_) launch->contexts[thread]->memory_changed = true;
     });
   }
@@ -299,7 +295,7 @@ class Hardware {
   Plugins plugins_;
   Dispatcher dispatcher_;
   L2 l2_;
-  ThreadPool pool_;
+  ThreadPool pool_{threads_};
   FlopCounter flops_;
   Cycle now_ = 0;
 
@@ -313,7 +309,7 @@ class Hardware {
   std::shared_ptr<const lower::Program> last_program_;
   uint32_t first_code_line_ = 0;
   std::vector<Outbox> outboxes_;
-  uint64_t last_window_operations_ = 0;
+  uint64_t last_window_work_ = 0;  // Operations and requests.
 };
 
 Engine::Engine(const spec::Gpu& gpu, unsigned threads)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <span>
 
 #include "timing/tensor_rates.h"
@@ -129,6 +130,17 @@ void place_code(const spec::Gpu& gpu, const std::vector<Op>& ops, uint32_t first
   for (OpTiming& timing : timings) timing.code_line = 0;
 }
 
+/// The guard of the operations that have none.
+std::optional<alu::Operand> true_predicate(const lower::Program& program) {
+  for (const auto& [constant, offset] : program.constants) {
+    if (constant.register_class == alu::RegisterClass::kPredicate &&
+        constant.source == lower::Constant::Source::kLiteral && constant.value != 0) {
+      return offset | alu::kConstantBit;
+    }
+  }
+  return std::nullopt;
+}
+
 uint64_t pieces_used(const lower::Program& program, const Op& op) {
   const uint32_t piece = register_piece_bytes(program);
   uint64_t pieces = 0;
@@ -177,10 +189,11 @@ std::vector<OpTiming> time_operations(const spec::Gpu& gpu, const lower::Program
                                       uint32_t first_code_line) {
   std::vector<OpTiming> timings;
   timings.reserve(program.ops.size());
+  const std::optional<alu::Operand> always = true_predicate(program);
   for (const Op& op : program.ops) {
     list_slots(op, program.register_layout, timings.emplace_back(time_operation(gpu, op)));
     if (op.has_operand_list()) time_product(gpu, program.products[op.mode], timings.back());
-    timings.back().can_lag = op.kind == OpKind::kAlu && (op.guard & alu::kConstantBit) != 0;
+    timings.back().can_lag = op.kind == OpKind::kAlu && op.guard == always && op.guard_flip == 0;
   }
   foresee_registers(program, timings);
   delay_guards(gpu, program.ops, timings);

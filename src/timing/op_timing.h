@@ -35,8 +35,8 @@ struct OpTiming {
   uint16_t pipe_cycles = 0;
   /// Where it is in the instruction caches. 0 throughout a program that is too small to miss.
   uint32_t code_line = 0;
-  uint32_t address = 0;  // In bytes from the start of the program.
-  uint32_t latency = 0;  // Unless memory decides it.
+  uint32_t address = 0;       // In bytes from the start of the program.
+  uint32_t latency = 0;       // Unless memory decides it.
   uint32_t first_result = 0;  // Its slot, or one that nothing reads.
   /// Scoreboard slots: the results, then the other registers that it reads, then one that nothing
   /// writes. Most operations can so be served without a loop.

@@ -53,7 +53,7 @@ void Sm::end_read(WarpSlot& slot, const lower::Op& op, Cycle done) {
 
 void Sm::take_answers() {
   const std::span<const OpenAccess> answered = memory_.collect();
-  for (const OpenAccess& access : answered) prefetch(slots_[access.warp]);
+  for (const OpenAccess& access : answered) warpwise::prefetch(slots_[access.warp]);
   for (const OpenAccess& access : answered) {
     const WarpSlot& slot = slots_[access.warp];
     if (access.op->results == 0) continue;
@@ -118,12 +118,12 @@ void Sm::guarded(auto work) {
 void Sm::prefetch_warp(WarpSlot& slot) {
   slot.window = window_;
   const lower::Program& program = slot.worker->context.grid.program;
-  prefetch(*slot.warp);
-  prefetch(slot.scoreboard, scoreboard_slots(program) * sizeof(Wait));
+  warpwise::prefetch(*slot.warp);
+  warpwise::prefetch(slot.scoreboard, scoreboard_slots(program) * sizeof(Wait));
   prefetch_line(slot.registers);
   const size_t bytes = register_piece_bytes(program);
   for (const unsigned piece : SetBits(slot.timings[slot.pc].upcoming_pieces)) {
-    prefetch(slot.registers + piece * bytes, bytes);
+    warpwise::prefetch(slot.registers + piece * bytes, bytes);
   }
 }
 
@@ -134,7 +134,7 @@ void Sm::prefetch_due_warps() {
   for (size_t index = 0; index < count; ++index) {
     due[index] = subcores_[index].due_before(window_end_);
     for (const unsigned slot : SetBits(due[index] | subcores_[index].ready())) {
-      prefetch(slots_[slot * count + index]);
+      warpwise::prefetch(slots_[slot * count + index]);
     }
   }
   for (size_t index = 0; index < count; ++index) {
@@ -193,6 +193,11 @@ void Sm::serve_calls(Cycle now) {
     offer(slot);
   }
   callers_.clear();
+}
+
+void Sm::prefetch() const {
+  warpwise::prefetch(this, 4 * kHostLineBytes);
+  warpwise::prefetch(memory_);
 }
 
 Cycle Sm::next_event(Cycle now) const {

@@ -69,6 +69,8 @@ class alignas(64) Sm {
 
   /// The earliest that `run` has anything to do; `now` if it must run in the next window.
   Cycle next_event(Cycle now) const;
+  /// Asks the host for what `next_event` and `run` read first.
+  void prefetch() const;
   bool idle() const;
   /// How many more of the launch's blocks it could take now.
   uint32_t room_for(const TimedLaunch& launch) const;
@@ -260,7 +262,9 @@ class alignas(64) Sm {
   template <bool kWatched>
   void issue_loop();
   void issue_window();
-  void issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice);
+  template <bool kWatched>
+  bool serve_subcore(uint32_t number);
+  bool issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice);
   void issue_other(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
   void time_access(const lower::Op& op, WarpSlot& slot);
   void fetch(WarpSlot& slot, uint32_t line);
@@ -342,7 +346,7 @@ class alignas(64) Sm {
   Plugins& plugins_;
   Cycle now_ = 0;
   Cycle window_end_ = 0;
-  uint32_t window_ = 0;  // Counts those in which it ran.
+  uint32_t window_ = 0;              // Counts those in which it ran.
   Cycle next_async_event_ = kNever;  // 0 while the TMA unit has answers to take.
   Cycle horizon_ = 0;  // Warps issue until then: the window's end, or an asynchronous event.
   Cycle barrier_unit_free_ = 0;  // It counts the arrivals of warps, one after another.

@@ -42,8 +42,8 @@ void Sm::fetch(WarpSlot& slot, uint32_t line) {
 inline Sm::Wait Sm::with_operands(const WarpSlot& slot, Wait earliest) {
   const OpTiming& timing = slot.timings[slot.pc];
   const auto wait_for = [&](unsigned index) { return slot.scoreboard[timing.slots[index]]; };
-  earliest = later(later(later(wait_for(0), wait_for(1)), earliest),
-                      later(wait_for(2), wait_for(3)));
+  earliest =
+      later(later(later(wait_for(0), wait_for(1)), earliest), later(wait_for(2), wait_for(3)));
   for (unsigned index = 4; index < timing.registers; ++index) {
     earliest = later(earliest, wait_for(index));
   }
@@ -228,7 +228,8 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   if (!released) go_on(slot);
 }
 
-[[gnu::always_inline]] inline void Sm::issue(Subcore& subcore, WarpSlot& slot,
+/// Returns whether it only computed.
+[[gnu::always_inline]] inline bool Sm::issue(Subcore& subcore, WarpSlot& slot,
                                              const Subcore::Choice& choice) {
   Worker& worker = *slot.worker;
   const uint32_t pc = slot.pc;
@@ -245,7 +246,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   worker.conflicts[exec::kIssueSlot] += static_cast<uint64_t>(port < now_);
   ++worker.operations;
 
-  subcore.occupy(timing, now_);
+  subcore.occupy(timing, now_, horizon_);
   slot.idle_since = now_ + timing.issue_cycles;
   slot.earliest = wait_until(slot.idle_since, Stall::kWait);
 
@@ -253,7 +254,8 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
     write_results(slot, timing, wait_until(now_ + timing.latency, timing.reader_stall));
     ++slot.pc;
     ++slot.lag;
-    return offer_at_pc(slot);
+    offer_at_pc(slot);
+    return true;
   }
 
   if (slot.lag != 0) catch_up(slot);
@@ -262,53 +264,68 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   exec::count_execution(worker.context.counts[pc], count_bits(warp.paths.active()));
   if (const LaneMask lanes = exec::enabled_lanes(op, warp); lanes != 0) {
     write_results(slot, timing, wait_until(now_ + timing.latency, timing.reader_stall));
-    if (op.kind != OpKind::kAlu) return issue_other(op, lanes, slot);
+    if (op.kind != OpKind::kAlu) {
+      issue_other(op, lanes, slot);
+      return false;
+    }
     op.handler(op.operands.data(), warp.registers, lanes, op.mode);
   }
   warp.paths.advance();
   offer(slot);
+  return op.kind == OpKind::kAlu;
+}
+
+/// Returns whether that can have changed nothing for the other sub-cores.
+template <bool kWatched>
+[[gnu::always_inline]] inline bool Sm::serve_subcore(uint32_t number) {
+  Subcore& subcore = subcores_[number];
+  const Subcore::Choice choice = subcore.choose(now_, [&](Port port) {
+    return port == kMissPort ? memory_.accepts_miss_at() : memory_.accepts_at();
+  });
+  if (choice.slot == Subcore::kNobody) return true;
+  const uint32_t index = choice.slot * gpu_.sm.subcores + number;
+  WarpSlot& slot = slots_[index];
+  if (slot.window != window_) prefetch_warp(slot);
+  const OpTiming& timing = slot.timings[slot.pc];
+  first_subcore_ = timing.pipe == kLsuPort ? number + 1 : first_subcore_;
+  if (meter_.advance(index, timing.instructions)) [[unlikely]] {
+    sample_wps(slot);
+  }
+  if constexpr (kWatched) {
+    const Op& op = slot.ops[slot.pc];
+    const MissMark before{memory_.requests().size(), memory_.constant_misses()};
+    announce_issue(slot);
+    issue(subcore, slot, choice);
+    announce_effects(slot, op, before);
+    return false;
+  } else {
+    return issue(subcore, slot, choice) && timing.issue_cycles != 0;
+  }
 }
 
 template <bool kWatched>
 void Sm::issue_loop() {
   const auto count = static_cast<uint32_t>(subcores_.size());
-  const auto shared_free = [&](Port port) {
-    return port == kMissPort ? memory_.accepts_miss_at() : memory_.accepts_at();
-  };
   for (;;) {
-    // Ties go to the sub-core after the one that last used the LSU, so that none is starved of it.
-    // The turn sits below the time in one key, which needs no branch to compare.
-    uint64_t first = ~uint64_t{0};
+    Cycle first = kNever;
     for (uint32_t index = 0; index < count; ++index) {
-      const uint32_t turn = (index - first_subcore_) % kMaxSubcores;
-      first = sooner(first, subcores_[index].next_event() * kMaxSubcores + turn);
+      first = sooner(first, subcores_[index].next_event());
     }
-    if (first / kMaxSubcores >= horizon_) {
+    if (first >= horizon_) {
       if (serve_async_event()) continue;
       return;
     }
+    now_ = first;
 
-    now_ = first / kMaxSubcores;
-    const auto chosen = static_cast<uint32_t>((first + first_subcore_) % kMaxSubcores);
-    Subcore& subcore = subcores_[chosen];
-    const Subcore::Choice choice = subcore.choose(now_, shared_free);
-    if (choice.slot == Subcore::kNobody) continue;
-    const uint32_t index = choice.slot * count + chosen;
-    WarpSlot& slot = slots_[index];
-    if (slot.window != window_) prefetch_warp(slot);
-    const OpTiming& timing = slot.timings[slot.pc];
-    first_subcore_ = timing.pipe == kLsuPort ? chosen + 1 : first_subcore_;
-    if (meter_.advance(index, timing.instructions)) [[unlikely]] {
-      sample_wps(slot);
+    // All that are due are served in one pass, in which the host can overlap their work. It starts
+    // after the one that last used the LSU, so that none is starved of it.
+    uint32_t due = 0;
+    for (uint32_t index = 0; index < count; ++index) {
+      due |= static_cast<uint32_t>(subcores_[index].next_event() == first) << index;
     }
-    if constexpr (kWatched) {
-      const Op& op = slot.ops[slot.pc];
-      const MissMark before{memory_.requests().size(), memory_.constant_misses()};
-      announce_issue(slot);
-      issue(subcore, slot, choice);
-      announce_effects(slot, op, before);
-    } else {
-      issue(subcore, slot, choice);
+    const uint32_t later_turns = due & ((1U << first_subcore_) - 1);
+    for (const unsigned turn : SetBits((due ^ later_turns) | later_turns << kMaxSubcores)) {
+      if (!serve_subcore<kWatched>(turn % kMaxSubcores)) break;
     }
   }
 }

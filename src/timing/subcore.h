@@ -117,11 +117,17 @@ class Subcore {
   }
 
   /// Follows each choice.
-  void occupy(const OpTiming& timing, Cycle now) {
+  void occupy(const OpTiming& timing, Cycle now, Cycle horizon) {
     for (const unsigned port : SetBits(open_ports_)) passed_[port] += timing.issue_cycles;
     issue_free_ = now + timing.issue_cycles;
     if (timing.pipe_cycles != 0) pipe_free_[timing.pipe] = now + timing.pipe_cycles;
-    next_event_ = ready_ != 0 ? issue_free_ : later(issue_free_, sleepers_.earliest());
+    Cycle next = ready_ == 0 ? kNever : 0;
+    // If all that are ready want the same pipe, there is nothing to look at until it is free.
+    const Cycle reopens = now + timing.pipe_cycles;
+    if (timing.port < kLsuPort && (ready_ & ~wanted_[timing.port]) == 0 && reopens < horizon) {
+      next = later(next, reopens);
+    }
+    next_event_ = later(issue_free_, sooner(next, sleepers_.earliest()));
   }
 
  private:

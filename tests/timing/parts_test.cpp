@@ -81,19 +81,32 @@ TEST_CASE("a rate limiter keeps fractions of a cycle, and saves up nothing while
   CHECK(limiter.take(500, 5) == 501);
 }
 
-TEST_CASE("the thread pool runs every part on its own thread, and passes on a failure") {
-  ThreadPool pool;
-  for (const unsigned count : {3U, 1U, 5U}) {
-    std::vector<std::thread::id> ids(count);
-    pool.run(count, [&](unsigned part) { ids[part] = std::this_thread::get_id(); });
-    CHECK(std::set(ids.begin(), ids.end()).size() == count);
-    CHECK(ids[0] == std::this_thread::get_id());
+TEST_CASE("the thread pool runs every item once, and passes on a failure") {
+  ThreadPool pool(5);
+  std::mt19937 random(3);
+  for (int job = 0; job < 2000; ++job) {
+    const unsigned threads = 1 + random() % 5;
+    std::vector<unsigned> visits(random() % 40);
+    pool.run(threads, static_cast<uint32_t>(visits.size()),
+             [&](uint32_t item, unsigned thread) { visits[item] += thread < threads ? 1 : 2; });
+    REQUIRE(visits == std::vector<unsigned>(visits.size(), 1));
   }
-  const auto second_fails = [](unsigned part) {
-    if (part == 1) fail("part {}", part);
+  const auto second_fails = [](uint32_t item, unsigned) {
+    if (item == 1) fail("item {}", item);
   };
-  CHECK_THROWS_WITH_AS(pool.run(3, second_fails), "part 1", Error);
-  CHECK_NOTHROW(pool.run(3, [](unsigned) {}));
+  CHECK_THROWS_WITH_AS(pool.run(3, 3, second_fails), "item 1", Error);
+  CHECK_NOTHROW(pool.run(3, 3, [](uint32_t, unsigned) {}));
+}
+
+TEST_CASE("the thread pool gives the rest of a held thread's items to another") {
+  constexpr uint32_t kItems = 10;
+  ThreadPool pool(2);
+  std::atomic<uint32_t> done = 0;
+  pool.run(2, kItems, [&](uint32_t item, unsigned) {
+    while (item == 0 && done < kItems - 1) std::this_thread::yield();
+    ++done;
+  });
+  CHECK(done == kItems);
 }
 
 }  // namespace

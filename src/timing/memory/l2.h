@@ -37,15 +37,23 @@ class L2 {
   struct Sent {
     Request* request;
     const exec::StoreBuffer* store_buffer;
+    Cycle time;  // Its cycle in the window; once it is served, when it is done.
+  };
+
+  struct Slices {
+    uint32_t first;
+    uint32_t count;
   };
 
   struct alignas(64) Scratch {
     std::vector<uint32_t> starts;
-    std::vector<Sent> sorted;
+    std::vector<Sent> own;  // In the order of the outboxes, and then spare room.
+    std::vector<Sent*> order;
     L2Ledger ledger;
   };
 
-  void prefetch_ahead(std::span<const Sent> coming) const;
+  void gather(std::span<const Outbox> outboxes, Cycle begin, Slices slices, Scratch& scratch) const;
+  void prefetch_ahead(std::span<Sent* const> coming) const;
 
   Cycle window_;
   uint64_t lines_;
