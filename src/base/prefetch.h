@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace warpwise {
 
@@ -26,6 +27,12 @@ inline void prefetch(const void* first, size_t bytes) {
 template <typename T>
 void prefetch(const T& object) {
   prefetch(&object, sizeof(T));
+}
+
+/// What a vector holds. Before it is cleared, that is also where its next elements will go.
+template <typename T>
+void prefetch(const std::vector<T>& elements) {
+  prefetch(elements.data(), elements.size() * sizeof(T));
 }
 
 }  // namespace warpwise

@@ -14,10 +14,8 @@ Sm::Sm(const spec::Gpu& gpu, uint32_t id, Plugins& plugins, std::deque<Sm>& all)
       memory_(gpu, id, plugins.make_l1_policy(id)),
       instructions_(gpu),
       tma_(gpu, memory_, store_buffer_),
-      copies_(gpu.sm.max_warps),
       all_(all),
       port_(gpu),
-      remote_(gpu.sm.max_warps),
       meter_(gpu.sm.max_warps, gpu.wps.distance) {
   for (uint32_t index = 0; index < gpu.sm.subcores; ++index) views_.emplace_back(*this, index);
 }
@@ -144,6 +142,7 @@ void Sm::prefetch_due_warps() {
 
 void Sm::begin_window() {
   ++window_;
+  if (memory_.has_requests()) warpwise::prefetch(*this);
   for (const Subcore& subcore : subcores_) subcore.prefetch();
   take_answers();
   for (const Arrival& arrival : arrivals_) start_block(arrival);

@@ -259,21 +259,21 @@ class alignas(64) Sm {
   void prefetch_warp(WarpSlot& slot);
 
   // sm_issue.cpp: the path of each operation.
-  template <bool kWatched>
+  template <bool kWatched, uint32_t kSubcores>
   void issue_loop();
   void issue_window();
   template <bool kWatched>
-  bool serve_subcore(uint32_t number);
+  bool serve_subcore(Subcore* subcores, uint32_t number, uint32_t count);
   bool issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice);
   void issue_other(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
   void time_access(const lower::Op& op, WarpSlot& slot);
   void fetch(WarpSlot& slot, uint32_t line);
   static void write_results(WarpSlot& slot, const OpTiming& timing, Wait ready);
-  static Wait with_operands(const WarpSlot& slot, Wait earliest);
+  static Wait with_operands(const WarpSlot& slot, const OpTiming& timing, Wait earliest);
   static void count_fetch_conflict(WarpSlot& slot);
   void go_on(WarpSlot& slot);
   void offer(WarpSlot& slot);
-  void offer_at_pc(WarpSlot& slot);
+  void offer_at_pc(Subcore& subcore, WarpSlot& slot, const OpTiming& timing, Wait earliest);
   static void catch_up(WarpSlot& slot);
   void pass_fence_if_ready(WarpSlot& slot);
   void wake_released(Seat& seat);
@@ -365,7 +365,7 @@ class alignas(64) Sm {
 
   TmaUnit tma_;
   std::vector<uint32_t> held_by_tma_;
-  std::vector<WarpCopies> copies_;  // For each slot.
+  std::vector<WarpCopies> copies_;  // For each slot, once a launch needs them.
   std::priority_queue<DueSignal, std::vector<DueSignal>, std::greater<>> signals_;
   uint64_t signals_scheduled_ = 0;
   Cycle next_timeout_ = kNever;  // No wait times out before this.
@@ -375,7 +375,7 @@ class alignas(64) Sm {
 
   std::deque<Sm>& all_;
   ClusterPort port_;
-  std::vector<WarpRemote> remote_;      // For each slot.
+  std::vector<WarpRemote> remote_;      // For each slot, once there is a cluster.
   std::vector<uint32_t> held_by_port_;  // In fences.
   RateLimiter releases_;
 

@@ -47,6 +47,9 @@ uint32_t Sm::move_in(TimedLaunch& launch) {
   grow(tenant.state, seats * grid.state_bytes());
   grow(tenant.stacks, seats * grid.stack_bytes());
 
+  if (launch.is_asynchronous) copies_.resize(gpu_.sm.max_warps);
+  if (launch.launch.cluster) remote_.resize(gpu_.sm.max_warps);
+
   uint64_t carveout = 0;
   for (const Tenant& each : tenants_) {
     if (each.launch == nullptr) continue;
@@ -122,7 +125,7 @@ void Sm::start_block(const Arrival& arrival) {
             .clustered = arrival.cluster != nullptr,
             .started = start};
     // The slot's last warp may have left a store on its way. All its other copies are past.
-    if (launch.has_copy_groups) {
+    if (launch.is_asynchronous) {
       copies_[index].bulk.clear();
       copies_[index].bulk_reads.clear();
     }

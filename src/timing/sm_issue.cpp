@@ -39,8 +39,8 @@ void Sm::fetch(WarpSlot& slot, uint32_t line) {
   announce_miss(slot, plugin::Miss::Cache::kInstruction, 1);
 }
 
-inline Sm::Wait Sm::with_operands(const WarpSlot& slot, Wait earliest) {
-  const OpTiming& timing = slot.timings[slot.pc];
+[[gnu::always_inline]] inline Sm::Wait Sm::with_operands(const WarpSlot& slot,
+                                                         const OpTiming& timing, Wait earliest) {
   const auto wait_for = [&](unsigned index) { return slot.scoreboard[timing.slots[index]]; };
   earliest =
       later(later(later(wait_for(0), wait_for(1)), earliest), later(wait_for(2), wait_for(3)));
@@ -55,7 +55,8 @@ inline Sm::Wait Sm::with_operands(const WarpSlot& slot, Wait earliest) {
 
 /// It must wait until the times of the operands are known.
 void Sm::count_fetch_conflict(WarpSlot& slot) {
-  const Cycle otherwise = later(time_of(with_operands(slot, 0)), slot.fetch_began);
+  const Cycle otherwise =
+      later(time_of(with_operands(slot, slot.timings[slot.pc], 0)), slot.fetch_began);
   if (otherwise >= kNever) return;
   slot.fetch_began = kNever;
   if (otherwise >= time_of(slot.earliest)) return;
@@ -63,19 +64,20 @@ void Sm::count_fetch_conflict(WarpSlot& slot) {
   slot.worker->fetch_cycles += time_of(slot.earliest) - otherwise;
 }
 
-[[gnu::always_inline]] inline void Sm::offer_at_pc(WarpSlot& slot) {
-  const OpTiming& timing = slot.timings[slot.pc];
+[[gnu::always_inline]] inline void Sm::offer_at_pc(Subcore& subcore, WarpSlot& slot,
+                                                   const OpTiming& timing, Wait earliest) {
   if (timing.code_line != slot.code_line) [[unlikely]] {
     fetch(slot, timing.code_line);
+    earliest = slot.earliest;
   }
-  const Wait wait = with_operands(slot, slot.earliest);
+  const Wait wait = with_operands(slot, timing, earliest);
   if (time_of(wait) >= kNever) {
     slot.hold = Hold::kOperands;
     return;
   }
   slot.hold = Hold::kNone;
   slot.operands = wait;
-  subcores_[slot.subcore].offer(slot.slot, timing.port, later(time_of(wait), now_));
+  subcore.offer(slot.slot, timing.port, later(time_of(wait), now_));
 }
 
 void Sm::offer(WarpSlot& slot) {
@@ -85,7 +87,7 @@ void Sm::offer(WarpSlot& slot) {
     slot.pc = paths.pc();
     slot.lag_limit = paths.blocked().empty() ? paths.rendezvous() : 0;
   }
-  offer_at_pc(slot);
+  offer_at_pc(subcores_[slot.subcore], slot, slot.timings[slot.pc], slot.earliest);
 }
 
 /// Time does not depend on what arithmetic computes. So a warp's values are computed only when
@@ -231,6 +233,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
 /// Returns whether it only computed.
 [[gnu::always_inline]] inline bool Sm::issue(Subcore& subcore, WarpSlot& slot,
                                              const Subcore::Choice& choice) {
+  const Cycle now = now_;
   Worker& worker = *slot.worker;
   const uint32_t pc = slot.pc;
   const OpTiming& timing = slot.timings[pc];
@@ -238,23 +241,25 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   // The cycles since its last issue went to its operands, then its port, then other warps.
   exec::StallCycles& stalls = worker.stalls[pc];
   const Cycle operands = time_of(slot.operands);
-  const Cycle port = later(sooner(choice.port_free, now_ - choice.passed_over), operands);
+  const Cycle port = later(sooner(choice.port_free, now - choice.passed_over), operands);
   stalls[slot.operands % (1 << kReasonBits)] += operands - slot.idle_since;
   cycles_of(stalls, timing.port_stall) += port - operands;
-  cycles_of(stalls, Stall::kNotSelected) += now_ - port;
+  cycles_of(stalls, Stall::kNotSelected) += now - port;
   worker.conflicts[timing.pipe] += static_cast<uint64_t>(operands < port);
-  worker.conflicts[exec::kIssueSlot] += static_cast<uint64_t>(port < now_);
+  worker.conflicts[exec::kIssueSlot] += static_cast<uint64_t>(port < now);
   ++worker.operations;
 
-  subcore.occupy(timing, now_, horizon_);
-  slot.idle_since = now_ + timing.issue_cycles;
-  slot.earliest = wait_until(slot.idle_since, Stall::kWait);
+  subcore.occupy(timing, now, horizon_);
+  const Cycle idle_since = now + timing.issue_cycles;
+  const Wait earliest = wait_until(idle_since, Stall::kWait);
+  slot.idle_since = idle_since;
+  slot.earliest = earliest;
 
   if (timing.can_lag && pc + 1 < slot.lag_limit) {
-    write_results(slot, timing, wait_until(now_ + timing.latency, timing.reader_stall));
-    ++slot.pc;
+    write_results(slot, timing, wait_until(now + timing.latency, timing.reader_stall));
+    slot.pc = pc + 1;
     ++slot.lag;
-    offer_at_pc(slot);
+    offer_at_pc(subcore, slot, (&timing)[1], earliest);
     return true;
   }
 
@@ -277,13 +282,14 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
 
 /// Returns whether that can have changed nothing for the other sub-cores.
 template <bool kWatched>
-[[gnu::always_inline]] inline bool Sm::serve_subcore(uint32_t number) {
-  Subcore& subcore = subcores_[number];
+[[gnu::always_inline]] inline bool Sm::serve_subcore(Subcore* subcores, uint32_t number,
+                                                     uint32_t count) {
+  Subcore& subcore = subcores[number];
   const Subcore::Choice choice = subcore.choose(now_, [&](Port port) {
     return port == kMissPort ? memory_.accepts_miss_at() : memory_.accepts_at();
   });
   if (choice.slot == Subcore::kNobody) return true;
-  const uint32_t index = choice.slot * gpu_.sm.subcores + number;
+  const uint32_t index = choice.slot * count + number;
   WarpSlot& slot = slots_[index];
   if (slot.window != window_) prefetch_warp(slot);
   const OpTiming& timing = slot.timings[slot.pc];
@@ -303,13 +309,15 @@ template <bool kWatched>
   }
 }
 
-template <bool kWatched>
+template <bool kWatched, uint32_t kSubcores>
 void Sm::issue_loop() {
-  const auto count = static_cast<uint32_t>(subcores_.size());
+  Subcore* const subcores = subcores_.data();
+  const auto count = kSubcores != 0 ? kSubcores : static_cast<uint32_t>(subcores_.size());
   for (;;) {
     Cycle first = kNever;
+#pragma GCC unroll 4
     for (uint32_t index = 0; index < count; ++index) {
-      first = sooner(first, subcores_[index].next_event());
+      first = sooner(first, subcores[index].next_event());
     }
     if (first >= horizon_) {
       if (serve_async_event()) continue;
@@ -320,17 +328,21 @@ void Sm::issue_loop() {
     // All that are due are served in one pass, in which the host can overlap their work. It starts
     // after the one that last used the LSU, so that none is starved of it.
     uint32_t due = 0;
+#pragma GCC unroll 4
     for (uint32_t index = 0; index < count; ++index) {
-      due |= static_cast<uint32_t>(subcores_[index].next_event() == first) << index;
+      due |= static_cast<uint32_t>(subcores[index].next_event() == first) << index;
     }
     const uint32_t later_turns = due & ((1U << first_subcore_) - 1);
     for (const unsigned turn : SetBits((due ^ later_turns) | later_turns << kMaxSubcores)) {
-      if (!serve_subcore<kWatched>(turn % kMaxSubcores)) break;
+      if (!serve_subcore<kWatched>(subcores, turn % kMaxSubcores, count)) break;
     }
   }
 }
 
-/// Twice over, so that events cost nothing to the schedulers that want none.
-void Sm::issue_window() { watched_ ? issue_loop<true>() : issue_loop<false>(); }
+/// Events cost nothing to the schedulers that want none, and the usual number of sub-cores no loop.
+void Sm::issue_window() {
+  if (watched_) return issue_loop<true, 0>();
+  subcores_.size() == 4 ? issue_loop<false, 4>() : issue_loop<false, 0>();
+}
 
 }  // namespace warpwise::timing

@@ -35,6 +35,13 @@ exec::Launch with_open_locks(exec::Launch launch, const std::vector<Relief>& rel
   return launch;
 }
 
+bool works_asynchronously(const lower::Op& op) {
+  using enum lower::OpKind;
+  constexpr std::array kKinds{kCopy,      kBulkCopy, kTensorCopy,   kPeerCopy,
+                              kCopyGroup, kMbarrier, kGroupProduct, kClusterBarrier};
+  return std::ranges::count(kKinds, op.kind) != 0;
+}
+
 /// L1 keeps its real size, however many blocks a trial lets in.
 uint64_t carveout_on(const spec::Gpu& gpu, const exec::Grid& grid) {
   if (&gpu == &grid.gpu) return grid.occupancy.carveout_bytes;
@@ -51,8 +58,8 @@ TimedLaunch::TimedLaunch(const spec::Gpu& gpu, exec::Launch source,
       environment(surroundings),
       grid(supposed_gpu ? *supposed_gpu : gpu, launch, environment),
       timings(with_reliefs(time_operations(gpu, grid.program, first_code_line), what_if.reliefs)),
-      has_copy_groups(
-          std::ranges::count(grid.program.ops, lower::OpKind::kCopyGroup, &lower::Op::kind) > 0),
+      is_asynchronous(launch.cluster ||
+                      std::ranges::any_of(grid.program.ops, works_asynchronously)),
       carveout_bytes(carveout_on(gpu, grid)),
       max_operations(what_if.operations),
       sample(grid, what_if.blocks),

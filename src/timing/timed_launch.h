@@ -65,7 +65,7 @@ class TimedLaunch {
   const exec::Environment environment;
   const exec::Grid grid;
   const std::vector<OpTiming> timings;
-  const bool has_copy_groups;
+  const bool is_asynchronous;  // Some of its operations go on after they have issued.
   const uint64_t carveout_bytes;
   const uint64_t max_operations;
   WaveSample sample;

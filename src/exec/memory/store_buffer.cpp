@@ -37,6 +37,9 @@ void Reduction::apply(std::byte* to, std::span<const std::byte> from) const {
 }
 
 void StoreBuffer::clear() {
+  warpwise::prefetch(entries_);
+  warpwise::prefetch(saved_);
+  warpwise::prefetch(payloads_);
   for (const Entry& entry : entries_) buckets_[bucket_of(entry.line_address)] = kNone;
   entries_.clear();
   saved_.clear();

@@ -108,23 +108,24 @@ uint32_t LoadStoreUnit::send(Request::Kind kind, const IssuedAccess& access,
   const unsigned count = count_bits(sectors);
   if (kind != Request::Kind::kWrite) earliest = std::max(earliest, from_l2_.take(now, count));
   if (kind != Request::Kind::kRead) earliest = std::max(earliest, transmit(kind, count, now));
-  Request request{.issued = now,
-                  .done = earliest + gpu_.l2.latency,
-                  .line = line.line,
-                  .deferred = line.deferred,
-                  .kind = kind,
-                  .sectors = sectors,
-                  .repeats = line.repeats,
-                  .account = access.account,
-                  .partial = line.partial};
+  // Filled in place: copying what was just written field by field stalls the host.
+  Request& request = requests_.emplace_back();
+  request.issued = now;
+  request.done = earliest + gpu_.l2.latency;
+  request.line = line.line;
+  request.deferred = line.deferred;
+  request.kind = kind;
+  request.sectors = sectors;
+  request.repeats = line.repeats;
+  request.account = access.account;
+  request.partial = line.partial;
   route(request);
-  requests_.push_back(request);
   misses_.add();
   return static_cast<uint32_t>(requests_.size() - 1);
 }
 
 void LoadStoreUnit::depend_on(uint32_t request) {
-  dependencies_.push_back({static_cast<uint32_t>(open_.size()), request});
+  dependencies_.emplace_back(static_cast<uint32_t>(open_.size()), request);
 }
 
 // Until L2 has served a fill, its line's `ready` is kNever plus the number of the request.
@@ -150,6 +151,7 @@ Cycle LoadStoreUnit::read_line(SectorCache& cache, const IssuedAccess& access,
     held.valid |= missing;
     held.filling |= missing;
     held.ready = kNever + request;
+    fills_.emplace_back(cache.ways_around(held), request);
   }
   return done;
 }
@@ -264,24 +266,19 @@ Cycle LoadStoreUnit::prefetch(const IssuedAccess& access, uint32_t& open_reads) 
 }
 
 std::span<const OpenAccess> LoadStoreUnit::collect() {
-  for (const Request& request : requests_) {
-    if (request.kind == Request::Kind::kRead) l1_.prefetch(request.line);
-  }
+  warpwise::prefetch(requests_);
+  warpwise::prefetch(dependencies_);
+  warpwise::prefetch(open_);
+  for (const Fill& fill : fills_) prefetch_line(fill.ways.data());
   misses_.answer(requests_);
-  for (size_t index = 0; index < requests_.size(); ++index) {
-    const Request& request = requests_[index];
-    if (request.kind != Request::Kind::kRead) continue;
-    const auto fill = [&](SectorCache& cache) {
-      CacheLine* const line = cache.find(request.line);
-      if (line != nullptr && line->ready == kNever + index) line->ready = request.done;
-    };
-    fill(l1_);
-    if (gpu_.texture.bytes != 0) fill(textures_);
-  }
   for (const auto [access, request] : dependencies_) {
     OpenAccess& open = open_[access];
     const Cycle detour = takes_texture_path(*open.op) ? gpu_.texture.miss_latency : 0;
-    open.done = std::max(open.done, requests_[request].done + detour);
+    open.done = later(open.done, requests_[request].done + detour);
+  }
+  for (const auto& [ways, request] : fills_) {
+    const Cycle done = requests_[request].done;
+    for (CacheLine& line : ways) line.ready = line.ready == kNever + request ? done : line.ready;
   }
   return open_;
 }
@@ -290,6 +287,7 @@ void LoadStoreUnit::begin_window() {
   requests_.clear();
   open_.clear();
   dependencies_.clear();
+  fills_.clear();
 }
 
 }  // namespace warpwise::timing

@@ -104,6 +104,12 @@ class LoadStoreUnit {
     uint32_t request;
   };
 
+  /// A line that waits for its request's time. It may change places within its set.
+  struct Fill {
+    std::span<CacheLine> ways;
+    uint32_t request;
+  };
+
   bool overlaps_wgmma(const IssuedAccess& access) const {
     return access.now < wgmma_until_ && access.op.kind == lower::OpKind::kCopy;
   }
@@ -143,6 +149,7 @@ class LoadStoreUnit {
   std::vector<Request> requests_;
   std::vector<OpenAccess> open_;
   std::vector<Dependency> dependencies_;
+  std::vector<Fill> fills_;
 };
 
 }  // namespace warpwise::timing

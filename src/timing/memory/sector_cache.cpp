@@ -41,19 +41,19 @@ CacheLine& SectorCache::touch(uint32_t tag, uint8_t& evicted_dirty) {
   const uint32_t set = set_of(tag);
   CacheLine* const lines = lines_of(set);
   const uint32_t size = sizes_[set];
-  uint32_t way = 0;
-  while (way < size && lines[way].tag != tag) ++way;
-  CacheLine line{.tag = tag};
-  if (way < size) {
-    if (way == 0) return lines[0];
-    line = lines[way];
-  } else if (size < ways_) {
-    ++sizes_[set];
-  } else {
-    evicted_dirty = lines[--way].dirty;
+  // One pass both searches and moves the more recent lines back.
+  CacheLine carried{.tag = tag};
+  for (CacheLine& line : std::span(lines, size)) {
+    const bool found = line.tag == tag;
+    std::swap(line, carried);
+    if (found) return lines[0] = carried;
   }
-  std::move_backward(lines, lines + way, lines + way + 1);
-  return lines[0] = line;
+  if (size == ways_) {
+    evicted_dirty = carried.dirty;
+  } else {
+    lines[sizes_[set]++] = carried;
+  }
+  return lines[0];
 }
 
 CacheLine& SectorCache::ask_policy(uint32_t tag, uint8_t& evicted_dirty, plugin::Access access) {

@@ -2,8 +2,10 @@
 
 #include <hwy/base.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/prefetch.h"
@@ -70,12 +72,18 @@ class SectorCache {
   }
 
   CacheLine* find(uint32_t tag);
+  /// Every place where the line that `access` has just given can be until the cache is reset.
+  std::span<CacheLine> ways_around(CacheLine& line) {
+    return {&line, policy_ == nullptr ? ways_ : 1};
+  }
 
   /// Asks the host to fetch the line's set. The tags of a whole GPU outgrow the host's caches.
   void prefetch(uint32_t tag) const {
     const uint32_t set = set_of(tag);
-    prefetch_line(&sizes_[set]);
-    warpwise::prefetch(lines_of(set), ways_ * sizeof(CacheLine));
+    const bool one_line = ways_ * sizeof(CacheLine) <= kHostLineBytes;
+    if (one_line) prefetch_line(&sizes_[set]);
+    const uint32_t used = one_line ? 1 : std::min(sizes_[set] + 1U, ways_);
+    warpwise::prefetch(lines_of(set), used * sizeof(CacheLine));
   }
 
  private:
