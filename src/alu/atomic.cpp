@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "alu/atomic_sweep.h"
 #include "alu/instructions/floating.h"
 #include "alu/instructions/half.h"
 #include "alu/instructions/integer.h"
@@ -115,6 +116,38 @@ constexpr auto kTwoWordRows = std::to_array<Row>({
     {"max", kBf16x2, on_both_words<kOnPair<Bf16, floating::max<float>>>},
 });
 
+template <typename T, AtomicRule Rule>
+bool sweep(std::byte* base, const uint32_t* offsets, LaneMask lanes, const std::byte* b,
+           const std::byte* c, std::byte* old) {
+  T changes = 0;
+  for (const unsigned lane : SetBits(lanes)) {
+    T& memory = *reinterpret_cast<T*>(base + offsets[lane]);
+    const T before = memory;
+    const auto after = static_cast<T>(
+        Rule(before, reinterpret_cast<const T*>(b)[lane], reinterpret_cast<const T*>(c)[lane]));
+    memory = after;
+    changes |= before ^ after;
+    if (old != nullptr) reinterpret_cast<T*>(old)[lane] = before;
+  }
+  return changes != 0;
+}
+
+template <typename T, AtomicRule... Rules>
+AtomicSweep sweep_among(AtomicRule rule) {
+  AtomicSweep found = nullptr;
+  ((found = rule == Rules ? sweep<T, Rules> : found), ...);
+  return found;
+}
+
+template <typename U, typename F, typename S = std::make_signed_t<U>>
+AtomicSweep sweep_of(AtomicRule rule) {
+  return sweep_among<
+      U, cas<U>, update<U, exch<U>>, update<U, integer::add<U>>, update<U, logic::bit_and<U>>,
+      update<U, logic::bit_or<U>>, update<U, integer::min<U>>, update<S, integer::min<S>>,
+      update<U, integer::max<U>>, update<S, integer::max<S>>, update<F, kPlain<floating::add<F>>>>(
+      rule);
+}
+
 AtomicRule rule_among(std::span<const Row> rows, std::string_view operation, ptx::Type type) {
   for (const Row& row : rows) {
     if (row.operation == operation && row.type == type) return row.rule;
@@ -129,6 +162,13 @@ AtomicRule atomic_rule(std::string_view operation, ptx::Type type, ptx::Space sp
     return update<float, kPlain<floating::add<float>>>;
   }
   return rule_among(kRows, operation, type);
+}
+
+AtomicSweep atomic_sweep(AtomicRule rule, unsigned bytes) {
+  if (bytes == 8) return sweep_of<uint64_t, double>(rule);
+  if (bytes != 4) return nullptr;
+  constexpr AtomicRule kAddFlushed = update<float, add_flushed>;
+  return rule == kAddFlushed ? sweep<uint32_t, kAddFlushed> : sweep_of<uint32_t, float>(rule);
 }
 
 AtomicRule vector_atomic_rule(std::string_view operation, ptx::Type type, unsigned bytes) {

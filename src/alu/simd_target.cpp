@@ -22,8 +22,9 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::vector<SimdTarget> supported_targets() {
-  // The baseline needs no check: the rest of the program is compiled for it too.
-  const auto bits =
+  // The baseline needs no check: the rest of the program is compiled for it too. Asking the
+  // processor is slow in a virtual machine.
+  static const auto bits =
       static_cast<uint64_t>((hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET);
   std::vector<SimdTarget> targets;
   for (const unsigned bit : SetBits(bits)) targets.push_back(SimdTarget{int64_t{1} << bit});

@@ -1,15 +1,9 @@
-// The common forms again, for each SIMD target. The compiler vectorises a rule's loop over all 32
-// lanes, and Highway stores the result under the mask. To make a form fast, list its rule below.
+// The common forms again, for each SIMD target. To make a form fast, list its rule below.
 
-// Branches must reach the vectoriser as they were written, so the passes that reshape them are off.
-// Unrolling afterwards keeps results in registers.
-#if !defined(__clang__)
-#pragma GCC optimize("tree-vectorize", "vect-cost-model=unlimited", "peel-loops")
-#pragma GCC optimize("no-thread-jumps", "no-tree-pre", "no-tree-sink", "no-code-hoisting")
-#pragma GCC optimize("no-tree-tail-merge")
-#endif
-
+// clang-format off
+#include "alu/vector_pragmas.h"
 #include "alu/vectorised.h"
+// clang-format on
 
 #include "alu/instructions/approximate.h"
 #include "alu/instructions/bit_field.h"
@@ -28,79 +22,22 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "alu/by_vector-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace warpwise::alu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <typename Bits>
-void store(const Call& call, size_t index, const Lanes<Bits>& result) {
-  const hn::ScalableTag<Bits> tag;
-  Bits* destination = call.registers.lanes<Bits>(call.operands[index]);
-  if (call.mask == kAllLanes) [[likely]] {
-    for (size_t lane = 0; lane < kWarpSize; lane += hn::Lanes(tag)) {
-      hn::Store(hn::Load(tag, &result.values[lane]), tag, destination + lane);
-    }
-    return;
-  }
-  const auto mask = hn::Set(tag, call.mask);
-  for (size_t lane = 0; lane < kWarpSize; lane += hn::Lanes(tag)) {
-    const auto active = hn::TestBit(mask, hn::Load(tag, &kLaneBits<Bits>.values[lane]));
-    const auto old = hn::Load(tag, destination + lane);
-    hn::Store(hn::IfThenElse(active, hn::Load(tag, &result.values[lane]), old), tag,
-              destination + lane);
-  }
-}
-
-void store(const Call& call, size_t index, const PredicateLanes& result) {
-  const hn::ScalableTag<uint32_t> tag;
-  uint64_t bits = 0;
-  for (size_t lane = 0; lane < kWarpSize; lane += hn::Lanes(tag)) {
-    bits |= hn::BitsFromMask(tag, hn::MaskFromVec(hn::Load(tag, &result.values[lane]))) << lane;
-  }
-  call.registers.write_predicate(call.operands[index], static_cast<LaneMask>(bits), call.mask);
-}
-
-template <typename... Results>
-void store_all(const Call& call, const Results&... results) {
-  size_t index = 0;
-  (store(call, index++, results), ...);
-}
-
-template <auto Rule, size_t... kResult>
-void run(const Call& call, std::index_sequence<kResult...> /*indices*/) {
-  store_all(call, Lanewise<Rule>::template evaluate<kResult, Sweep::kEveryLane>(call)...);
-}
-
-// Only code that is inlined here is compiled for the target.
 template <auto Rule>
 HWY_FLATTEN HWY_NOINLINE void by_vector(const Operand* operands, const Registers& registers,
                                         LaneMask mask, uint32_t mode) {
-  run<Rule>({operands, registers, mask, Mode(mode)}, typename Lanewise<Rule>::ResultIndices());
+  apply<Rule>({operands, registers, mask, Mode(mode)});
 }
 
-template <typename Bits>
-bool any_nan(const Lanes<Bits>& result) {
-  const hn::ScalableTag<Bits> tag;
-  const hn::RebindToFloat<decltype(tag)> floats;
-  auto found = hn::MaskFalse(floats);
-  for (size_t lane = 0; lane < kWarpSize; lane += hn::Lanes(tag)) {
-    found = hn::Or(found, hn::IsNaN(hn::BitCast(floats, hn::Load(tag, &result.values[lane]))));
-  }
-  return !hn::AllFalse(floats, found);
-}
-
-/// With a full warp and no NaN, the host's result needs no correction.
 template <auto Operation>
 HWY_FLATTEN void by_host_arithmetic(const Operand* operands, const Registers& registers,
                                     LaneMask mask, uint32_t mode) {
-  if (mask == kAllLanes) [[likely]] {
-    const Call call{operands, registers, kAllLanes, Mode(mode)};
-    const auto result = Lanewise<Operation>::template evaluate<0, Sweep::kFullWarp>(call);
-    if (!any_nan(result)) [[likely]]
-      return store(call, 0, result);
-  }
+  if (try_host_arithmetic<Operation>({operands, registers, mask, Mode(mode)})) return;
   by_vector<kPlain<Operation>>(operands, registers, mask, mode);
 }
 

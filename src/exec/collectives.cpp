@@ -19,7 +19,7 @@ struct Inputs {
 };
 
 struct Outputs {
-  LaneWords values;
+  alignas(64) LaneWords values;
   LaneMask predicate = 0;
 };
 
@@ -53,41 +53,55 @@ uint32_t combine(Collective reduction, uint32_t x, uint32_t y) {
   }
 }
 
+LaneMask matching(const Inputs& in, unsigned lane, LaneMask group, const LaneKernels& kernels) {
+  return kernels.lanes_equal(in.a, in.a[lane]) & kernels.lanes_equal(in.b, in.b[lane]) & group;
+}
+
+/// Lanes that leave themselves out have undefined results, but must not make the group empty.
+LaneMask group_of(LaneMask members, LaneMask present, LaneMask alike) {
+  return (members & present) != 0 ? members & present : alike;
+}
+
+/// What all lanes of a group get, from any collective but a shuffle or match.any.
+struct Shared {
+  uint32_t value = 0;
+  LaneMask holds = 0;
+};
+
+Shared shared_result(Collective collective, const Inputs& in, LaneMask group,
+                     const LaneKernels& kernels) {
+  const auto all_if = [](bool holds) { return holds ? kAllLanes : 0; };
+  const unsigned first = lowest_bit(group);
+  const LaneMask votes = in.votes & group;
+  switch (collective) {
+    case Collective::kVoteAll: return {0, all_if(votes == group)};
+    case Collective::kVoteAny: return {0, all_if(votes != 0)};
+    case Collective::kVoteUniform: return {0, all_if(votes == 0 || votes == group)};
+    case Collective::kBallot: return {votes, 0};
+    case Collective::kMatchAll:
+      return matching(in, first, group, kernels) == group ? Shared{group, kAllLanes} : Shared{};
+    case Collective::kElect: return {first, lane_bit(first)};
+    default: break;
+  }
+  uint32_t value = in.a[first];
+  for (const unsigned lane : SetBits(group & (group - 1))) {
+    value = combine(collective, value, in.a[lane]);
+  }
+  return {value, 0};
+}
+
 /// For `lanes` that name the same members, of which `group` are taking part.
 void compute_group(Collective collective, const Inputs& in, LaneMask lanes, LaneMask group,
                    const LaneKernels& kernels, Outputs& out) {
-  const auto matching = [&](unsigned lane) {
-    return kernels.lanes_equal(in.a, in.a[lane]) & kernels.lanes_equal(in.b, in.b[lane]) & group;
-  };
-  const unsigned first = lowest_bit(group);
-  const LaneMask votes = in.votes & group;
-  uint32_t value = 0;
-  LaneMask holds = 0;
-  switch (collective) {
-    case Collective::kVoteAll: holds = votes == group ? lanes : 0; break;
-    case Collective::kVoteAny: holds = votes != 0 ? lanes : 0; break;
-    case Collective::kVoteUniform: holds = votes == 0 || votes == group ? lanes : 0; break;
-    case Collective::kBallot: value = votes; break;
-    case Collective::kMatchAny:
-      for (const unsigned lane : SetBits(lanes)) out.values[lane] = matching(lane);
-      return;
-    case Collective::kMatchAll:
-      holds = matching(first) == group ? lanes : 0;
-      value = holds != 0 ? group : 0;
-      break;
-    case Collective::kElect:
-      value = first;
-      holds = lane_bit(first);
-      break;
-    default:
-      value = in.a[first];
-      for (const unsigned lane : SetBits(group & (group - 1))) {
-        value = combine(collective, value, in.a[lane]);
-      }
+  if (collective == Collective::kMatchAny) {
+    for (const unsigned lane : SetBits(lanes)) {
+      out.values[lane] = matching(in, lane, group, kernels);
+    }
+    return;
   }
-  out.predicate |= holds & lanes;
-  if (lanes == kAllLanes) return out.values.fill(value);
-  for (const unsigned lane : SetBits(lanes)) out.values[lane] = value;
+  const Shared result = shared_result(collective, in, group, kernels);
+  out.predicate |= result.holds & lanes;
+  kernels.fill_words(result.value, lanes, out.values.data());
 }
 
 /// What a lane gets from one that is not taking part is undefined. Zero keeps it from depending on
@@ -110,9 +124,7 @@ void compute(Collective collective, const Inputs& in, LaneMask lanes, bool same_
     const LaneMask members = in.members[lowest_bit(left)];
     const LaneMask alike =
         same_members ? left : grid.kernels.lanes_equal(in.members, members) & left;
-    // Lanes that leave themselves out have undefined results, but must not make the group empty.
-    compute_group(collective, in, alike, (members & lanes) != 0 ? members & lanes : alike,
-                  grid.kernels, out);
+    compute_group(collective, in, alike, group_of(members, lanes, alike), grid.kernels, out);
     left &= ~alike;
   }
 }
@@ -190,9 +202,17 @@ bool try_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) 
     }
   }
   if (grid.monitor != nullptr) grid.monitor->lanes_meet(warp.paths.pc(), lanes, lanes, warp);
-  if (op.mode_as<Collective>() == Collective::kSync) return true;
+  const auto collective = op.mode_as<Collective>();
+  if (collective == Collective::kSync) return true;
+  if (same_members && !is_shuffle(collective) && collective != Collective::kMatchAny) {
+    const Shared result =
+        shared_result(collective, in, group_of(in.members[0], lanes, lanes), grid.kernels);
+    grid.kernels.fill_words(result.value, lanes, warp.registers.lanes<uint32_t>(op.operands[0]));
+    warp.registers.write_predicate(op.operands[1], result.holds, lanes);
+    return true;
+  }
   Outputs out{};
-  compute(op.mode_as<Collective>(), in, lanes, same_members, grid, out);
+  compute(collective, in, lanes, same_members, grid, out);
   write_results(op, out, lanes, warp, grid);
   return true;
 }

@@ -8,6 +8,7 @@
 #include "exec/matrix/matrices.h"
 #include "exec/memory/access.h"
 #include "exec/service_calls.h"
+#include "exec/special_registers.h"
 #include "exec/stop.h"
 #include "exec/synchronize.h"
 #include "exec/tensor/tensor_copy.h"
@@ -21,24 +22,6 @@ using lower::Op;
 using lower::OpKind;
 using lower::Special;
 
-template <typename Rule>
-constexpr LaneWords for_each_lane(Rule rule) {
-  LaneWords words{};
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) words[lane] = rule(lane);
-  return words;
-}
-
-constexpr LaneWords kLaneNumbers = for_each_lane([](unsigned lane) { return lane; });
-
-/// In the order of Special, from kLanesEqual.
-constexpr std::array kLaneMasks = {
-    for_each_lane([](unsigned lane) { return lane_bit(lane); }),
-    for_each_lane([](unsigned lane) { return lane_bit(lane) - 1; }),
-    for_each_lane([](unsigned lane) { return 2 * lane_bit(lane) - 1; }),
-    for_each_lane([](unsigned lane) { return ~(2 * lane_bit(lane) - 1); }),
-    for_each_lane([](unsigned lane) { return ~(lane_bit(lane) - 1); }),
-};
-
 void read_clock(const Op& op, LaneMask lanes, Warp& warp, const Context& context) {
   uint64_t time = context.grid.environment.start_cycle + context.cycle;
   if (op.mode_as<Special>() == Special::kGlobalTimer) {
@@ -49,38 +32,7 @@ void read_clock(const Op& op, LaneMask lanes, Warp& warp, const Context& context
   warp.paths.note_poll();
 }
 
-void read_special(const Op& op, LaneMask lanes, Warp& warp, const Context& context) {
-  const Block& block = *warp.block;
-  const auto copy = [&](const LaneWords& from) {
-    context.grid.kernels.copy_words(from.data(), lanes,
-                                    warp.registers.lanes<uint32_t>(op.operands[0]));
-  };
-  const auto broadcast = [&](uint32_t value) {
-    LaneWords words;
-    words.fill(value);
-    copy(words);
-  };
-  switch (op.mode_as<Special>()) {
-    case Special::kThreadX:
-    case Special::kThreadY:
-    case Special::kThreadZ: return copy(context.grid.thread_index(warp.index, op.mode));
-    case Special::kBlockX: return broadcast(block.index.x);
-    case Special::kBlockY: return broadcast(block.index.y);
-    case Special::kBlockZ: return broadcast(block.index.z);
-    case Special::kClusterX: return broadcast(block.index.x / context.grid.cluster.x);
-    case Special::kClusterY: return broadcast(block.index.y / context.grid.cluster.y);
-    case Special::kClusterZ: return broadcast(block.index.z / context.grid.cluster.z);
-    case Special::kLane: return copy(kLaneNumbers);
-    case Special::kWarp: return broadcast(block.seat.first_warp + warp.index);
-    case Special::kSm: return broadcast(block.seat.sm);
-    case Special::kActiveLanes: return broadcast(lanes);
-    case Special::kClock:
-    case Special::kGlobalTimer: return read_clock(op, lanes, warp, context);
-    default: return copy(kLaneMasks[op.mode - static_cast<uint32_t>(Special::kLanesEqual)]);
-  }
-}
-
-void grow_stack(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+[[gnu::noinline]] void grow_stack(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
   const auto* const bytes = warp.registers.lanes<uint32_t>(op.source(0));
   auto* const address = warp.registers.lanes<uint32_t>(op.operands[0]);
   auto* const top = warp.registers.lanes<uint32_t>(op.operands[1]);
@@ -139,18 +91,16 @@ const char* describe_trap(const Grid& grid) {
              : "traps";
 }
 
-/// The operations after which the lanes may be anywhere.
-void transfer_control(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {
+/// The operations after which the lanes may be anywhere. Inlining these would slow the others.
+[[gnu::noinline]] void transfer_control(const Op& op, LaneMask lanes, Warp& warp,
+                                        const Grid& grid) {
   Paths& paths = warp.paths;
   switch (op.kind) {
     case OpKind::kSwitch: return jump_by_table<uint32_t>(op, lanes, warp, grid);
     case OpKind::kCallAddress: return jump_by_table<uint64_t>(op, lanes, warp, grid);
     case OpKind::kCall: paths.send_into_call(lanes, op.target); return paths.resume();
     case OpKind::kReturn: return paths.leave_call(lanes);
-    case OpKind::kExit: return exit_lanes(lanes, warp, grid);
-    case OpKind::kBarrier: return arrive_at_barrier(lanes, warp, grid);
     case OpKind::kClusterBarrier: return use_cluster_barrier(op, lanes, warp, grid);
-    case OpKind::kCollective: return arrive_at_collective(op, lanes, warp, grid);
     case OpKind::kJoin: return paths.join(op.target);
     case OpKind::kWait: return wait_to_reconverge(op, warp, grid);
     case OpKind::kCancel: return paths.cancel(op.target);
@@ -169,7 +119,14 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   Paths& paths = warp.paths;
   switch (op.kind) {
     case OpKind::kAlu: op.handler(op.operands.data(), warp.registers, lanes, op.mode); break;
-    case OpKind::kSpecial: read_special(op, lanes, warp, context); break;
+    case OpKind::kSpecial:
+      if (op.polls()) {
+        read_clock(op, lanes, warp, context);
+      } else {
+        read_special(op.mode_as<Special>(), lanes, warp, context.grid,
+                     warp.registers.lanes<uint32_t>(op.operands[0]));
+      }
+      break;
     case OpKind::kLoad:
     case OpKind::kStore:
     case OpKind::kAtomic:
@@ -203,6 +160,9 @@ bool execute(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
       if (context.watch.watches_warps()) context.watch.observe(warp);
       return paths.loop_back(lanes, op.target, op.loop_end,
                              op.mode_as<lower::Loop>() == lower::Loop::kSpin);
+    case OpKind::kExit: exit_lanes(lanes, warp, context.grid); return false;
+    case OpKind::kBarrier: arrive_at_barrier(lanes, warp, context.grid); return false;
+    case OpKind::kCollective: arrive_at_collective(op, lanes, warp, context.grid); return false;
     default: transfer_control(op, lanes, warp, context.grid); return false;
   }
   paths.advance();

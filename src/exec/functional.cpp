@@ -5,11 +5,12 @@
 #include <utility>
 
 #include "alu/float_mode.h"
-#include "base/zeroed_memory.h"
 #include "exec/async/mbarrier.h"
 #include "exec/execute.h"
 #include "exec/monitor.h"
 #include "exec/profile.h"
+#include "exec/seat_memory.h"
+#include "exec/stretches.h"
 
 namespace warpwise::exec {
 namespace {
@@ -39,10 +40,11 @@ class FunctionalRun final : public FunctionalLaunch {
         environment_(environment),
         grid_(gpu, launch_, environment_),
         capacity_(std::min(launch_.grid.count(), grid_.wave_blocks)),
-        state_(capacity_ * grid_.state_bytes()),
-        stacks_(capacity_ * grid_.stack_bytes()),
+        state_(capacity_, grid_.state_bytes()),
+        stacks_(capacity_, grid_.stack_bytes()),
         watch_(grid_),
-        context_(grid_, watch_) {
+        context_(grid_, watch_),
+        stretches_(context_, monitor != nullptr || perturbation != nullptr) {
     context_.perturbation = perturbation;
     grid_.monitor = monitor;
     if (monitor != nullptr) monitor->begin(grid_);
@@ -60,7 +62,7 @@ class FunctionalRun final : public FunctionalLaunch {
         const bool waiting = polled_ && blocks_done_ == done_before;
         wanted_ = waiting ? 2 * resident_.size() : 1;
         const bool stuck = supervise(gives_way);
-        if (stuck || (has_waited_long(waiting) && gives_way())) {
+        if (stuck || (waiting && has_waited_long() && gives_way())) {
           if (perturbed()) context_.perturbation->settle();
           patience_ = kLaterPatience;
           return std::nullopt;
@@ -81,6 +83,7 @@ class FunctionalRun final : public FunctionalLaunch {
  private:
   LaunchResult end(const Stop& stop) {
     if (perturbed()) context_.perturbation->settle();
+    stretches_.post_counts();
     return summarise(grid_, stop, std::array{&context_});
   }
 
@@ -103,8 +106,8 @@ class FunctionalRun final : public FunctionalLaunch {
       Block& block = *blocks_.emplace_back(std::make_unique<Block>());
       block.seat.first_warp =
           static_cast<uint32_t>(index / grid_.gpu.sm.count) * grid_.warps_per_block;
-      block.seat.state = state_.data() + index * grid_.state_bytes();
-      block.seat.stack = stacks_.data() + index * grid_.stack_bytes();
+      block.seat.state = state_.of(index);
+      block.seat.stack = stacks_.of(index);
       idle_.push_back(&block);
     }
     Block& block = *resident_.emplace_back(idle_.back());
@@ -169,51 +172,44 @@ class FunctionalRun final : public FunctionalLaunch {
 
   /// Until the warp blocks, exits, spins or uses up its quantum. Returns whether it spins.
   bool run_warp(Warp& warp, uint64_t quantum) {
-    return grid_.monitor != nullptr ? run_warp_as<true>(warp, quantum)
-                                    : run_warp_as<false>(warp, quantum);
+    return grid_.monitor != nullptr || perturbed() ? run_warp_as<true>(warp, quantum)
+                                                   : run_warp_as<false>(warp, quantum);
   }
 
-  template <bool kMonitored>
+  /// The hot loop. Each round runs a stretch, then the operation that ends it.
+  template <bool kWatched>
   bool run_warp_as(Warp& warp, uint64_t quantum) {
     Paths& paths = warp.paths;
     const Op* const ops = grid_.program.ops.data();
     for (const uint64_t end = operations_ + quantum; paths.active() != 0 && operations_ < end;) {
-      if (!(kMonitored && warp.traced) && !run_arithmetic(warp)) continue;
-      const Op& op = ops[paths.pc()];
-      count_execution(context_.counts[paths.pc()], count_bits(paths.active()));
-      context_.cycle = ++operations_ * kCyclesPerOperation + slept_;
+      const uint32_t first = paths.pc();
+      const bool traced = kWatched && warp.traced;
+      const uint32_t pc = traced ? first : stretches_.run(warp, end - operations_);
+      const bool meets_others = !traced && pc >= paths.rendezvous();
+      const uint32_t next = meets_others ? pc : pc + 1;
+      stretches_.count(first, next, count_bits(paths.active()));
+      operations_ += next - first;
+      if (!traced) paths.skip_to(pc);
+      if (meets_others) continue;
+
+      const Op& op = ops[pc];
       LaneMask lanes = enabled_lanes(op, warp);
-      if constexpr (kMonitored) lanes = grid_.monitor->before(op, lanes, warp);
+      if (kWatched && grid_.monitor != nullptr) lanes = grid_.monitor->before(op, lanes, warp);
       if (lanes == 0) {
         paths.advance();
         continue;
       }
+      if (!kWatched && op.kind == OpKind::kBranch) {
+        paths.branch(lanes, op.target);
+        continue;
+      }
+      context_.cycle = operations_ * kCyclesPerOperation + slept_;
       if (op.kind == OpKind::kSleep) slept_ += sleep_cycles(op, lanes, warp, grid_);
-      const bool pauses = perturbed() && context_.perturbation->prepare(op, warp);
+      const bool pauses = kWatched && perturbed() && context_.perturbation->prepare(op, warp);
       if (execute(op, lanes, warp, context_)) return true;
       if (pauses) break;
     }
     return false;
-  }
-
-  /// The hot loop. Returns false if it ended by meeting another path, not at another kind of
-  /// operation.
-  bool run_arithmetic(Warp& warp) {
-    const uint32_t first = warp.paths.pc();
-    const uint32_t stop = warp.paths.rendezvous();
-    const LaneMask active = warp.paths.active();
-    const unsigned threads = count_bits(active);
-    const Op* op = &grid_.program.ops[first];
-    Counts* counts = &context_.counts[first];
-    uint32_t pc = first;
-    for (; op->kind == OpKind::kAlu && pc < stop; ++pc, ++op, ++counts) {
-      count_execution(*counts, threads);
-      const LaneMask lanes = active & (warp.registers.predicate(op->guard) ^ op->guard_flip);
-      if (lanes != 0) op->handler(op->operands.data(), warp.registers, lanes, op->mode);
-    }
-    operations_ += pc - first;
-    warp.paths.skip_to(pc);
-    return pc < stop;
   }
 
   void report_progress() {
@@ -223,20 +219,10 @@ class FunctionalRun final : public FunctionalLaunch {
   }
 
   /// Whether it has polled memory, and not only the clock, for as long as its patience lasts.
-  bool has_waited_long(bool waiting) {
-    if (blocks_done_ != patient_at_blocks_) patient_since_ = operations_;
-    patient_at_blocks_ = blocks_done_;
-    if (!waiting || operations_ - patient_since_ < patience_) return false;
-    patient_since_ = operations_;
-    uint64_t polls = 0;
-    for (size_t index = 0; index < grid_.program.ops.size(); ++index) {
-      const Op& op = grid_.program.ops[index];
-      const bool global =
-          op.access.space == ptx::Space::kGlobal || op.access.space == ptx::Space::kGeneric;
-      if (global && op.access.strong && op.polls())
-        polls += context_.counts[index].warp_instructions;
-    }
-    return polls != std::exchange(polls_, polls);
+  bool has_waited_long() {
+    if (!watch_.has_waited(patience_)) return false;
+    stretches_.post_counts();
+    return watch_.has_polled_again(std::array{&context_});
   }
 
   /// Returns whether the launch is proven stuck, and gives way.
@@ -254,6 +240,7 @@ class FunctionalRun final : public FunctionalLaunch {
     if (perturbed() && watch_.watches_memory() && !context_.memory_changed) {
       context_.perturbation->settle();
     }
+    stretches_.post_counts();
     try {
       watch_.review(resident_, std::array{&context_});
     } catch (const Stop&) {
@@ -270,10 +257,11 @@ class FunctionalRun final : public FunctionalLaunch {
   Share* const share_ = environment_.share;
   Grid grid_;
   uint64_t capacity_;
-  ZeroedMemory state_;
-  ZeroedMemory stacks_;
+  SeatMemory state_;
+  SeatMemory stacks_;
   SpinWatch watch_;
   Context context_;
+  Stretches stretches_;
 
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Block*> resident_;
@@ -287,9 +275,6 @@ class FunctionalRun final : public FunctionalLaunch {
   bool polled_ = false;
 
   uint64_t patience_ = kFirstPatience;
-  uint64_t patient_since_ = 0;
-  uint64_t patient_at_blocks_ = 0;
-  uint64_t polls_ = 0;
   Standstill standstill_;
 };
 

@@ -53,11 +53,15 @@ Grid::Grid(const spec::Gpu& description, const Launch& source, const Environment
     fail("a cluster of {} blocks of {} does not fit in a GPC", cluster.count(), program.name);
   }
   parameters_.resize(round_up(program.parameter_bytes, 16));
-  for (uint32_t thread = 0; thread < launch.block.count(); ++thread) {
-    const Dim3 index = launch.block.at(thread);
-    for (unsigned dimension = 0; dimension < 3; ++dimension) {
-      thread_indices_[thread / kWarpSize][dimension][thread % kWarpSize] =
-          dimension_of(index, dimension);
+  uint32_t thread = 0;
+  for (uint32_t z = 0; z < launch.block.z; ++z) {
+    for (uint32_t y = 0; y < launch.block.y; ++y) {
+      for (uint32_t x = 0; x < launch.block.x; ++x, ++thread) {
+        std::array<LaneWords, 3>& indices = thread_indices_[thread / kWarpSize];
+        indices[0][thread % kWarpSize] = x;
+        indices[1][thread % kWarpSize] = y;
+        indices[2][thread % kWarpSize] = z;
+      }
     }
   }
   for (uint32_t rank = 0; rank < cluster.count(); ++rank) fill_constants(rank);

@@ -9,34 +9,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "exec/lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace warpwise::exec::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<uint32_t> kWords;
-constexpr hn::ScalableTag<uint64_t> kWides;
-constexpr hn::ScalableTag<int32_t> kIndices;
-constexpr unsigned kStep = hn::MaxLanes(kWords);
-using Words = hn::Vec<decltype(kWords)>;
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is the name being declared.
-#define WARPWISE_FOR_VECTORS(lane) \
-  _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < kWarpSize; lane += kStep)
-// NOLINTEND(bugprone-macro-parentheses)
-
-template <typename Tag>
-HWY_INLINE auto mask_of(Tag tag, LaneMask lanes, unsigned first) {
-  const uint64_t bits = lanes >> first;
-  return hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits));
-}
-
-HWY_INLINE LaneMask lanes_of(hn::Mask<decltype(kWords)> mask, unsigned first) {
-  return static_cast<LaneMask>(hn::BitsFromMask(kWords, mask)) << first;
-}
-
-HWY_INLINE Words words(uint32_t value) { return hn::Set(kWords, value); }
 
 HWY_INLINE uint32_t or_of_lanes(Words all) {
   alignas(64) std::array<uint32_t, kStep> lanes;
@@ -109,6 +86,52 @@ void word_addresses(const uint32_t* pointers, uint32_t displacement, LaneMask la
   summarise(out, pointers[lowest_bit(lanes)] + displacement, access_bytes);
 }
 
+void rebase(Addresses& addresses, uint32_t origin) {
+  WARPWISE_FOR_VECTORS(lane) {
+    uint32_t* const offsets = &addresses.offsets[lane];
+    hn::Store(hn::Sub(hn::Load(kWords, offsets), words(origin)), kWords, offsets);
+  }
+  addresses.lowest -= origin;
+  addresses.highest -= origin;
+}
+
+/// Compares all pairs. That has no branch to mispredict, and no step waits for another.
+LaneMask first_of_each(const Addresses& addresses, uint32_t key_bits, unsigned phase_lanes) {
+  if (std::has_single_bit(addresses.lanes)) return addresses.lanes;
+  // A vector read from this has ones up to some lane.
+  static constexpr std::array<uint32_t, size_t{2}* kStep> kOnes = [] {
+    std::array<uint32_t, size_t{2} * kStep> ones{};
+    std::fill_n(ones.begin(), kStep, 1);
+    return ones;
+  }();
+  alignas(64) std::array<uint32_t, kWarpSize> keys;
+  const auto phase_shift = static_cast<int>(lowest_bit(phase_lanes));
+  WARPWISE_FOR_VECTORS(lane) {
+    const Words key = hn::Or(hn::And(hn::Load(kWords, &addresses.offsets[lane]), words(key_bits)),
+                             hn::ShiftRightSame(hn::Iota(kWords, lane), phase_shift));
+    hn::Store(hn::IfThenElse(mask_of(kWords, addresses.lanes, lane), key, words(~0U)), kWords,
+              &keys[lane]);
+  }
+  // Broadcasts from memory are cheaper than the shuffles that the compiler would make of them.
+  const uint32_t* stored = keys.data();
+  asm("" : "+r"(stored) : "m"(keys));
+  LaneMask repeats = 0;
+  WARPWISE_FOR_VECTORS(lane) {
+    const Words own = hn::Load(kWords, &keys[lane]);
+    std::array<Words, 4> nearest = {words(1), words(1), words(1), words(1)};
+    _Pragma("GCC unroll 32") for (unsigned other = 0; other < lane + kStep - 1; ++other) {
+      Words distance = hn::Xor(own, words(stored[other]));
+      if (other >= lane) {
+        distance = hn::Or(distance, hn::LoadU(kWords, &kOnes[kStep - 1 - (other - lane)]));
+      }
+      nearest[other % 4] = hn::Min(nearest[other % 4], distance);
+    }
+    const Words least = hn::Min(hn::Min(nearest[0], nearest[1]), hn::Min(nearest[2], nearest[3]));
+    repeats |= lanes_of(hn::Eq(least, hn::Zero(kWords)), lane);
+  }
+  return addresses.lanes & ~repeats;
+}
+
 /// Sectors `first` to `last` of a line.
 HWY_INLINE uint8_t sector_range(uint32_t first, uint32_t last) {
   return static_cast<uint8_t>((2U << (last % kLineBytes / kSectorBytes)) -
@@ -142,21 +165,20 @@ unsigned coalesce(const Addresses& addresses, LineGroup* groups) {
     upper |= lanes_of(hn::TestBit(offsets, words(2 * kSectorBytes)), lane);
   }
   unsigned count = 0;
-  for (LaneMask left = addresses.lanes; left != 0; ++count) {
-    const uint32_t line = addresses.offsets[lowest_bit(left)] & ~(kLineBytes - 1);
+  for (const unsigned first : SetBits(first_of_each(addresses, ~(kLineBytes - 1), kWarpSize))) {
+    const uint32_t line = addresses.offsets[first] & ~(kLineBytes - 1);
     LaneMask lanes = 0;
     WARPWISE_FOR_VECTORS(lane) {
       const Words offsets = hn::Load(kWords, &addresses.offsets[lane]);
       lanes |= lanes_of(hn::Eq(hn::AndNot(words(kLineBytes - 1), offsets), words(line)), lane);
     }
-    lanes &= left;
-    left &= ~lanes;
+    lanes &= addresses.lanes;
     const auto sector = [&](LaneMask in_it, unsigned bit) {
       return (lanes & in_it) != 0 ? bit : 0;
     };
-    groups[count] = {line, lanes,
-                     static_cast<uint8_t>(sector(~odd & ~upper, 1) | sector(odd & ~upper, 2) |
-                                          sector(~odd & upper, 4) | sector(odd & upper, 8))};
+    groups[count++] = {line, lanes,
+                       static_cast<uint8_t>(sector(~odd & ~upper, 1) | sector(odd & ~upper, 2) |
+                                            sector(~odd & upper, 4) | sector(odd & upper, 8))};
   }
   return count;
 }
@@ -168,73 +190,6 @@ uint32_t banks(const Addresses& addresses) {
     all = hn::Or(all, hn::Shl(words(1), hn::And(word, words(31))));
   }
   return or_of_lanes(all);
-}
-
-template <typename Tag, typename T>
-HWY_INLINE void blend(hn::Vec<Tag> values, LaneMask lanes, unsigned first, Tag tag, T* to) {
-  if (lanes != kAllLanes) {
-    values = hn::IfThenElse(mask_of(tag, lanes, first), values, hn::LoadU(tag, to + first));
-  }
-  hn::StoreU(values, tag, to + first);
-}
-
-void gather_words(const std::byte* base, const uint32_t* offsets, LaneMask lanes, uint32_t* to) {
-  WARPWISE_FOR_VECTORS(lane) {
-    const auto at = hn::BitCast(kIndices, hn::LoadU(kWords, offsets + lane));
-    blend(hn::GatherOffset(kWords, reinterpret_cast<const uint32_t*>(base), at), lanes, lane,
-          kWords, to);
-  }
-}
-
-void gather_wides(const std::byte* base, const uint32_t* offsets, LaneMask lanes, uint64_t* to) {
-  constexpr hn::Rebind<uint32_t, decltype(kWides)> kHalves;
-  constexpr hn::ScalableTag<int64_t> kWideIndices;
-  for (unsigned lane = 0; lane < kWarpSize; lane += kStep / 2) {
-    const auto at =
-        hn::BitCast(kWideIndices, hn::PromoteTo(kWides, hn::LoadU(kHalves, offsets + lane)));
-    blend(hn::GatherOffset(kWides, reinterpret_cast<const uint64_t*>(base), at), lanes, lane,
-          kWides, to);
-  }
-}
-
-/// `table[index]`, for a table of 32 words. Wide vectors hold it in registers, which is several
-/// times as fast as a gather.
-HWY_INLINE Words look_up(const uint32_t* table, hn::Vec<decltype(kIndices)> index) {
-  const auto part = [&](unsigned number) { return hn::LoadU(kWords, table + number * kStep); };
-  if constexpr (kStep == 16) {
-    return hn::TwoTablesLookupLanes(kWords, part(0), part(1), hn::IndicesFromVec(kWords, index));
-  } else if constexpr (kStep == 8) {
-    const auto within = hn::IndicesFromVec(kWords, hn::And(index, hn::Set(kIndices, 7)));
-    const auto pick = [&](unsigned number) { return hn::TableLookupLanes(part(number), within); };
-    const auto has = [&](uint32_t bit) {
-      return hn::TestBit(hn::BitCast(kWords, index), words(bit));
-    };
-    return hn::IfThenElse(has(16), hn::IfThenElse(has(8), pick(3), pick(2)),
-                          hn::IfThenElse(has(8), pick(1), pick(0)));
-  } else {
-    return hn::GatherIndex(kWords, table, index);
-  }
-}
-
-bool load_from_row(const std::byte* memory, uint32_t size, const uint32_t* pointers,
-                   uint32_t displacement, LaneMask lanes, uint32_t* to) {
-  const uint32_t row = (pointers[lowest_bit(lanes)] + displacement) & ~(kLineBytes - 1);
-  if (uint64_t{row} + kLineBytes > size) return false;
-  const auto in_row = [&](unsigned lane) {
-    return hn::Add(hn::Load(kWords, pointers + lane), words(displacement - row));
-  };
-  constexpr uint32_t kWordBits = kLineBytes - 4;
-  LaneMask inside = 0;
-  WARPWISE_FOR_VECTORS(lane) {
-    inside |= lanes_of(hn::Eq(hn::AndNot(words(kWordBits), in_row(lane)), hn::Zero(kWords)), lane);
-  }
-  if ((lanes & ~inside) != 0) return false;
-  WARPWISE_FOR_VECTORS(lane) {
-    const Words index = hn::ShiftRight<2>(hn::And(in_row(lane), words(kWordBits)));
-    blend(look_up(reinterpret_cast<const uint32_t*>(memory + row), hn::BitCast(kIndices, index)),
-          lanes, lane, kWords, to);
-  }
-  return true;
 }
 
 LaneMask shuffle(lower::Collective direction, const uint32_t* values, const uint32_t* lane_operand,
@@ -266,6 +221,10 @@ void copy_words(const uint32_t* from, LaneMask lanes, uint32_t* to) {
   WARPWISE_FOR_VECTORS(lane) { blend(hn::LoadU(kWords, from + lane), lanes, lane, kWords, to); }
 }
 
+void fill_words(uint32_t value, LaneMask lanes, uint32_t* to) {
+  WARPWISE_FOR_VECTORS(lane) { blend(words(value), lanes, lane, kWords, to); }
+}
+
 LaneMask lanes_equal(const uint32_t* values, uint32_t value) {
   LaneMask equal = 0;
   WARPWISE_FOR_VECTORS(lane) {
@@ -274,12 +233,10 @@ LaneMask lanes_equal(const uint32_t* values, uint32_t value) {
   return equal;
 }
 
-#undef WARPWISE_FOR_VECTORS
-
 const LaneKernels& table() {
-  static constexpr LaneKernels kTable = {wide_addresses, word_addresses, coalesce,      banks,
-                                         gather_words,   gather_wides,   load_from_row, shuffle,
-                                         copy_words,     lanes_equal};
+  static constexpr LaneKernels kTable = {wide_addresses, word_addresses, rebase,  first_of_each,
+                                         coalesce,       banks,          shuffle, copy_words,
+                                         fill_words,     lanes_equal};
   return kTable;
 }
 

@@ -42,26 +42,21 @@ struct LaneKernels {
   /// Takes all of `lanes`, with base 0.
   void (*word_addresses)(const uint32_t* pointers, uint32_t displacement, LaneMask lanes,
                          uint32_t access_bytes, Addresses& out);
+  /// Makes the offsets count from `origin`, which is at most the lowest. The base stays as it is.
+  void (*rebase)(Addresses& addresses, uint32_t origin);
+  /// The lanes whose offsets differ, in `key_bits`, from those of all earlier lanes of their phase.
+  /// With several phases, the accesses must be aligned to at least that many bytes.
+  LaneMask (*first_of_each)(const Addresses& addresses, uint32_t key_bits, unsigned phase_lanes);
   /// Returns the number of groups, at most 32.
   unsigned (*coalesce)(const Addresses& addresses, LineGroup* groups);
   /// A bit for each shared-memory bank in which an access starts.
   uint32_t (*banks)(const Addresses& addresses);
 
-  /// These read at all 32 offsets, and write only `lanes`.
-  void (*gather_words)(const std::byte* base, const uint32_t* offsets, LaneMask lanes,
-                       uint32_t* to);
-  void (*gather_wides)(const std::byte* base, const uint32_t* offsets, LaneMask lanes,
-                       uint64_t* to);
-
-  /// The commonest load from shared memory: words of one aligned row of 128 bytes, which ends by
-  /// `size`. Returns false, having done nothing, for any other.
-  bool (*load_from_row)(const std::byte* memory, uint32_t size, const uint32_t* pointers,
-                        uint32_t displacement, LaneMask lanes, uint32_t* to);
-
   /// shfl, for all lanes. Returns those whose source was in range.
   LaneMask (*shuffle)(lower::Collective direction, const uint32_t* values, const uint32_t* lane,
                       const uint32_t* bounds, uint32_t* to);
   void (*copy_words)(const uint32_t* from, LaneMask lanes, uint32_t* to);
+  void (*fill_words)(uint32_t value, LaneMask lanes, uint32_t* to);
   LaneMask (*lanes_equal)(const uint32_t* values, uint32_t value);
 };
 

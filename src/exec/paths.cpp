@@ -15,6 +15,21 @@ constexpr unsigned kPlainPatience = 256;
 /// each lane in turn, so that none can starve.
 constexpr unsigned kFairTurnPeriod = 16;
 
+/// Nested loops can end together. The inner one, whose header is later, goes round first.
+bool runs_later(const Path& path, const Path& other) {
+  return path.rank > other.rank || (path.rank == other.rank && path.pc < other.pc);
+}
+
+/// A path is often read just after one of its fields was written. A wider read would have to wait
+/// for that to reach the cache.
+void copy_by_fields(const Path& from, Path& to) {
+  const volatile Path& fields = from;
+  to.pc = fields.pc;
+  to.lanes = fields.lanes;
+  to.frame = fields.frame;
+  to.rank = fields.rank;
+}
+
 }  // namespace
 
 void Paths::start(LaneMask lanes) {
@@ -28,45 +43,47 @@ void Paths::start(LaneMask lanes) {
   blocked_.clear();
   parked_.clear();
   barriers_.clear();
-  frames_.assign(1, {.lanes = lanes});
+  frames_.resize(1);
+  frames_[0].lanes = lanes;
 }
 
-void Paths::enqueue(const Path& path) {
-  Path merged = path;
-  const auto same = std::ranges::find_if(waiting_, [&](const Path& other) {
-    return other.pc == path.pc && other.frame == path.frame;
-  });
-  if (same != waiting_.end()) {
-    if (same->rank <= path.rank) {
-      same->lanes |= path.lanes;
+// Inline, since a path that went through memory word by word would be slow to read back whole.
+[[gnu::always_inline]] inline void Paths::enqueue(Path path) {
+  for (auto other = waiting_.begin(); other != waiting_.end(); ++other) {
+    if (other->pc != path.pc || other->frame != path.frame) continue;
+    if (other->rank <= path.rank) {
+      other->lanes |= path.lanes;
       return;
     }
-    merged.lanes |= same->lanes;
-    waiting_.erase(same);
+    path.lanes |= other->lanes;
+    waiting_.erase(other);
+    break;
   }
-  // Nested loops can end together. The inner one, whose header is later, goes round first.
-  const auto runs_later = [&](const Path& other) {
-    return other.rank > merged.rank || (other.rank == merged.rank && other.pc < merged.pc);
-  };
-  waiting_.push_back(merged);
-  auto place = waiting_.end() - 1;
-  for (; place != waiting_.begin() && !runs_later(place[-1]); --place) *place = place[-1];
-  *place = merged;
+  Path* place = &waiting_.emplace_back();
+  for (; place != waiting_.data() && !runs_later(place[-1], path); --place) {
+    copy_by_fields(place[-1], *place);
+  }
+  *place = path;
 }
 
-void Paths::run(size_t index) {
-  const Path path = waiting_[index];
+/// Notes which of the first `paths` that wait comes next.
+inline void Paths::look_ahead(size_t paths) {
+  next_rank_ = kLast;
+  rendezvous_ = kNowhere;
+  if (paths == 0) return;
+  const Path& ahead = waiting_[paths - 1];
+  next_rank_ = ahead.rank;
+  if (ahead.frame == frame_) rendezvous_ = (static_cast<uint32_t>(ahead.rank) + 1) / 2;
+}
+
+[[gnu::always_inline]] inline void Paths::run(size_t index) {
+  const Path& path = waiting_[index];
   pc_ = path.pc;
   active_ = path.lanes;
   frame_ = path.frame;
-  next_rank_ = kLast;
-  rendezvous_ = kNowhere;
-  if (index > 0) {
-    const Path& ahead = waiting_[index - 1];
-    next_rank_ = ahead.rank;
-    if (ahead.frame == frame_) rendezvous_ = (static_cast<uint32_t>(ahead.rank) + 1) / 2;
-  }
-  waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(index));
+  look_ahead(index);
+  for (; index + 1 < waiting_.size(); ++index) copy_by_fields(waiting_[index + 1], waiting_[index]);
+  waiting_.pop_back();
 }
 
 /// The first waiting path that has any of `lanes`, or a place past the last.
@@ -76,7 +93,7 @@ size_t Paths::first_with(LaneMask lanes) const {
   return index;
 }
 
-void Paths::run_first() {
+[[gnu::always_inline]] inline void Paths::run_first() {
   active_ = 0;
   if (turn_ != 0) {
     const size_t index = first_with(turn_);
@@ -87,7 +104,13 @@ void Paths::run_first() {
 }
 
 void Paths::regroup() {
-  if (active_ != 0) enqueue(running());
+  if (active_ != 0) {
+    const Path path = running();
+    const auto meets = [&](const Path& other) { return other.pc == pc_ && other.frame == frame_; };
+    const bool still_first = turn_ == 0 && (waiting_.empty() || runs_later(waiting_.back(), path));
+    if (still_first && std::ranges::none_of(waiting_, meets)) return look_ahead(waiting_.size());
+    enqueue(path);
+  }
   run_first();
 }
 
@@ -186,7 +209,7 @@ void Paths::exit(LaneMask lanes) {
 }
 
 void Paths::block(LaneMask lanes) {
-  blocked_.push_back({pc_, lanes, frame_});
+  blocked_.emplace_back() = {pc_, lanes, frame_};
   active_ &= ~lanes;
   resume();
 }
@@ -202,6 +225,14 @@ void Paths::wake(std::vector<Path>& sleepers, LaneMask lanes) {
 }
 
 void Paths::unblock(LaneMask lanes) {
+  const bool alone = blocked_.size() == 1 && active_ == 0 && waiting_.empty() && turn_ == 0;
+  if (alone && (blocked_[0].lanes & ~lanes) == 0) {
+    pc_ = blocked_[0].pc + 1;
+    active_ = blocked_[0].lanes;
+    frame_ = blocked_[0].frame;
+    blocked_.clear();
+    return look_ahead(0);
+  }
   wake(blocked_, lanes);
   regroup();
 }

@@ -109,7 +109,8 @@ class Paths {
   }
 
   void regroup();
-  void enqueue(const Path& path);
+  void enqueue(Path path);
+  void look_ahead(size_t paths);
   void run(size_t index);
   size_t first_with(LaneMask lanes) const;
   void run_first();

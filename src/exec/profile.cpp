@@ -12,9 +12,11 @@ LaunchResult summarise(const Grid& grid, const Stop& stop, std::span<Context* co
   if (stop.origin.line != 0) result.file = program.files[stop.origin.file];
 
   std::map<std::pair<std::string_view, uint32_t>, LineProfile> lines;
+  LineProfile* line = nullptr;
+  lower::Origin last;
   for (size_t op = 0; op < program.ops.size(); ++op) {
-    Counts counts;
-    for (const Context* context : contexts) counts += context->counts[op];
+    Counts counts = contexts.empty() ? Counts{} : contexts.front()->counts[op];
+    for (size_t index = 1; index < contexts.size(); ++index) counts += contexts[index]->counts[op];
     if (counts.warp_instructions == 0) continue;
     if (Share* const share = grid.environment.share) share->note_counts(op, counts);
     counts.warp_instructions *= program.ops[op].cost.operations;
@@ -33,14 +35,18 @@ LaunchResult summarise(const Grid& grid, const Stop& stop, std::span<Context* co
       if (!stalls.empty()) issued.stall_cycles += std::reduce(stalls[op].begin(), stalls[op].end());
     }
     if (origin.line == 0) continue;
-    LineProfile& line = lines[{program.files[origin.file], origin.line}];
-    line.counts += counts;
-    if (!stalls.empty()) add_stalls(line.stalls, stalls[op]);
+    if (line == nullptr || origin.line != last.line || origin.file != last.file) {
+      line = &lines[{program.files[origin.file], origin.line}];
+      last = origin;
+    }
+    line->counts += counts;
+    if (!stalls.empty()) add_stalls(line->stalls, stalls[op]);
   }
-  for (auto& [place, line] : lines) {
-    line.file = place.first;
-    line.line = place.second;
-    result.lines.push_back(std::move(line));
+  result.lines.reserve(lines.size());
+  for (auto& [place, profile] : lines) {
+    profile.file = place.first;
+    profile.line = place.second;
+    result.lines.push_back(std::move(profile));
   }
   return result;
 }

@@ -75,6 +75,24 @@ bool SpinWatch::due(uint64_t operations, uint64_t blocks_done) {
   return operations >= std::max(phase_end_, last_progress_ + (kShortestPhase << attempts_));
 }
 
+bool SpinWatch::has_waited(uint64_t patience) {
+  if (operations_ - std::max(last_progress_, last_waited_) < patience) return false;
+  last_waited_ = operations_;
+  return true;
+}
+
+bool SpinWatch::has_polled_again(std::span<Context* const> contexts) {
+  const std::vector<uint64_t> counts = executions(contexts);
+  uint64_t polls = 0;
+  for (size_t index = 0; index < counts.size(); ++index) {
+    const Op& op = grid_.program.ops[index];
+    const bool global =
+        op.access.space == ptx::Space::kGlobal || op.access.space == ptx::Space::kGeneric;
+    if (global && op.access.strong && op.polls()) polls += counts[index];
+  }
+  return polls != std::exchange(polls_, polls);
+}
+
 std::vector<uint64_t> SpinWatch::executions(std::span<Context* const> contexts) const {
   std::vector<uint64_t> counts(grid_.program.ops.size());
   for (const Context* context : contexts) {

@@ -34,6 +34,11 @@ class SpinWatch {
   /// Whether, during a proof, every warp of these blocks has repeated itself or stayed blocked.
   static bool all_stuck(std::span<Block* const> blocks);
 
+  /// Whether, as of the last `due`, that many operations have run since a block ended or this held.
+  bool has_waited(uint64_t patience);
+  /// Whether any operation has polled global memory since the last call. The clock does not count.
+  bool has_polled_again(std::span<Context* const> contexts);
+
  private:
   enum class Phase : uint8_t { kIdle, kSurvey, kProof };
 
@@ -48,6 +53,8 @@ class SpinWatch {
   uint64_t operations_ = 0;
   uint64_t blocks_done_ = 0;
   uint64_t last_progress_ = 0;
+  uint64_t last_waited_ = 0;
+  uint64_t polls_ = 0;
   uint64_t phase_end_ = 0;
   unsigned attempts_ = 0;
   bool warned_ = false;

@@ -113,6 +113,18 @@ bool gathers_for_matrices(const Warp& warp, const Grid& grid) {
          grid.program.ops[warp.paths.blocked()[0].pc].uses_matrices();
 }
 
+[[gnu::noinline]] void note_standstill(Block& block, const Grid& grid) {
+  if (block.cluster && waits_in_cluster(block)) return check_cluster_can_run(*block.cluster, grid);
+  if (grid.monitor != nullptr) grid.monitor->block_stuck(block);
+  throw stop_with_warps(Outcome::kDeadlock,
+                        "deadlock: every thread of a block waits for another that cannot come",
+                        grid, std::array{&block});
+}
+
+void check_can_run(Block& block, const Grid& grid) {
+  if (block.runnable == 0 && block.suspended == 0) note_standstill(block, grid);
+}
+
 /// After lanes have blocked or exited: completes whatever was waiting for them.
 void settle(Warp& warp, const Grid& grid) {
   if (!warp.paths.blocked().empty()) complete_collectives(warp, grid);
@@ -137,14 +149,7 @@ void settle(Warp& warp, const Grid& grid) {
       if (barrier.waiting != 0) open_if_complete(block, barrier, grid);
     }
   }
-  if (block.runnable == 0 && block.suspended == 0) {
-    if (block.cluster && waits_in_cluster(block))
-      return check_cluster_can_run(*block.cluster, grid);
-    if (grid.monitor != nullptr) grid.monitor->block_stuck(block);
-    throw stop_with_warps(Outcome::kDeadlock,
-                          "deadlock: every thread of a block waits for another that cannot come",
-                          grid, std::array{&block});
-  }
+  check_can_run(block, grid);
 }
 
 }  // namespace
@@ -160,7 +165,11 @@ void arrive_at_barrier(LaneMask lanes, Warp& warp, const Grid& grid) {
              threads, Block::kBarriers - 1));
   }
   warp.paths.block(lanes);
-  settle(warp, grid);
+  if (lanes != warp.paths.live()) return settle(warp, grid);
+  // With the whole warp here, no lane waits for anything else.
+  warp.block->runnable &= ~warp.bit();
+  count_arrival(warp, grid);
+  check_can_run(*warp.block, grid);
 }
 
 void arrive_at_collective(const Op& op, LaneMask lanes, Warp& warp, const Grid& grid) {

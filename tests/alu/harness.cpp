@@ -2,10 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cstring>
 #include <random>
 
 #include "alu/alu.h"
+#include "alu/step.h"
 #include "base/error.h"
 
 namespace warpwise::alu::test {
@@ -34,7 +36,8 @@ class Warp {
   }
 
   /// Runs 32 cases. The first result overwrites source `shared` if there is such a source.
-  void run(const Values* cases, LaneMask mask, size_t shared) {
+  /// With a `stepper`, that runs in place of the handler.
+  void run(const Values* cases, LaneMask mask, size_t shared, Stepper stepper = nullptr) {
     const size_t results = binding_.results.size();
     for (size_t i = 0; i < results + binding_.sources.size(); ++i) {
       operands_[i] = static_cast<Operand>(i * kSlotBytes);
@@ -48,7 +51,15 @@ class Warp {
       write(operands_[results + i], binding_.sources[i], cases, i);
     }
     const auto before = read_results();
-    binding_.handler(operands_.data(), registers_, mask, binding_.mode);
+    if (stepper != nullptr) {
+      Step step;
+      step.handler = binding_.handler;
+      step.mode = binding_.mode;
+      std::copy_n(operands_.begin(), step.operands.size(), step.operands.begin());
+      if (stepper(&step, &step + 1, registers_, kAllLanes, mask) == &step) fail("a step declined");
+    } else {
+      binding_.handler(operands_.data(), registers_, mask, binding_.mode);
+    }
     after_ = read_results();
     for (const unsigned lane : SetBits(~mask)) {
       idle_lanes_kept_ &= std::memcmp(&before[lane], &after_[lane], sizeof(Values)) == 0;
@@ -110,11 +121,11 @@ Binding bind_or_fail(const std::string& mnemonic, SimdTarget target, unsigned re
 }
 
 /// Throws unless the binding gives `expected`, with a full mask and with a random one.
-void require_same(const Binding& binding, const Values* cases, const Values* expected,
-                  std::mt19937_64& random, const std::string& name) {
+void require_same(const Binding& binding, Stepper stepper, const Values* cases,
+                  const Values* expected, std::mt19937_64& random, const std::string& name) {
   for (const LaneMask mask : {kAllLanes, static_cast<LaneMask>(random()) | 0x100}) {
     Warp warp(binding, random());
-    warp.run(cases, mask, random() % (binding.sources.size() + 1));
+    warp.run(cases, mask, random() % (binding.sources.size() + 1), stepper);
     if (!warp.idle_lanes_kept()) fail("{} wrote a lane outside {:#x}", name, mask);
     for (const unsigned lane : SetBits(mask)) {
       if (std::memcmp(&warp.results(lane), &expected[lane], sizeof(Values)) == 0) continue;
@@ -142,10 +153,14 @@ std::vector<Values> run(const std::string& mnemonic, const std::vector<Values>& 
   }
   for (const SimdTarget target : targets) {
     const Binding binding = bind_or_fail(mnemonic, target, results);
-    if (binding.handler == baseline.handler && target != targets.back()) continue;
+    const Stepper stepper = stepper_for(binding.handler, binding.mode, target);
+    const bool has_own_step = stepper != stepper_for(nullptr, 0, target);
+    const bool seen = binding.handler == baseline.handler && target != targets.back();
+    if (seen && !has_own_step) continue;
     const std::string name = text("{} on {}", mnemonic, name_of(target));
     for (size_t first = 0; first < padded.size(); first += kWarpSize) {
-      require_same(binding, &padded[first], &found[first], random, name);
+      require_same(binding, nullptr, &padded[first], &found[first], random, name);
+      if (has_own_step) require_same(binding, stepper, &padded[first], &found[first], random, name);
     }
   }
   found.resize(cases.size());

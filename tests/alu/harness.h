@@ -23,8 +23,9 @@ using Choices = std::initializer_list<std::string_view>;
 /// Edge values of each type in many combinations, then seeded random ones.
 std::vector<Values> cases_for(const std::vector<ptx::Type>& types);
 
-/// The results of an instruction. Fails the test unless they are the same on every target, under
-/// partial masks, with junk above narrow sources, and when a result overwrites a source.
+/// The results of an instruction. Fails the test unless they are the same on every target, as a
+/// step, under partial masks, with junk above narrow sources, and when a result overwrites a
+/// source.
 std::vector<Values> run(const std::string& mnemonic, const std::vector<Values>& cases,
                         unsigned results = 1);
 

@@ -3,19 +3,11 @@
 #include <array>
 
 #include "alu/form.h"
+#include "alu/instructions/predicate.h"
 
 namespace warpwise::alu {
 namespace logic {
 namespace {
-
-/// A predicate holds a whole warp, so a bitwise rule runs once for all lanes.
-template <auto Rule, size_t... kSource>
-void on_predicates(const Operand* operands, const Registers& registers, LaneMask mask,
-                   uint32_t /*mode*/) {
-  registers.write_predicate(operands[0], Rule(registers.predicate(operands[kSource])...), mask);
-}
-
-LaneMask same(LaneMask a) { return a; }
 
 template <typename U>
 U cnot(U a) {
@@ -56,11 +48,11 @@ void add_forms_of(FormTable& table, const char* type) {
 
 void add_other_forms(FormTable& table) {
   table.add({
-      {"and.pred", "T = T T", on_predicates<bit_and<LaneMask>, 1, 2>, kAluOp},
-      {"or.pred", "T = T T", on_predicates<bit_or<LaneMask>, 1, 2>, kAluOp},
-      {"xor.pred", "T = T T", on_predicates<bit_xor<LaneMask>, 1, 2>, kAluOp},
-      {"not.pred", "T = T", on_predicates<bit_not<LaneMask>, 1>, kAluOp},
-      {"mov.pred", "T = T", on_predicates<same, 1>, kAluOp},
+      {"and.pred", "T = T T", kAndPredicates, kAluOp},
+      {"or.pred", "T = T T", kOrPredicates, kAluOp},
+      {"xor.pred", "T = T T", kXorPredicates, kAluOp},
+      {"not.pred", "T = T", kNotPredicate, kAluOp},
+      {"mov.pred", "T = T", kMovePredicate, kAluOp},
       {"shr.u32|b32", "T = T u32", by_lane<shr<uint32_t>>, kAluOp},
       {"shr.s32", "T = T u32", by_lane<shr<int32_t>>, kAluOp},
       {"shr.u64|b64", "T = T u32", by_lane<shr<uint64_t>>, kAluOpPerWord<uint64_t>},

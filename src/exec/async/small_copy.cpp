@@ -30,7 +30,8 @@ class SmallCopy {
       require_aligned(from_, ptx::Space::kGlobal);
       std::array<LineGroup, kWarpSize> groups;
       const unsigned count = grid_.kernels.coalesce(from_, groups.data());
-      for (const LineGroup& group : std::span(groups).first(count)) copy_line(group);
+      for (const LineGroup& group : std::span(groups).first(count)) take_line(group);
+      if (!context_.has_clock()) copy_lanes(from_.lanes, host_pointer(from_.base), ~0U);
       if (Listener* const listener = grid_.environment.listener) {
         listener->access(op_, warp_, from_, std::span(groups).first(count));
       }
@@ -98,25 +99,28 @@ class SmallCopy {
     return reading;
   }
 
-  void copy_line(const LineGroup& group) {
+  /// Without a clock the data moves later, all at once, so that the host's cache misses overlap.
+  void take_line(const LineGroup& group) {
     const GlobalMemory& memory = grid_.environment.memory;
     const uint64_t address = from_.base + group.offset;
     if (!memory.is_mapped(address)) {
       fault_outside(lowest_bit(group.lanes), from_, ptx::Space::kGlobal);
     }
     counts_.global_sectors += count_bits(group.sectors);
-    const std::byte* line = host_pointer(address);
+    if (!context_.has_clock()) return;
+    Footprint& footprint = context_.footprint;
+    footprint.line_storage[footprint.line_count++] = {
+        static_cast<uint32_t>(memory.simulated_address(address) / kLineBytes), StoreBuffer::kNone,
+        group.sectors, 0, false};
     StoreBuffer::Line scratch;
-    if (context_.has_clock()) {
-      line = context_.store_buffer->view(address, scratch);
-      Footprint& footprint = context_.footprint;
-      footprint.line_storage[footprint.line_count++] = {
-          static_cast<uint32_t>(memory.simulated_address(address) / kLineBytes), StoreBuffer::kNone,
-          group.sectors, 0, false};
-    }
-    for (const unsigned lane : SetBits(group.lanes)) {
-      std::byte* const to = warp_.block->shared + to_.offsets[lane];
-      const std::byte* const from = line + from_.offsets[lane] % kLineBytes;
+    copy_lanes(group.lanes, context_.store_buffer->view(address, scratch), kLineBytes - 1);
+  }
+
+  void copy_lanes(LaneMask lanes, const std::byte* base, uint32_t offset_bits) const {
+    std::byte* const shared = warp_.block->shared;
+    for (const unsigned lane : SetBits(lanes)) {
+      std::byte* const to = shared + to_.offsets[lane];
+      const std::byte* const from = base + (from_.offsets[lane] & offset_bits);
       // The usual sizes are spelled out, so that each is one move.
       switch (sizes_[lane]) {
         case 4: std::memcpy(to, from, 4); break;

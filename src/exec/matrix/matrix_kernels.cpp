@@ -12,19 +12,17 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "exec/lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace warpwise::exec::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using lower::Element;
 
-constexpr hn::ScalableTag<uint32_t> kWords;
 constexpr hn::ScalableTag<int32_t> kInts;
 constexpr hn::ScalableTag<int16_t> kShorts;
 constexpr hn::ScalableTag<float> kFloats;
-constexpr size_t kStep = hn::MaxLanes(kWords);
-using Words = hn::Vec<decltype(kWords)>;
 using Ints = hn::Vec<decltype(kInts)>;
 using Floats = hn::Vec<decltype(kFloats)>;
 
@@ -41,7 +39,6 @@ constexpr int kSafeExponent = 100;
 
 constexpr size_t kMaxSteps = 64;
 
-HWY_INLINE Words words(uint32_t value) { return hn::Set(kWords, value); }
 HWY_INLINE Ints ints(int value) { return hn::Set(kInts, value); }
 HWY_INLINE Words as_words(auto vector) { return hn::BitCast(kWords, vector); }
 HWY_INLINE Ints as_ints(auto vector) { return hn::BitCast(kInts, vector); }
@@ -74,23 +71,14 @@ HWY_INLINE void store_steps(Words vector, size_t lane, uint32_t* steps) {
   }
 }
 
-/// Orders a tile of B by step, then even and odd columns.
-HWY_INLINE Tile by_steps(const Tile& tile) {
-  constexpr hn::FixedTag<uint32_t, 4> kRow;
-  Tile result;
-  for (size_t odd = 0; odd < 2; ++odd) {
-    const auto column = [&](size_t pair)
-                            HWY_ATTR { return hn::Load(kRow, &tile.words[8 * pair + 4 * odd]); };
-    const auto low02 = hn::InterleaveLower(kRow, column(0), column(2));
-    const auto low13 = hn::InterleaveLower(kRow, column(1), column(3));
-    const auto high02 = hn::InterleaveUpper(kRow, column(0), column(2));
-    const auto high13 = hn::InterleaveUpper(kRow, column(1), column(3));
-    hn::Store(hn::InterleaveLower(kRow, low02, low13), kRow, &result.words[4 * odd]);
-    hn::Store(hn::InterleaveUpper(kRow, low02, low13), kRow, &result.words[8 + 4 * odd]);
-    hn::Store(hn::InterleaveLower(kRow, high02, high13), kRow, &result.words[16 + 4 * odd]);
-    hn::Store(hn::InterleaveUpper(kRow, high02, high13), kRow, &result.words[24 + 4 * odd]);
-  }
-  return result;
+/// Some lanes of a tile of B, once it is ordered by step, then even and odd columns.
+HWY_INLINE Words by_steps(const Tile& tile, size_t lane) {
+  alignas(64) static constexpr std::array<uint32_t, kWarpSize> kSources = [] {
+    std::array<uint32_t, kWarpSize> sources{};
+    for (uint32_t to = 0; to < kWarpSize; ++to) sources[to] = to % 4 * 8 + (to & 4) + to / 8;
+    return sources;
+  }();
+  return look_up(tile.words.data(), as_ints(hn::Load(kWords, &kSources[lane])));
 }
 
 struct Decoded {
@@ -145,24 +133,63 @@ HWY_INLINE Decoded decode_element(Words word, size_t index) {
   }
 }
 
+/// The exponents of both elements of each word, for the types of 16 bits.
+template <Element kElement>
+HWY_INLINE Words exponent_pairs(Words word) {
+  constexpr alu::FloatFormat kFormat = format_of(kElement);
+  const auto shorts = [](auto value)
+                          HWY_ATTR { return hn::Set(kShorts, static_cast<int16_t>(value)); };
+  const auto magnitude = hn::And(as_shorts(word), shorts(0x7FFF));
+  const auto field = hn::Max(hn::ShiftRight<kFormat.fraction_bits>(magnitude), shorts(1));
+  const auto finite = hn::IfThenElse(hn::Eq(magnitude, shorts(0)), shorts(kZeroExponent),
+                                     hn::Sub(field, shorts(kFormat.bias())));
+  return as_words(hn::IfThenElse(hn::Gt(magnitude, shorts(kFormat.largest())),
+                                 shorts(kSpecialExponent), finite));
+}
+
+/// An element as a factor, for which one NaN is as good as another.
+template <Element kElement>
+HWY_INLINE Words factor_of(Words word, size_t index) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  if constexpr (kElement == Element::kF16) {
+    constexpr hn::Rebind<uint16_t, decltype(kWords)> kBits;
+    constexpr hn::Rebind<hwy::float16_t, decltype(kWords)> kHalves;
+    const auto bits = hn::TruncateTo(kBits, index == 0 ? word : hn::ShiftRight<16>(word));
+    return as_words(hn::PromoteTo(kFloats, hn::BitCast(kHalves, bits)));
+  }
+#endif
+  return decode_element<kElement>(word, index).value;
+}
+
+template <Element kElement>
+HWY_INLINE Words pair_at(Words word, size_t pair) {
+  if constexpr (kElement == Element::kB1) {
+    return word;
+  } else if constexpr (bits_of(kElement) == 16) {
+    return exponent_pairs<kElement>(word);
+  } else {
+    const Ints low = decode_element<kElement>(word, 2 * pair).exponent;
+    return pair_of(
+        low, bits_of(kElement) == 32 ? low : decode_element<kElement>(word, 2 * pair + 1).exponent);
+  }
+}
+
 template <Element kElement, size_t kWidth>
 void decode_tiles(const Tile* tiles, size_t depth, uint32_t negation, Factors<kWidth>& factors) {
   constexpr size_t kElements = elements_in_word(kElement);
   constexpr size_t kPairs = pairs_in_word(kElement);
   for (size_t at = 0; at < depth; ++at) {
-    const Tile tile = kWidth == kWarpSize ? tiles[at] : by_steps(tiles[at]);
-    for (size_t lane = 0; lane < kWarpSize; lane += kStep) {
-      const Words word = hn::Load(kWords, &tile.words[lane]);
+    _Pragma("GCC unroll 2") for (size_t lane = 0; lane < kWarpSize; lane += kStep) {
+      const Words word = kWidth == kWarpSize ? hn::Load(kWords, &tiles[at].words[lane])
+                                             : by_steps(tiles[at], lane);
       for (size_t pair = 0; pair < kPairs; ++pair) {
-        const Decoded low = decode_element<kElement>(word, 2 * pair);
-        const Decoded high = kElements == 1 ? low : decode_element<kElement>(word, 2 * pair + 1);
-        store_steps<kWidth>(kElement == Element::kB1 ? word : pair_of(low.exponent, high.exponent),
-                            lane, &factors.pairs[(at * kPairs + pair) * 4 * kWidth]);
-        if constexpr (!is_integral(kElement)) {
-          uint32_t* const values = &factors.values[(at * kElements + 2 * pair) * 4 * kWidth];
-          store_steps<kWidth>(hn::Xor(low.value, words(negation)), lane, values);
-          if (kElements == 1) continue;
-          store_steps<kWidth>(hn::Xor(high.value, words(negation)), lane, values + 4 * kWidth);
+        store_steps<kWidth>(pair_at<kElement>(word, pair), lane,
+                            &factors.pairs[(at * kPairs + pair) * 4 * kWidth]);
+      }
+      if constexpr (!is_integral(kElement)) {
+        _Pragma("GCC unroll 4") for (size_t index = 0; index < kElements; ++index) {
+          store_steps<kWidth>(hn::Xor(factor_of<kElement>(word, index), words(negation)), lane,
+                              &factors.values[(at * kElements + index) * 4 * kWidth]);
         }
       }
     }
@@ -285,18 +312,22 @@ HWY_NOINLINE void add_one_by_one(const TileProduct& job, const SumBlock& block, 
   }
 }
 
+/// With `kSteps`, the block has that many steps, in pairs.
+template <size_t kSteps = 0>
 HWY_INLINE void add_floats(const TileProduct& job, const SumBlock& block, Tile* sums) {
+  const size_t steps = kSteps != 0 ? kSteps : block.steps;
+  const size_t pair_steps = kSteps != 0 ? kSteps / 2 : block.pair_steps;
   for (size_t lane = 0; lane < kWarpSize; lane += kStep) {
     auto even_most = hn::Set(kShorts, 2 * kZeroExponent);
     auto odd_most = even_most;
-    _Pragma("GCC unroll 4") for (size_t step = 0; step < block.pair_steps; ++step) {
+    _Pragma("GCC unroll 8") for (size_t step = 0; step < pair_steps; ++step) {
       const auto a = as_shorts(of_row(block.a_pairs, step, lane));
       even_most = hn::Max(even_most, hn::Add(a, as_shorts(of_column(block.b_pairs, step, 0))));
       odd_most = hn::Max(odd_most, hn::Add(a, as_shorts(of_column(block.b_pairs, step, 1))));
     }
     FloatSums even(job.rules, &sums[0].words[lane], as_words(even_most));
     FloatSums odd(job.rules, &sums[1].words[lane], as_words(odd_most));
-    _Pragma("GCC unroll 4") for (size_t step = 0; step < block.steps; ++step) {
+    _Pragma("GCC unroll 8") for (size_t step = 0; step < steps; ++step) {
       const Words a = of_row(block.a_values, step, lane);
       even.add(a, of_column(block.b_values, step, 0));
       odd.add(a, of_column(block.b_values, step, 1));
@@ -353,9 +384,35 @@ void multiply(const TileProduct& job) {
                              block_tiles * steps,
                              block_tiles * pair_steps};
         Tile* const sums = job.sums + 2 * (row * job.columns + column);
-        integral ? add_integers(product, block, sums) : add_floats(job, block, sums);
+        if (integral) {
+          add_integers(product, block, sums);
+        } else if (block.steps == 16 && block.pair_steps == 8) {
+          add_floats<16>(job, block, sums);
+        } else {
+          add_floats(job, block, sums);
+        }
       }
     }
+  }
+}
+
+void load_rows(const std::byte* base, const uint32_t* offsets, bool transposes, uint32_t* to) {
+  constexpr hn::FixedTag<uint16_t, lower::kTileLines> kRow;
+  using Rows = std::array<hn::Vec<decltype(kRow)>, lower::kTileLines>;
+  Rows rows;
+  _Pragma("GCC unroll 8") for (size_t row = 0; row < rows.size(); ++row) {
+    rows[row] = hn::LoadU(kRow, reinterpret_cast<const uint16_t*>(base + offsets[row]));
+  }
+  // Three perfect shuffles swap the three bits of the row with those of the column.
+  _Pragma("GCC unroll 3") for (unsigned round = 0; round < 3 && transposes; ++round) {
+    const Rows before = rows;
+    _Pragma("GCC unroll 4") for (size_t row = 0; row < 4; ++row) {
+      rows[2 * row] = hn::InterleaveLower(kRow, before[row], before[row + 4]);
+      rows[2 * row + 1] = hn::InterleaveUpper(kRow, before[row], before[row + 4]);
+    }
+  }
+  _Pragma("GCC unroll 8") for (size_t row = 0; row < rows.size(); ++row) {
+    hn::StoreU(rows[row], kRow, reinterpret_cast<uint16_t*>(to + 4 * row));
   }
 }
 
@@ -416,8 +473,8 @@ void multiply_doubles(const double* HWY_RESTRICT a, const double* HWY_RESTRICT b
 }
 
 const MatrixKernels& matrix_table() {
-  static constexpr MatrixKernels kTable = {multiply, unpack_halves, pack_halves, add_sums,
-                                           multiply_doubles};
+  static constexpr MatrixKernels kTable = {multiply,    load_rows, unpack_halves,
+                                           pack_halves, add_sums,  multiply_doubles};
   return kTable;
 }
 

@@ -29,6 +29,8 @@ struct TileProduct {
 /// Every target gives the same bits.
 struct MatrixKernels {
   void (*multiply)(const TileProduct& job);
+  /// Makes a tile of the eight rows at these offsets. Transposing takes it as 8 by 8 of 16 bits.
+  void (*load_rows)(const std::byte* base, const uint32_t* offsets, bool transposes, uint32_t* to);
   /// Between a register of f16 pairs, and two of f32. Packing takes values that fit exactly.
   void (*unpack_halves)(const uint32_t* halves, Tile* singles);
   void (*pack_halves)(const Tile* singles, uint32_t* halves);

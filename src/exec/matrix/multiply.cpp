@@ -23,6 +23,7 @@ class Fragments {
   Fragments(const lower::Op& op, const Warp& warp, const Grid& grid)
       : product(grid.program.products[op.mode]),
         kernels(matrix_kernels(grid.program.target)),
+        lane_kernels_(grid.kernels),
         list_(grid.program.operand_lists[op.target]),
         registers_(warp.registers),
         first_b_(product.a_operands()),
@@ -30,6 +31,9 @@ class Fragments {
 
   const Product& product;
   const MatrixKernels& kernels;
+
+  /// Another warp of the warpgroup.
+  void turn_to(const Warp& warp) { registers_ = warp.registers; }
 
   template <typename T = uint32_t>
   const T* a(unsigned index) const {
@@ -52,17 +56,23 @@ class Fragments {
     return !product.by_warpgroup || registers_.predicate(list_.sources.back()) != 0;
   }
 
+  /// With the host's widest vectors: the kernels would be slow to read what narrower ones wrote.
+  void copy(const uint32_t* from, uint32_t* to) const {
+    lane_kernels_.copy_words(from, kAllLanes, to);
+  }
+
   /// Each moves two sums of every lane.
   void read_sums(unsigned tile, Tile* sums) const {
     if (product.c == Element::kF16) return kernels.unpack_halves(c(tile), sums);
-    for (unsigned odd = 0; odd < 2; ++odd) sums[odd] = Tile::of(c(2 * tile + odd));
+    for (unsigned odd = 0; odd < 2; ++odd) copy(c(2 * tile + odd), sums[odd].words.data());
   }
   void write_sums(unsigned tile, const Tile* sums) const {
     if (product.d == Element::kF16) return kernels.pack_halves(sums, d(tile));
-    for (unsigned odd = 0; odd < 2; ++odd) std::memcpy(d(2 * tile + odd), &sums[odd], sizeof(Tile));
+    for (unsigned odd = 0; odd < 2; ++odd) copy(sums[odd].words.data(), d(2 * tile + odd));
   }
 
  private:
+  const LaneKernels& lane_kernels_;
   const lower::OperandList& list_;
   alu::Registers registers_;
   unsigned first_b_;
@@ -166,9 +176,10 @@ class TileMultiplier {
         depth_(product_.depth_tiles()) {}
 
   void run() {
-    read_b();
+    Fragments fragments(op_, running_, grid_);
+    read_b(fragments);
     for (unsigned warp = 0; warp < warps_.size(); ++warp) {
-      const Fragments fragments(op_, warps_[warp], grid_);
+      fragments.turn_to(warps_[warp]);
       read_a(fragments, warp);
       const bool adds = fragments.adds_c();
       for_each_sum(warp, [&](unsigned tile, Tile* sums) {
@@ -184,14 +195,14 @@ class TileMultiplier {
                     a_.data(),
                     b_.data(),
                     sums_.data()};
-    const MatrixKernels& kernels = matrix_kernels(grid_.program.target);
+    const MatrixKernels& kernels = fragments.kernels;
     if (widens_fp8(grid_.gpu, product_) && !product_.sparse) {
       multiply_as_halves(job, kernels, grid_.gpu);
     } else {
       multiply_tiles(job, kernels);
     }
     for (unsigned warp = 0; warp < warps_.size(); ++warp) {
-      const Fragments fragments(op_, warps_[warp], grid_);
+      fragments.turn_to(warps_[warp]);
       for_each_sum(warp, [&](unsigned tile, Tile* sums) { fragments.write_sums(tile, sums); });
     }
   }
@@ -207,10 +218,15 @@ class TileMultiplier {
   }
 
   void read_a(const Fragments& fragments, unsigned warp) {
-    const unsigned stored = product_.stored_depth_tiles();
+    const unsigned stored = product_.sparse ? depth_ / 2 : depth_;
     for (unsigned row = 0; row < product_.row_tiles(); ++row) {
       const unsigned line = warp * product_.row_tiles() + row;
       for (unsigned at = 0; at < stored; ++at) {
+        if (!product_.a_in_shared && !product_.sparse) {
+          fragments.copy(fragments.a(product_.tile_index(row, at, stored)),
+                         a_[line * depth_ + at].words.data());
+          continue;
+        }
         const Tile tile =
             product_.a_in_shared
                 ? SharedMatrix(*fragments.a<uint64_t>(0), product_.a_transposed, running_, grid_)
@@ -225,11 +241,10 @@ class TileMultiplier {
     }
   }
 
-  void read_b() {
-    const Fragments fragments(op_, running_, grid_);
+  void read_b(const Fragments& fragments) {
     if (!product_.by_warpgroup) {
       for (unsigned tile = 0; tile < columns_ * depth_; ++tile) {
-        b_[tile] = Tile::of(fragments.b(tile));
+        fragments.copy(fragments.b(tile), b_[tile].words.data());
       }
       return;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "exec/matrix/matrix_kernels.h"
 #include "exec/memory/bad_address.h"
 #include "exec/monitor.h"
 #include "exec/stop.h"
@@ -12,7 +13,6 @@ namespace {
 
 using lower::kTileLines;
 using lower::MatrixMove;
-using TileRows = std::array<uint32_t, kTileLines>;
 
 /// The offset in the block's shared memory of the row that a lane names.
 uint32_t row_offset(const lower::Op& op, unsigned lane, const Warp& warp, const Grid& grid) {
@@ -44,14 +44,43 @@ uint32_t row_offset(const lower::Op& op, unsigned lane, const Warp& warp, const 
   return offset;
 }
 
+/// The offsets of the rows that the first `count` lanes name.
+void find_rows(const lower::Op& op, unsigned count, const Warp& warp, const Grid& grid,
+               Addresses& rows) {
+  if (op.access.space == ptx::Space::kShared) {
+    grid.kernels.word_addresses(
+        warp.registers.lanes<uint32_t>(op.source(0)),
+        static_cast<uint32_t>(op.access.displacement) - warp.block->shared_base,
+        kAllLanes >> (kWarpSize - count), kTileLineBytes, rows);
+    const bool inside = uint64_t{rows.highest} + kTileLineBytes <= grid.shared_bytes;
+    if (inside && rows.misaligned == 0) return;
+  }
+  for (unsigned lane = 0; lane < count; ++lane)
+    rows.offsets[lane] = row_offset(op, lane, warp, grid);
+}
+
 /// A row covers four banks, so eight fit in one pass.
-unsigned passes_for(const TileRows& rows) {
+unsigned passes_for(const uint32_t* rows) {
+  const auto place_of = [](uint32_t row) { return row / kTileLineBytes % kTileLines; };
+  uint32_t places = 0;
+  for (unsigned row = 0; row < kTileLines; ++row) places |= 1U << place_of(rows[row]);
+  if (count_bits(places) == kTileLines) return 1;
   std::array<uint8_t, kTileLines> depths{};
-  for (const uint32_t* row = rows.data(); row != rows.data() + kTileLines; ++row) {
-    uint8_t& depth = depths[*row / kTileLineBytes % kTileLines];
-    if (depth == 0 || std::find(rows.data(), row, *row) == row) ++depth;
+  for (const uint32_t* row = rows; row != rows + kTileLines; ++row) {
+    uint8_t& depth = depths[place_of(*row)];
+    if (depth == 0 || std::find(rows, row, *row) == row) ++depth;
   }
   return std::ranges::max(depths);
+}
+
+/// Returns whether memory changed.
+bool store_rows(const Tile& tile, std::byte* shared, const uint32_t* rows) {
+  bool changes = false;
+  for (unsigned row = 0; row < kTileLines; ++row) {
+    changes |= std::memcmp(shared + rows[row], tile.row(row), kTileLineBytes) != 0;
+    std::memcpy(shared + rows[row], tile.row(row), kTileLineBytes);
+  }
+  return changes;
 }
 
 uint32_t descriptor_bytes(uint64_t descriptor, unsigned first_bit) {
@@ -65,33 +94,29 @@ void move_tiles(const lower::Op& op, Warp& warp, Context& context) {
   const auto source = [&](unsigned index) {
     return Tile::of(warp.registers.lanes<uint32_t>(op.source(index)));
   };
-  const auto write = [&](unsigned index, const Tile& tile) {
-    std::ranges::copy(tile.words, warp.registers.lanes<uint32_t>(op.operands[index]));
+  const auto result = [&](unsigned index) {
+    return warp.registers.lanes<uint32_t>(op.operands[index]);
   };
   context.footprint.clear();
-  if (move == MatrixMove::kTranspose) return write(0, source(0).transposed());
+  if (move == MatrixMove::kTranspose) {
+    std::ranges::copy(source(0).transposed().words, result(0));
+    return;
+  }
 
   // A result may take the register of the addresses.
-  std::array<TileRows, 4> rows;
-  for (unsigned lane = 0; lane < op.access.elements * kTileLines; ++lane) {
-    rows[lane / kTileLines][lane % kTileLines] = row_offset(op, lane, warp, context.grid);
-  }
+  Addresses all_rows;
+  find_rows(op, op.access.elements * kTileLines, warp, context.grid, all_rows);
+  const MatrixKernels& kernels = matrix_kernels(context.grid.program.target);
   for (unsigned index = 0; index < op.access.elements; ++index) {
-    context.footprint.shared_wavefronts += passes_for(rows[index]);
-    Tile tile;
+    const uint32_t* const rows = &all_rows.offsets[size_t{index} * kTileLines];
+    context.footprint.shared_wavefronts += passes_for(rows);
     if (stores(move)) {
-      tile = move == MatrixMove::kStore ? source(1 + index) : source(1 + index).transposed();
+      const Tile tile = source(1 + index);
+      context.memory_changed |= store_rows(move == MatrixMove::kStore ? tile : tile.transposed(),
+                                           warp.block->shared, rows);
+    } else {
+      kernels.load_rows(warp.block->shared, rows, move != MatrixMove::kLoad, result(index));
     }
-    for (unsigned row = 0; row < kTileLines; ++row) {
-      std::byte* const place = warp.block->shared + rows[index][row];
-      if (stores(move)) {
-        context.memory_changed |= std::memcmp(place, tile.row(row), kTileLineBytes) != 0;
-        std::memcpy(place, tile.row(row), kTileLineBytes);
-      } else {
-        std::memcpy(tile.row(row), place, kTileLineBytes);
-      }
-    }
-    if (!stores(move)) write(index, move == MatrixMove::kLoad ? tile : tile.transposed());
   }
   Counts& counts = context.counts[warp.paths.pc()];
   ++counts.shared_requests;
@@ -116,7 +141,7 @@ Tile SharedMatrix::tile(unsigned line, unsigned depth) const {
   const uint32_t corner = start_ + (lines_lead ? depth : line) * stride_bytes_ +
                           (leading >> span_log_) * leading_bytes_ +
                           (leading & in_span) * kTileLineBytes;
-  Tile tile;
+  std::array<uint32_t, kTileLines> rows;
   for (unsigned row = 0; row < kTileLines; ++row) {
     uint32_t address = corner + (row * kTileLineBytes << span_log_);
     address ^= ((address / spec::kLineBytes - base_offset_) & in_span) * kTileLineBytes;
@@ -126,9 +151,12 @@ Tile SharedMatrix::tile(unsigned line, unsigned depth) const {
                        describe_bad_address(ptx::Space::kShared, address, grid_)));
     }
     if (grid_.monitor != nullptr) grid_.monitor->product_reads(address, warp_);
-    std::memcpy(tile.row(row), warp_.block->shared + address, kTileLineBytes);
+    rows[row] = address;
   }
-  return transposed_ ? tile.transposed() : tile;
+  Tile tile;
+  matrix_kernels(grid_.program.target)
+      .load_rows(warp_.block->shared, rows.data(), transposed_, tile.words.data());
+  return tile;
 }
 
 }  // namespace warpwise::exec

@@ -8,6 +8,7 @@
 #include "exec/memory/bad_address.h"
 #include "exec/memory/banks.h"
 #include "exec/stop.h"
+#include "exec/walker.h"
 
 namespace warpwise::exec {
 namespace {
@@ -125,7 +126,7 @@ class Accessor {
   bool perform(const Transfer& transfer, alu::AtomicRule rule) const {
     if (op_.kind == OpKind::kAtomic) return transfer.update(at_.lanes, rule);
     if (op_.kind == OpKind::kLoad) {
-      transfer.load(at_.lanes, &grid_.kernels);
+      transfer.load(at_.lanes);
       return false;
     }
     const bool changes = context_.watch.watches_memory() && transfer.store_would_change(at_.lanes);
@@ -170,7 +171,7 @@ class Accessor {
       line = {
           static_cast<uint32_t>(grid_.environment.memory.simulated_address(address) / kLineBytes),
           StoreBuffer::kNone, group.sectors,
-          serialises() ? most_repeats(at_, group.lanes) : uint8_t{0}, is_partial(group, bytes_)};
+          serialises(op_) ? most_repeats(at_, group.lanes) : uint8_t{0}, is_partial(group, bytes_)};
 
       const Holds holds = must_look ? buffer.holds(address) : Holds::kNothing;
       if (load && holds == Holds::kNothing) continue;
@@ -182,13 +183,11 @@ class Accessor {
       if (!std::exchange(begun, true)) buffer.begin(transfer);
       line.deferred = buffer.add(address, group.lanes);
     }
-    if (from_memory != 0) transfer.load(from_memory, &grid_.kernels);
+    if (from_memory != 0) transfer.load(from_memory);
   }
 
   Wavefronts shared_wavefronts() const {
-    const unsigned bank_bytes = grid_.gpu.shared.bank_bytes;
-    const BankRules rules{bank_bytes, serialises(), !serialises() && bank_bytes == 4};
-    return count_wavefronts(at_, rules, grid_.kernels);
+    return count_wavefronts(at_, shared_rules(op_, grid_.gpu), grid_.kernels);
   }
 
   /// Takes the lanes block by block.
@@ -285,18 +284,13 @@ class Accessor {
 
   void read_constants(std::byte* base, uint32_t first_address) {
     ++counts_.constant_requests;
-    Transfer(op_, warp_.registers, base, at_).load(at_.lanes, &grid_.kernels);
+    Transfer(op_, warp_.registers, base, at_).load(at_.lanes);
     Footprint& footprint = context_.footprint;
     for (const unsigned lane : SetBits(at_.lowest == at_.highest ? first_lane() : at_.lanes)) {
       const uint32_t address = first_address + at_.offsets[lane];
       if (std::ranges::count(footprint.constants(), address) > 0) continue;
       footprint.constant_storage[footprint.constant_count++] = address;
     }
-  }
-
-  /// Whether lanes that name the same address take turns.
-  bool serialises() const {
-    return op_.kind == OpKind::kAtomic && !op_.access.combines && !op_.access.counts_lanes;
   }
 
   LaneMask first_lane() const { return lane_bit(lowest_bit(at_.lanes)); }
@@ -310,21 +304,13 @@ class Accessor {
   uint32_t bytes_;
 };
 
-/// The inner loop of most tiled kernels, without the general path's analysis.
-bool try_shared_row(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
-  const lower::Access& access = op.access;
-  if (access.space != Space::kShared || op.kind != OpKind::kLoad || access.element_bytes != 4 ||
-      access.elements != 1 || access.wide_data) {
-    return false;
-  }
-  if (!context.grid.kernels.load_from_row(warp.block->shared, context.grid.shared_bytes,
-                                          warp.registers.lanes<uint32_t>(op.source(0)),
-                                          access.displacement - warp.block->shared_base, lanes,
-                                          warp.registers.lanes<uint32_t>(op.operands[0]))) {
-    return false;
-  }
-  context.footprint.shared_wavefronts = 1;
-  ++context.counts[warp.paths.pc()].shared_requests;
+bool try_site(LaneMask lanes, Warp& warp, Context& context) {
+  AccessSite& site = context.site(warp.paths.pc());
+  if (site.stepper == nullptr) return false;
+  alu::Step step;
+  step.subject = &site;
+  if (site.stepper(&step, &step + 1, Walker(warp, context), lanes, lanes) == &step) return false;
+  context.footprint.shared_wavefronts = site.wavefronts.actual;
   return true;
 }
 
@@ -332,7 +318,7 @@ bool try_shared_row(const Op& op, LaneMask lanes, Warp& warp, Context& context) 
 
 void access_memory(const Op& op, LaneMask lanes, Warp& warp, Context& context) {
   context.footprint.clear();
-  if (try_shared_row(op, lanes, warp, context)) return;
+  if (try_site(lanes, warp, context)) return;
   Accessor(op, warp, context).run(lanes);
 }
 

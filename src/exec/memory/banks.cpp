@@ -7,21 +7,22 @@ namespace {
 
 constexpr unsigned kBanks = 32;
 
-/// The most rows that `lanes` need from one bank. An access that is wider than a word is aligned,
-/// so its first word stands for the rest.
-unsigned deepest_bank(const Addresses& addresses, LaneMask lanes, const BankRules& rules) {
-  const unsigned row_shift = lowest_bit(kBanks * rules.bank_bytes);
+/// Those of the lanes that need a row of their bank to themselves.
+LaneMask row_readers(const Addresses& addresses, const BankRules& rules, unsigned phase_lanes,
+                     const LaneKernels& kernels) {
+  if (rules.same_word_conflicts) return addresses.lanes;
+  constexpr uint32_t kBankBits = (kBanks - 1) * 4;
+  const uint32_t row_bits = ~(kBanks * rules.bank_bytes - 1);
+  return kernels.first_of_each(addresses, row_bits | kBankBits, phase_lanes);
+}
+
+/// The most of `lanes` in one bank. An access that is wider than a word is aligned, so its first
+/// word stands for the rest.
+unsigned deepest_bank(const Addresses& addresses, LaneMask lanes) {
   std::array<uint8_t, kBanks> depths{};
-  std::array<std::array<uint32_t, kWarpSize>, kBanks> rows;
   unsigned deepest = 0;
   for (const unsigned lane : SetBits(lanes)) {
-    const uint32_t bank = addresses.offsets[lane] / 4 % kBanks;
-    const uint32_t row = addresses.offsets[lane] >> row_shift;
-    uint32_t* const seen = rows[bank].data();
-    uint8_t& depth = depths[bank];
-    if (!rules.same_word_conflicts && std::find(seen, seen + depth, row) != seen + depth) continue;
-    seen[depth++] = row;
-    deepest = std::max<unsigned>(deepest, depth);
+    deepest = std::max<unsigned>(deepest, ++depths[addresses.offsets[lane] / 4 % kBanks]);
   }
   return deepest;
 }
@@ -47,10 +48,11 @@ Wavefronts count_wavefronts(const Addresses& addresses, const BankRules& rules,
   const bool conflict_free =
       (one_row && !rules.same_word_conflicts) || (addresses.consecutive && access_bytes >= 4);
   if (access_bytes <= 4) {
-    if (conflict_free || count_bits(kernels.banks(addresses)) == count_bits(addresses.lanes)) {
-      return {1, 1};
-    }
-    return {deepest_bank(addresses, addresses.lanes, rules), 1};
+    if (conflict_free) return {1, 1};
+    const unsigned banks = count_bits(kernels.banks(addresses));
+    if (banks == count_bits(addresses.lanes)) return {1, 1};
+    const LaneMask readers = row_readers(addresses, rules, kWarpSize, kernels);
+    return {banks == count_bits(readers) ? 1 : deepest_bank(addresses, readers), 1};
   }
 
   // A pass carries one row, so wide accesses go by half or quarter warps.
@@ -59,11 +61,13 @@ Wavefronts count_wavefronts(const Addresses& addresses, const BankRules& rules,
     phase_lanes *= 2;
   }
   const LaneMask phase = kAllLanes >> (kWarpSize - phase_lanes);
+  const LaneMask readers =
+      conflict_free ? addresses.lanes : row_readers(addresses, rules, phase_lanes, kernels);
   Wavefronts wavefronts;
   for (unsigned first = 0; first < kWarpSize; first += phase_lanes) {
-    const LaneMask lanes = addresses.lanes & phase << first;
+    const LaneMask lanes = readers & phase << first;
     if (lanes == 0) continue;
-    wavefronts.actual += conflict_free ? 1 : deepest_bank(addresses, lanes, rules);
+    wavefronts.actual += conflict_free ? 1 : deepest_bank(addresses, lanes);
     ++wavefronts.least;
   }
   return wavefronts;

@@ -18,6 +18,16 @@ struct BankRules {
   bool pairs_travel_as_one = false;  // Neighbours that load the same 8 or 16 bytes.
 };
 
+/// Whether lanes that name the same address take turns.
+inline bool serialises(const lower::Op& op) {
+  return op.kind == lower::OpKind::kAtomic && !op.access.combines && !op.access.counts_lanes;
+}
+
+/// For a load, store or atomic in shared memory.
+inline BankRules shared_rules(const lower::Op& op, const spec::Gpu& gpu) {
+  return {gpu.shared.bank_bytes, serialises(op), !serialises(op) && gpu.shared.bank_bytes == 4};
+}
+
 Wavefronts count_wavefronts(const Addresses& addresses, const BankRules& rules,
                             const LaneKernels& kernels);
 

@@ -118,7 +118,7 @@ void Transfer::set_result(unsigned index, unsigned lane, uint64_t value) const {
   }
 }
 
-void Transfer::load(LaneMask lanes, const LaneKernels* kernels) const {
+void Transfer::load(LaneMask lanes) const {
   const lower::Access& access = op->access;
   const size_t bytes = access.element_bytes;
   if (is_one_copy(lanes)) {
@@ -129,16 +129,14 @@ void Transfer::load(LaneMask lanes, const LaneKernels* kernels) const {
   for (unsigned element = 0; element < access.elements; ++element) {
     const std::byte* const from = base + element_offset(element);
     auto* const to = registers.lanes<std::byte>(op->operands[element]);
-    if (kernels != nullptr && bytes == 4 && !access.wide_data) {
-      kernels->gather_words(from, offsets, lanes, reinterpret_cast<uint32_t*>(to));
-    } else if (kernels != nullptr && bytes == 8 && word_stride == 4) {
-      kernels->gather_wides(from, offsets, lanes, reinterpret_cast<uint64_t*>(to));
-    } else if (bytes == 1) {
+    if (bytes == 1) {
       gather_narrow<uint8_t>(from, offsets, lanes, access, to);
     } else if (bytes == 2) {
       gather_narrow<uint16_t>(from, offsets, lanes, access, to);
     } else if (bytes == 4) {
       gather_narrow<uint32_t>(from, offsets, lanes, access, to);
+    } else if (word_stride == 4) {
+      gather<uint64_t>(from, offsets, lanes, reinterpret_cast<uint64_t*>(to));
     } else {
       for (const unsigned lane : SetBits(lanes))
         set_result(element, lane, read(from + offsets[lane]));

@@ -25,8 +25,7 @@ struct Transfer {
   uint32_t word_stride = 4;                       // From one word of a lane's data to the next.
   bool consecutive;
 
-  /// `kernels` may be given only if all 32 offsets are safe to read.
-  void load(LaneMask lanes, const LaneKernels* kernels = nullptr) const;
+  void load(LaneMask lanes) const;
   void store(LaneMask lanes) const;
   bool store_would_change(LaneMask lanes) const;
   /// Lane by lane, lowest first. Returns whether memory changed.

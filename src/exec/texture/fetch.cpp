@@ -1,6 +1,7 @@
 #include "exec/texture/fetch.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
 #include "exec/memory/bad_address.h"
@@ -92,8 +93,10 @@ class Fetcher {
     }
     unsigned result = 0;
     for (const size_t channel : SetBits(components)) {
-      grid_.kernels.gather_words(base + 4 * channel, at.offsets.data(), at.lanes,
-                                 warp_.registers.lanes<uint32_t>(op_.operands[result++]));
+      uint32_t* const to = warp_.registers.lanes<uint32_t>(op_.operands[result++]);
+      for (const unsigned lane : SetBits(at.lanes)) {
+        std::memcpy(to + lane, base + 4 * channel + at.offsets[lane], sizeof *to);
+      }
     }
   }
 

@@ -1,0 +1,89 @@
+#include "exec/memory/site.h"
+
+#include <algorithm>
+
+#include "exec/context.h"
+
+namespace warpwise::exec {
+
+AccessSite::AccessSite(uint32_t index, const Context& context)
+    : pc(index), op(&context.grid.program.ops[index]) {
+  const lower::Access& access = op->access;
+  const bool shared = access.space == ptx::Space::kShared;
+  at.lanes = 0;
+  displacement = access.displacement;
+  address = op->source(0);
+  const bool load = op->kind == lower::OpKind::kLoad;
+  std::copy_n(&op->operands[load ? 0 : op->results + 1],
+              std::min<size_t>(load ? op->results : op->sources - 1, data.size()), data.begin());
+
+  // Moving all lanes by a word only renames the banks, unless each holds two words of a row.
+  const uint32_t bank_period = context.grid.gpu.shared.bank_bytes == 4 ? 4 : 2 * kLineBytes;
+  const uint32_t period = context.grid.environment.listener != nullptr ? kLineBytes : kSectorBytes;
+  origin_mask = std::max(shared ? bank_period : period, access.bytes()) - 1;
+
+  if (op->kind == lower::OpKind::kAtomic) {
+    rule = shared ? op->shared_rule : op->global_rule;
+    const bool plain = access.elements == 1 && access.element_bytes == (access.wide_data ? 8 : 4);
+    if (plain) sweep = alu::atomic_sweep(rule, access.element_bytes);
+  }
+  const bool direct = !context.has_clock() && context.perturbation == nullptr;
+  if (shared || direct) stepper = site_stepper(*op, context.grid.program.target);
+}
+
+bool AccessSite::adopt(LaneMask lanes, const LaneKernels& kernels) {
+  if (at.lanes != lanes || at.misaligned != 0 || at.highest > INT32_MAX) {
+    at.lanes = 0;
+    return false;
+  }
+  kernels.rebase(at, at.lowest & ~origin_mask);
+  first_lane = lowest_bit(lanes);
+  first_offset = at.offsets[first_lane];
+  extent = at.highest + at.access_bytes;
+  return true;
+}
+
+bool AccessSite::learn(const uint32_t* pointers, uint32_t shift, LaneMask lanes,
+                       const Context& context) {
+  const Grid& grid = context.grid;
+  grid.kernels.word_addresses(pointers, shift, lanes, op->access.bytes(), at);
+  if (!adopt(lanes, grid.kernels)) return false;
+  wavefronts = count_wavefronts(at, shared_rules(*op, grid.gpu), grid.kernels);
+  return true;
+}
+
+bool AccessSite::learn(const uint64_t* pointers, LaneMask lanes, const Context& context) {
+  const LaneKernels& kernels = context.grid.kernels;
+  kernels.wide_addresses(pointers, displacement, lanes, op->access.bytes(), at);
+  if (!adopt(lanes, kernels)) return false;
+  sectors = at.consecutive && is_run(lanes)
+                ? at.highest / kSectorBytes - at.lowest / kSectorBytes + 1
+                : count_bits(kernels.first_of_each(at, ~(kSectorBytes - 1), kWarpSize));
+  return true;
+}
+
+void AccessSite::announce(uint64_t origin, const Warp& warp, const Grid& grid) {
+  at.base = origin;
+  std::array<LineGroup, kWarpSize> groups;
+  grid.environment.listener->access(*op, warp, at,
+                                    {groups.data(), grid.kernels.coalesce(at, groups.data())});
+}
+
+void AccessSite::transfer(std::byte* origin, const alu::Registers& registers,
+                          Context& context) const {
+  if (sweep != nullptr) {
+    const auto lanes_of = [&](alu::Operand operand) { return registers.lanes<std::byte>(operand); };
+    context.memory_changed |=
+        sweep(origin, at.offsets.data(), at.lanes, lanes_of(data[0]), lanes_of(data[1]),
+              op->results > 0 ? lanes_of(op->operands[0]) : nullptr);
+    return;
+  }
+  const Transfer general(*op, registers, origin, at);
+  switch (op->kind) {
+    case lower::OpKind::kLoad: return general.load(at.lanes);
+    case lower::OpKind::kStore: return general.store(at.lanes);
+    default: context.memory_changed |= general.update(at.lanes, rule);
+  }
+}
+
+}  // namespace warpwise::exec
