@@ -111,9 +111,10 @@ def test_every_option_is_in_its_command_s_section(warpwise, commands):
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
     missing, checked = [], set()
     for command in set(commands) - {"nvcc"}:  # Its help is nvcc's own.
-        usage = warpwise(command, "--help").stdout.partition("OPTIONS:")[2]
-        # An option starts its line, in the first two columns. The third holds its description.
-        names = re.findall(r"^ {2,12}(-\S+(?: +--\S+)?)", usage, flags=re.MULTILINE)
+        usage = warpwise(command, "--help").stdout
+        # A line starts with an option's names and values. A wider gap leads to its description.
+        names = re.findall(r"^ {2,12}(-\S+(?:(?: |(?<=,) +)\S+)*)", usage, flags=re.MULTILINE)
+        assert any("--help" in name for name in names), f"cannot read the help of {command}"
         options = set(re.findall(OPTION, " ".join(names))) - {"-h", "--help"}
         row = re.findall(rf"^\| `warpwise {command}\b.*", head, flags=re.MULTILINE)
         described = re.findall(OPTION, " ".join([*row, sections.get(command, "")]))
