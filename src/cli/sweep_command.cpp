@@ -18,7 +18,7 @@ void describe_source(const std::string& target, const std::string& source, const
 }
 
 std::string find_python() {
-  const std::string chosen = environment_variable("WARPWISE_PYTHON");
+  std::string chosen = environment_variable("WARPWISE_PYTHON");
   if (chosen.find('/') != std::string::npos) return chosen;
   if (chosen.empty()) {
     // The environment that a wheel was put in has its extras, and need not be active.

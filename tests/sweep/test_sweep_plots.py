@@ -61,6 +61,12 @@ def test_a_baseline_need_not_have_a_rivals_parameter():
     }
 
 
+def test_a_series_with_no_figure_is_left_out():
+    rows = [{"program": "a", "mode": "timing", "cycles": 8}, {"program": "a", "mode": "functional"}]
+    chart = chart_of(Plot("a.svg", x="program"), rows, ["program", "mode"])
+    assert chart["panels"] == {"": {"timing": [("a", 8)]}}
+
+
 def test_a_chart_with_too_much_or_nothing_is_refused():
     rows = [{"program": f"p{n}", "n": 1, "cycles": 1} for n in range(37)]
     with pytest.raises(SweepError, match="37 panels"):

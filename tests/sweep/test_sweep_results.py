@@ -57,6 +57,18 @@ def test_rows_hold_what_a_run_by_hand_reports(sweep, warpwise, program):
     assert sweep.rows("launch", "cycles")[3:6] == [(str(n), str(cycles[n])) for n in range(3)]
 
 
+def test_sampled_mode_gives_its_estimate_of_the_error(sweep, warpwise, program):
+    sweep.write(f"program = '{program}'\nargs = 2000\nmode = 'sampled'\nset.sm.count = 2")
+    sweep()
+    report = warpwise.run("--mode", "sampled", "--set", "sm.count=2", program, 2000).report
+    cycles = sum(each["cycles"] for each in report["kernels"])
+    doubt = sum(each["cycles"] * each["sampling"]["error"] for each in report["kernels"])
+    (row,) = sweep.rows()
+    assert int(row["cycles"]) == cycles
+    assert float(row["sampling_error"]) == pytest.approx(doubt / cycles)
+    assert doubt > 0
+
+
 def test_a_fault_and_a_stop_are_failures_with_no_figures(sweep, program):
     sweep.write(
         f"program = '{program}'\ncase = [{{ args = '1 fault' }}, {{ max_cycles = 5 }}]\nargs = 1"

@@ -44,6 +44,13 @@ def chart_of(plot: Plot, all_rows: list[Row], settings: list[str]) -> dict[str, 
         drawn.setdefault(_label(row, panels), {}).setdefault(_label(row, series), []).append(
             (at, value)
         )
+    # Such as the runs of functional mode, in a plot of cycles.
+    for title, panel in drawn.items():
+        drawn[title] = {
+            name: points
+            for name, points in panel.items()
+            if any(value is not None for _, value in points)
+        }
     names = list(dict.fromkeys(name for panel in drawn.values() for name in panel))
     for noun, count in zip(
         LIMITS, (len(drawn), len(names), len(ticks) * (not is_scale)), strict=True

@@ -34,6 +34,10 @@ def number(value: float, _position: object = None) -> str:
 
 def draw_panel(axes: Any, chart: dict[str, Any], series: dict[str, Any]) -> dict[str, Any]:
     """Returns what stands for each series in the legend."""
+    if not series:
+        axes.text(0.5, 0.5, "no run has this figure", ha="center", transform=axes.transAxes)
+        axes.set(xticks=[], yticks=[])
+        return {}
     ticks = list(dict.fromkeys(x for points in series.values() for x, _ in points))
     place = {x: x if chart["is_scale"] else index for index, x in enumerate(ticks)}
     handles = {}
@@ -52,7 +56,7 @@ def draw_panel(axes: Any, chart: dict[str, Any], series: dict[str, Any]) -> dict
 
     if chart["log_x"]:
         axes.set_xscale("log", base=2)
-    if chart["log_y"]:
+    if chart["log_y"] and axes.dataLim.y1 > 0:
         axes.set_yscale("log")
         axes.yaxis.set_minor_formatter(FuncFormatter(lambda *_: ""))
     elif not chart["has_baseline"] and axes.dataLim.y0 >= 0:

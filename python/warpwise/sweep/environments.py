@@ -8,12 +8,11 @@ _PACKAGES = {"plots": "matplotlib", "cluster": "distributed dask-jobqueue"}
 
 
 def python_with(modules: list[str], extra: str, command: Path) -> Path | None:
-    """This one, else the checkout's for that purpose, else the one that a wheel was put in."""
+    """This one, or else the checkout's for that purpose."""
     if all(importlib.util.find_spec(module) for module in modules):
         return Path(sys.executable)
-    environments = [checkout / ".deps" / extra for checkout in _checkouts(command)]
-    environments += [each for each in command.parents[1:2] if (each / "pyvenv.cfg").is_file()]
-    for folder in environments:
+    for checkout in _checkouts(command):
+        folder = checkout / ".deps" / extra
         python = folder / "bin" / "python"
         found = (any(folder.glob(f"lib/python3*/site-packages/{module}")) for module in modules)
         if python.exists() and all(found) and folder.resolve() != Path(sys.prefix).resolve():

@@ -9,6 +9,7 @@ from warpwise.sweep.content import Content, Contents, build_content, digest_of
 from warpwise.sweep.definition import Definition, matching, path_from
 from warpwise.sweep.execution import RECORD_VERSION, REPORT, Input, Job
 from warpwise.sweep.machines import Machine, Machines, blaming
+from warpwise.sweep.messages import say
 from warpwise.sweep.points import Point
 from warpwise.sweep.pools import in_parallel
 from warpwise.sweep.programs import Program, Programs, Request
@@ -16,6 +17,7 @@ from warpwise.sweep.store import Store
 
 # The simulated runtime reads these. A run gets the sweep's, whatever its worker has.
 _CUDA_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING")
+_QUICK_CHECKS = 200
 
 
 @dataclass
@@ -77,6 +79,8 @@ class Planner:
             self._machines.check(run.point, run.machine, self._definition.threads)
 
         distinct = {(run.machine.gpu, run.machine.options): run for run in runs}
+        if len(distinct) > _QUICK_CHECKS:
+            say(f"checking {len(distinct):,} sets of options")
         in_parallel(check_one, distinct.values(), self._cores)
 
     def job(self, run: Run, store: Store) -> Job:

@@ -140,7 +140,8 @@ def _too_many(definition: Definition, amount: str) -> SweepError:
 def _grid(*layers: Layer) -> _Grid:
     """Each layer overrides those before it."""
     axes = {name: choices for layer in layers for name, choices in layer.axes.items()}
-    if not spelt(axes["path"][0].value).endswith(".cu") and "nvcc_flags" not in layers[1].axes:
+    may_be_source = spelt(axes["path"][0].value).endswith((".cu", "}"))
+    if not may_be_source and "nvcc_flags" not in layers[1].axes:
         axes.pop("nvcc_flags", None)
     # A variable that this program does not use would only repeat its runs.
     used = {
