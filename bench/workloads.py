@@ -44,15 +44,15 @@ class Workload:
 WORKLOADS = {
     workload.name: workload
     for workload in (
-        Workload("saxpy", 524288, 16777216, 131072, 20),
-        Workload("sgemm", 192, 448, 2304, 28, dimensions=2, is_product=True, size_step=16),
-        Workload("stencil", 256, 1280, 16384, 16, dimensions=2),
-        Workload("bfs", 16384, 262144, 6144, 96),
+        Workload("saxpy", 524288, 12582912, 131072, 20),
+        Workload("sgemm", 192, 400, 2304, 28, dimensions=2, is_product=True, size_step=16),
+        Workload("stencil", 256, 1152, 16384, 16, dimensions=2),
+        Workload("bfs", 16384, 196608, 6144, 96),
         Workload("montecarlo", 10240, 81920, 2048, 16),
         Workload(
             "tensor_gemm",
             512,
-            1280,
+            1152,
             32768,
             14,
             dimensions=2,
@@ -60,7 +60,7 @@ WORKLOADS = {
             size_step=128,
             peer_runs_it=False,
         ),
-        Workload("radix_sort", 65536, 393216, 18432, 28, peer_runs_it=False),
-        Workload("locks", 32768, 196608, 4096, 32, peer_runs_it=False),
+        Workload("radix_sort", 65536, 294912, 18432, 28, peer_runs_it=False),
+        Workload("locks", 32768, 147456, 4096, 32, peer_runs_it=False),
     )
 }
