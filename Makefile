@@ -56,8 +56,10 @@ format: ## Reformat the sources in place; takes FILES too
 	@$(PYTHON) scripts/setup.py --lint
 	$(PYTHON) scripts/lint.py --format $(FILES)
 
-bench: all ## Measure speed, start-up time and memory
+bench: all ## Measure speed, threads, scaling, start-up time and memory
 	$(PYTHON) bench/speed.py --warpwise $(BUILD)/bin/warpwise
+	$(PYTHON) bench/threads.py --warpwise $(BUILD)/bin/warpwise
+	$(PYTHON) bench/scaling.py --warpwise $(BUILD)/bin/warpwise
 	$(PYTHON) bench/footprint.py --warpwise $(BUILD)/bin/warpwise
 
 MICRO := $(patsubst bench/%.cu,$(BUILD)/accuracy-programs/%,$(wildcard bench/micro/*.cu))
