@@ -70,9 +70,9 @@ def warpwise(tmp_path):
     return Warpwise(tmp_path)
 
 
-def _digest(command, flags, source):
+def _digest(compiler, flags, source):
     """Hash what a test program depends on: the compiler, flags, source and headers beside it."""
-    digest = hashlib.sha256(repr((command("nvcc", "--version").stdout, flags, source)).encode())
+    digest = hashlib.sha256(repr((compiler, flags, source)).encode())
     for path in [source, *sorted(source.parent.glob("*.h")), *sorted(source.parent.glob("*.cuh"))]:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
@@ -88,6 +88,7 @@ def compile_cuda():
     folder = BUILD / "test-programs"
     folder.mkdir(parents=True, exist_ok=True)
     command = Warpwise(folder)
+    compiler = command("nvcc", "--version").stdout
 
     def compile_source(source, *flags, lines=True):
         if isinstance(source, str):
@@ -103,7 +104,7 @@ def compile_cuda():
         if lines and "-G" not in flags:
             flags.append("-lineinfo")
 
-        program = folder / f"{source.stem}-{_digest(command, flags, source.resolve())}"
+        program = folder / f"{source.stem}-{_digest(compiler, flags, source.resolve())}"
         if not program.exists():
             partial = program.with_suffix(f".{os.getpid()}")
             result = command("nvcc", source.resolve(), *flags, "-o", partial)

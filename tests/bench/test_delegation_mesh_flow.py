@@ -96,8 +96,16 @@ DOMAINS = {
 }
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("domain", DOMAINS)
+def in_turn(inputs):
+    """Every input with every variant. The quick tests take the variants in turn, one an input."""
+    return [
+        pytest.param(name, variant, marks=() if variant == quick else pytest.mark.slow)
+        for name, quick in zip(inputs, itertools.cycle(VARIANTS))
+        for variant in VARIANTS
+    ]
+
+
+@pytest.mark.parametrize(("domain", "variant"), in_turn(DOMAINS))
 def test_a_refined_mesh_covers_its_domain_with_good_triangles(run, tmp_path, domain, variant):
     points, triangles, area, has_small_corner = DOMAINS[domain]
     files = mesh_files(points, triangles)
@@ -196,8 +204,7 @@ NETWORKS = {
 }
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.parametrize(("network", "variant"), in_turn(NETWORKS))
 def test_the_flow_is_that_of_the_least_cut(run, network, variant):
     result = run("max_flow", variant, "n.max", *SMALL, files={"n.max": dimacs(*NETWORKS[network])})
     checksum(result)
