@@ -24,6 +24,7 @@ function(warpwise_test name)
   target_link_libraries(${name}_test PRIVATE test_main ${ARGN})
   # Tests take far longer to optimise than to run.
   target_compile_options(${name}_test PRIVATE -O0)
+  warpwise_unite(${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 

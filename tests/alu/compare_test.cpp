@@ -12,7 +12,7 @@ namespace {
 
 const Choices kOrdered = {"eq", "ne", "lt", "le", "gt", "ge"};
 const Choices kUnordered = {"equ", "neu", "ltu", "leu", "gtu", "geu", "num", "nan"};
-const Choices kIntegers = {"u16", "s16", "u32", "s32", "u64", "s64"};
+const Choices kComparedIntegers = {"u16", "s16", "u32", "s32", "u64", "s64"};
 const Choices kFloats = {"f32", "ftz.f32", "f64", "f16", "ftz.f16", "bf16"};
 const Choices kPairs = {"f16x2", "ftz.f16x2", "bf16x2"};
 const Choices kSelectable = {"b16", "u16", "s16", "b32", "u32", "s32",
@@ -100,7 +100,7 @@ void check_set(std::initializer_list<Choices> parts) {
 
 TEST_CASE("setp knows every operator of every type") {
   check_setp({{"setp"}, {"eq", "ne"}, {"b16", "b32", "b64"}}, 1);
-  check_setp({{"setp"}, kOrdered, kIntegers}, 1);
+  check_setp({{"setp"}, kOrdered, kComparedIntegers}, 1);
   check_setp({{"setp"}, {"lo", "ls", "hi", "hs"}, {"u16", "u32", "u64"}}, 1);
   for (const Choices& operators : {kOrdered, kUnordered}) {
     check_setp({{"setp"}, operators, kFloats}, 1);
@@ -109,7 +109,7 @@ TEST_CASE("setp knows every operator of every type") {
 }
 
 TEST_CASE("setp combines with a predicate, and gives the complement as a second result") {
-  for (const Choices& types : {kIntegers, kFloats}) {
+  for (const Choices& types : {kComparedIntegers, kFloats}) {
     check_setp({{"setp.le"}, {"and", "or", "xor"}, types}, 1);
     check_setp({{"setp.gt"}, {"", "and", "or", "xor"}, types}, 2);
   }

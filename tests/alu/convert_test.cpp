@@ -11,10 +11,7 @@ namespace warpwise::alu::test {
 namespace {
 
 const Choices kIntegers = {"u8", "s8", "u16", "s16", "u32", "s32", "u64", "s64"};
-const Choices kRoundings = {"rn", "rz", "rm", "rp"};
 const Choices kToIntegral = {"rni", "rzi", "rmi", "rpi"};
-const Choices kFtz = {"", "ftz"};
-const Choices kSat = {"", "sat"};
 const Choices kRelu = {"", "relu"};
 const Choices kSatFinite = {"", "satfinite"};
 
@@ -98,53 +95,56 @@ class Conversion {
   bool satfinite_;
 };
 
-void check_all(std::initializer_list<Choices> parts) {
+void check_conversions(std::initializer_list<Choices> parts) {
   for (const std::string& suffix : mnemonics(parts)) check("cvt." + suffix, Conversion(suffix));
 }
 
 TEST_CASE("integers are extended by the source's sign, then cut or saturated") {
-  check_all({kIntegers, kIntegers});
+  check_conversions({kIntegers, kIntegers});
   for (const std::string& types : mnemonics({kIntegers, kIntegers})) {
     const Integer to(last_part(types, 1));
     const Integer from(last_part(types));
     const auto fits = [&](Int128 far) { return to.clamp(from.clamp(far)) == from.clamp(far); };
-    if (!fits(Int128{1} << 100) || !fits(-(Int128{1} << 100))) check_all({{"sat"}, {types}});
+    if (!fits(Int128{1} << 100) || !fits(-(Int128{1} << 100)))
+      check_conversions({{"sat"}, {types}});
   }
 }
 
 TEST_CASE("integers round to floats") {
-  check_all({kRoundings, {"f16", "bf16", "f32", "f64"}, kIntegers});
-  check_all({{"rn"}, {"sat.f16", "ftz.f32", "sat.f32", "sat.f64"}, {"s8", "s32", "u64"}});
+  check_conversions({kRoundings, {"f16", "bf16", "f32", "f64"}, kIntegers});
+  check_conversions({{"rn"}, {"sat.f16", "ftz.f32", "sat.f32", "sat.f64"}, {"s8", "s32", "u64"}});
 }
 
 TEST_CASE("floats round to integers, and saturate") {
-  check_all({kToIntegral, kIntegers, {"f16", "bf16", "f32", "f64"}});
-  check_all({{"rmi.ftz", "rpi.ftz.sat"}, kIntegers, {"f32"}});
+  check_conversions({kToIntegral, kIntegers, {"f16", "bf16", "f32", "f64"}});
+  check_conversions({{"rmi.ftz", "rpi.ftz.sat"}, kIntegers, {"f32"}});
 }
 
 TEST_CASE("floats round to integral values") {
-  check_all({kToIntegral, kFtz, kSat, {"f32.f32"}});
-  check_all({kToIntegral, kSat, {"f64.f64", "f16.f16"}});
-  check_all({kToIntegral, {"bf16.bf16"}});
+  check_conversions({kToIntegral, kFtz, kSat, {"f32.f32"}});
+  check_conversions({kToIntegral, kSat, {"f64.f64", "f16.f16"}});
+  check_conversions({kToIntegral, {"bf16.bf16"}});
 }
 
 TEST_CASE("floats widen exactly") {
-  check_all({kFtz, kSat, {"f32.f32", "f64.f32", "f32.f16"}});
-  check_all({kSat, {"f64.f64", "f64.f16", "f16.f16"}});
-  check_all({{"f32.bf16", "ftz.f32.bf16", "f64.bf16", "bf16.bf16"}});
-  check_all({{"rn"}, kRelu, {"f16x2"}, {"e4m3x2", "e5m2x2"}});
+  check_conversions({kFtz, kSat, {"f32.f32", "f64.f32", "f32.f16"}});
+  check_conversions({kSat, {"f64.f64", "f64.f16", "f16.f16"}});
+  check_conversions({{"f32.bf16", "ftz.f32.bf16", "f64.bf16", "bf16.bf16"}});
+  check_conversions({{"rn"}, kRelu, {"f16x2"}, {"e4m3x2", "e5m2x2"}});
 }
 
 TEST_CASE("floats narrow in every rounding mode") {
-  check_all({kRoundings, kFtz, kSat, {"f32.f64", "f16.f32"}});
-  check_all({kRoundings, {"f16.f64", "sat.f16.f64", "bf16.f64", "bf16.f32", "ftz.bf16.f32"}});
-  check_all({{"", "rn", "rz", "rm", "rp"}, {"f16.bf16", "bf16.f16"}});
+  check_conversions({kRoundings, kFtz, kSat, {"f32.f64", "f16.f32"}});
+  check_conversions(
+      {kRoundings, {"f16.f64", "sat.f16.f64", "bf16.f64", "bf16.f32", "ftz.bf16.f32"}});
+  check_conversions({{"", "rn", "rz", "rm", "rp"}, {"f16.bf16", "bf16.f16"}});
 }
 
 TEST_CASE("the formats of machine learning take .relu and .satfinite") {
-  check_all({{"rn", "rz"}, kRelu, kSatFinite, {"f16", "bf16", "f16x2", "bf16x2", "tf32"}, {"f32"}});
-  check_all({{"rna"}, kSatFinite, {"tf32.f32"}});
-  check_all({{"rn.satfinite"}, kRelu, {"e4m3x2", "e5m2x2"}, {"f32", "f16x2"}});
+  check_conversions(
+      {{"rn", "rz"}, kRelu, kSatFinite, {"f16", "bf16", "f16x2", "bf16x2", "tf32"}, {"f32"}});
+  check_conversions({{"rna"}, kSatFinite, {"tf32.f32"}});
+  check_conversions({{"rn.satfinite"}, kRelu, {"e4m3x2", "e5m2x2"}, {"f32", "f16x2"}});
 }
 
 TEST_CASE("every f16 widens, and every tie between two narrows to the even one") {

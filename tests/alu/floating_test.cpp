@@ -11,11 +11,8 @@
 namespace warpwise::alu::test {
 namespace {
 
-const Choices kRoundings = {"rn", "rz", "rm", "rp"};
-const Choices kF16 = {"f16", "f16x2"};
-const Choices kBf16 = {"bf16", "bf16x2"};
-const Choices kFtz = {"", "ftz"};
-const Choices kSat = {"", "sat"};
+const Choices kHalves = {"f16", "f16x2"};
+const Choices kBfloats = {"bf16", "bf16x2"};
 
 /// `opcode` applied by the host in the precision of F. Volatile keeps it inside the rounding mode.
 template <typename F>
@@ -114,25 +111,26 @@ class Arithmetic {
   int rounding_;
 };
 
-void check_all(std::initializer_list<Choices> parts) {
+void check_arithmetic(std::initializer_list<Choices> parts) {
   for (const std::string& mnemonic : mnemonics(parts)) check(mnemonic, Arithmetic(mnemonic));
 }
 
 TEST_CASE("f32 arithmetic follows IEEE 754 in every rounding mode") {
-  check_all({{"add", "sub", "mul"}, kFtz, kSat, {"f32"}});
-  check_all({{"add", "sub", "mul", "fma", "mad"}, kRoundings, kFtz, kSat, {"f32"}});
-  check_all({{"div", "rcp", "sqrt"}, kRoundings, kFtz, {"f32"}});
+  check_arithmetic({{"add", "sub", "mul"}, kFtz, kSat, {"f32"}});
+  check_arithmetic({{"add", "sub", "mul", "fma", "mad"}, kRoundings, kFtz, kSat, {"f32"}});
+  check_arithmetic({{"div", "rcp", "sqrt"}, kRoundings, kFtz, {"f32"}});
 }
 
 TEST_CASE("f64 arithmetic follows IEEE 754 in every rounding mode") {
-  check_all({{"add", "sub", "mul"}, {"f64"}});
-  check_all({{"add", "sub", "mul", "fma", "mad", "div", "rcp", "sqrt"}, kRoundings, {"f64"}});
+  check_arithmetic({{"add", "sub", "mul"}, {"f64"}});
+  check_arithmetic(
+      {{"add", "sub", "mul", "fma", "mad", "div", "rcp", "sqrt"}, kRoundings, {"f64"}});
 }
 
 TEST_CASE("half arithmetic rounds once") {
-  check_all({{"add", "sub", "mul", "add.rn", "fma.rn"}, kFtz, kSat, kF16});
-  check_all({{"fma.rn"}, kFtz, {"relu"}, kF16});
-  check_all({{"add", "sub", "mul", "mul.rn", "fma.rn", "fma.rn.relu"}, kBf16});
+  check_arithmetic({{"add", "sub", "mul", "add.rn", "fma.rn"}, kFtz, kSat, kHalves});
+  check_arithmetic({{"fma.rn"}, kFtz, {"relu"}, kHalves});
+  check_arithmetic({{"add", "sub", "mul", "mul.rn", "fma.rn", "fma.rn.relu"}, kBfloats});
 }
 
 TEST_CASE("fma keeps the whole product when the addend cancels it or is tiny") {
@@ -156,14 +154,15 @@ TEST_CASE("fma keeps the whole product when the addend cancels it or is tiny") {
 }
 
 TEST_CASE("negation and absolute value") {
-  check_all({{"neg", "abs"}, kFtz, {"f32", "f16", "f16x2"}});
-  check_all({{"neg", "abs"}, {"f64", "bf16", "bf16x2"}});
+  check_arithmetic({{"neg", "abs"}, kFtz, {"f32", "f16", "f16x2"}});
+  check_arithmetic({{"neg", "abs"}, {"f64", "bf16", "bf16x2"}});
 }
 
 TEST_CASE("minimum and maximum order the zeros, and prefer numbers unless told otherwise") {
-  check_all({{"min", "max"}, kFtz, {"", "NaN"}, {"", "xorsign.abs"}, {"f32", "f16", "f16x2"}});
-  check_all({{"min", "max"}, {"", "NaN"}, {"", "xorsign.abs"}, kBf16});
-  check_all({{"min", "max"}, {"f64"}});
+  check_arithmetic(
+      {{"min", "max"}, kFtz, {"", "NaN"}, {"", "xorsign.abs"}, {"f32", "f16", "f16x2"}});
+  check_arithmetic({{"min", "max"}, {"", "NaN"}, {"", "xorsign.abs"}, kBfloats});
+  check_arithmetic({{"min", "max"}, {"f64"}});
 }
 
 TEST_CASE("copysign takes the sign of its first source") {

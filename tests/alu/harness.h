@@ -19,6 +19,9 @@ using Uint128 = __uint128_t;
 using Values = std::array<uint64_t, 5>;
 using Reference = std::function<Values(const Values& sources)>;
 using Choices = std::initializer_list<std::string_view>;
+inline const Choices kRoundings = {"rn", "rz", "rm", "rp"};
+inline const Choices kFtz = {"", "ftz"};
+inline const Choices kSat = {"", "sat"};
 
 /// Edge values of each type in many combinations, then seeded random ones.
 std::vector<Values> cases_for(const std::vector<ptx::Type>& types);

@@ -9,7 +9,7 @@ const Choices kTypes = {"u16", "s16", "u32", "s32", "u64", "s64"};
 const Choices kCarryTypes = {"u32", "s32", "u64", "s64"};
 const Choices kWords = {"u32", "s32"};
 
-using Arithmetic = Int128 (*)(Int128 a, Int128 b, Int128 c);
+using ExactRule = Int128 (*)(Int128 a, Int128 b, Int128 c);
 
 Int128 magnitude(Int128 a) { return a < 0 ? -a : a; }
 Int128 smaller(Int128 a, Int128 b, Int128 /*c*/) { return a < b ? a : b; }
@@ -19,7 +19,7 @@ Int128 difference(Int128 a, Int128 b, Int128 /*c*/) { return a - b; }
 Int128 distance(Int128 a, Int128 b, Int128 c) { return magnitude(a - b) + c; }
 
 /// Checks instructions that are `exact` on unbounded integers, then wrap or saturate.
-void check_exact(std::initializer_list<Choices> parts, Arithmetic exact) {
+void check_exact(std::initializer_list<Choices> parts, ExactRule exact) {
   for (const std::string& mnemonic : mnemonics(parts)) {
     const Integer type(last_part(mnemonic));
     const bool sat = has(mnemonic, "sat");
@@ -136,7 +136,7 @@ TEST_CASE("dot products extend each source by its own type") {
   }
 }
 
-void check_video(const std::string& mnemonic, Arithmetic exact) {
+void check_video(const std::string& mnemonic, ExactRule exact) {
   const unsigned bits = mnemonic[mnemonic.find('.') - 1] == '4' ? 8 : 16;
   const Integer a = element_of(last_part(mnemonic, 1), bits);
   const Integer b = element_of(last_part(mnemonic), bits);
@@ -154,7 +154,7 @@ void check_video(const std::string& mnemonic, Arithmetic exact) {
 }
 
 TEST_CASE("video instructions work on each element, then pack or accumulate") {
-  const auto check_all = [](Choices opcodes, Arithmetic exact) {
+  const auto check_all = [](Choices opcodes, ExactRule exact) {
     const Choices types = {"u32.u32.u32", "s32.s32.s32", "u32.s32.u32", "s32.u32.s32"};
     for (const std::string& mnemonic : mnemonics({opcodes, {"", "sat", "add"}, types}))
       check_video(mnemonic, exact);

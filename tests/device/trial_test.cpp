@@ -49,12 +49,13 @@ std::shared_ptr<const Kernel> adding(Trials& trials, uint64_t amount) {
 }
 
 TEST_CASE("trials leave no trace in any kind of memory") {
-  constexpr size_t kPage = 4096;
-  void* shared = mmap(nullptr, kPage, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  constexpr size_t kHostPage = 4096;
+  void* shared =
+      mmap(nullptr, kHostPage, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   uint32_t on_stack = 0;
   std::vector<Trial> ended;
   Rig rig(increment_text(), small_gpu(), trying_host(ended, {.digest = true}));
-  rig.device.register_host(address_of(shared), kPage);
+  rig.device.register_host(address_of(shared), kHostPage);
   rig.device.register_host(address_of(&on_stack), sizeof(on_stack));
   for (const uint64_t address :
        {rig.device.allocate(4), rig.device.allocate(4, MemoryKind::kManaged),
@@ -65,7 +66,7 @@ TEST_CASE("trials leave no trace in any kind of memory") {
     CHECK(ended.back().effects.memory != 0);
   }
   CHECK(rig.seen.launches.size() == 5);
-  munmap(shared, kPage);
+  munmap(shared, kHostPage);
 }
 
 TEST_CASE("trials leave no trace in L2 or on the clock, even beside another launch") {

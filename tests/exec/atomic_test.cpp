@@ -8,18 +8,18 @@
 namespace warpwise::test {
 namespace {
 
-using Rule = std::function<uint64_t(uint64_t old, uint64_t b, uint64_t c)>;
+using Update = std::function<uint64_t(uint64_t old, uint64_t b, uint64_t c)>;
 using Values = std::vector<uint64_t>;
 
 struct Atomic {
   std::string_view name;
   unsigned bits;
-  Rule rule;
+  Update rule;
   Values values;  // Few, so that operands are often equal.
 };
 
 template <typename T, typename Operation>
-Rule on(Operation operation) {
+Update on(Operation operation) {
   return [=](uint64_t old, uint64_t b, uint64_t /*c*/) {
     return static_cast<uint64_t>(operation(static_cast<T>(old), static_cast<T>(b)));
   };
@@ -32,7 +32,7 @@ uint64_t add_floats(uint64_t old, uint64_t b, uint64_t /*c*/) {
 }
 
 /// Adds 16-bit floats that are each 0, or `one`, whose double is `two`.
-Rule add_halves(uint64_t two) {
+Update add_halves(uint64_t two) {
   return [=](uint64_t old, uint64_t b, uint64_t /*c*/) {
     const auto half = [&](uint64_t x, uint64_t y) { return x != 0 && y != 0 ? two : x | y; };
     return half(old & 0xFFFF, b & 0xFFFF) | half(old >> 16, b >> 16) << 16;
@@ -43,8 +43,8 @@ std::vector<Atomic> every_atomic() {
   const Values integers = {0, 1, 5, 0x80000000, 0xFFFFFFFF, 0x1'00000005, ~uint64_t{2}};
   const auto least = [](auto x, auto y) { return std::min(x, y); };
   const auto most = [](auto x, auto y) { return std::max(x, y); };
-  const Rule exchange = [](uint64_t, uint64_t b, uint64_t) { return b; };
-  const Rule swap = [](uint64_t old, uint64_t b, uint64_t c) { return old == b ? c : old; };
+  const Update exchange = [](uint64_t, uint64_t b, uint64_t) { return b; };
+  const Update swap = [](uint64_t old, uint64_t b, uint64_t c) { return old == b ? c : old; };
   const auto up = [](uint32_t old, uint32_t b) { return old >= b ? 0 : old + 1; };
   const auto down = [](uint32_t old, uint32_t b) { return old == 0 || old > b ? b : old - 1; };
   std::vector<Atomic> atomics = {{"and.b32", 32, on<uint32_t>(std::bit_and())},

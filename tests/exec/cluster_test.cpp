@@ -6,7 +6,8 @@ namespace {
 
 using exec::Outcome;
 
-constexpr std::string_view kShared = ".shared .align 16 .b32 word[8]; .shared .align 8 .b64 bar;";
+constexpr std::string_view kSharedVariables =
+    ".shared .align 16 .b32 word[8]; .shared .align 8 .b64 bar;";
 constexpr Shape kPair = {.grid = {2}, .cluster = Dim3{2}};
 const std::string cluster_sync = "barrier.cluster.arrive; barrier.cluster.wait;";
 
@@ -19,7 +20,7 @@ std::string in_pair(const std::string& body) {
 
 void check_fault(const std::string& body, Outcome outcome, std::string_view words,
                  const Shape& shape = kPair) {
-  check_stops(kernel_module(in_pair(body), kShared), shape, outcome, {words});
+  check_stops(kernel_module(in_pair(body), kSharedVariables), shape, outcome, {words});
 }
 
 TEST_CASE("a block that has exited has no shared memory") {
@@ -92,7 +93,7 @@ TEST_CASE("a long spin on another block's shared memory is no deadlock") {
       poll: ld.volatile.shared::cluster.u32 %r0, [%r8]; setp.eq.u32 %p1, %r0, 0; @%p1 bra poll;
       done:)" +
               cluster_sync),
-      kPair, [](uint32_t) { return 100000; }, kShared);
+      kPair, [](uint32_t) { return 100000; }, kSharedVariables);
 }
 
 TEST_CASE("without clusters, a block is a cluster of one") {
@@ -100,7 +101,8 @@ TEST_CASE("without clusters, a block is a cluster of one") {
       "st.shared.u32 [word], 5; mapa.shared::cluster.u32 %r1, word, 0;" + cluster_sync +
           "ld.shared::cluster.u32 %r0, [%r1]; mov.u32 %r1, %clusterid.x; add.u32 %r0, %r0, %r1;"
           "mov.pred %p1, %is_explicit_cluster; @%p1 trap;",
-      {.grid = {3}, .block = {64}}, [](uint32_t thread) { return 5 + thread / 64; }, kShared);
+      {.grid = {3}, .block = {64}}, [](uint32_t thread) { return 5 + thread / 64; },
+      kSharedVariables);
 }
 
 }  // namespace

@@ -6,11 +6,12 @@ namespace {
 using exec::Outcome;
 
 /// Ends a test whose deadlock goes unnoticed.
-constexpr uint64_t kAmpleCycles = 2'000'000'000;
+constexpr uint64_t kDetectionCycles = 2'000'000'000;
 
 void check_deadlock(std::string_view code, uint32_t threads,
                     const std::vector<std::string_view>& parts) {
-  check_stops(code, {.block = {threads}, .max_cycles = kAmpleCycles}, Outcome::kDeadlock, parts);
+  check_stops(code, {.block = {threads}, .max_cycles = kDetectionCycles}, Outcome::kDeadlock,
+              parts);
 }
 
 TEST_CASE("warps at different barriers are listed with their lines") {
@@ -117,7 +118,7 @@ TEST_CASE("blocks that wait for one that cannot be resident with them") {
     const Run run = simulator.run(
         text("setp.eq.u32 %p1, %g, 5000; @%p1 st.volatile.u32 [%a0], 1; wait: {} @%p1 bra wait;",
              kUnset),
-        {.grid = {7}, .block = {1024}, .max_cycles = kAmpleCycles},
+        {.grid = {7}, .block = {1024}, .max_cycles = kDetectionCycles},
         {simulator.buffer(1).address()});
     CHECK(run.outcome == Outcome::kDeadlock);
     check_contains(run.message, "3 more blocks cannot start");

@@ -15,7 +15,7 @@ constexpr uint32_t kLocalBytes = kRegionBytes / kWarpSize;
 enum Region : uint8_t { kNear, kFar, kHost, kConstant, kShared, kLocal, kRegions };
 using Image = std::array<uint8_t, kRegionBytes>;
 
-struct Form {
+struct AccessForm {
   std::string_view space;  // Empty for generic.
   bool store;
   unsigned bytes;  // Of one element.
@@ -30,15 +30,16 @@ struct Form {
 };
 
 /// What the kernel reads for one lane.
-struct Lane {
+struct LaneAccess {
   uint64_t address;  // An offset, for the regions whose address only the kernel knows.
   uint32_t region;
   uint32_t enabled;
   std::array<uint64_t, 4> data;
 };
 
-Form random_form(Random& random) {
-  Form form{.space = random.pick<std::string_view>({"", "", "global", "shared", "local", "const"})};
+AccessForm random_form(Random& random) {
+  AccessForm form{
+      .space = random.pick<std::string_view>({"", "", "global", "shared", "local", "const"})};
   form.store = form.space != "const" && random.one_in(2);
   form.bytes = random.pick({1U, 2U, 4U, 4U, 8U});
   form.elements = std::min(random.pick({1U, 1U, 2U, 4U}), 16 / form.bytes);
@@ -50,7 +51,7 @@ Form random_form(Random& random) {
   return form;
 }
 
-std::string access_code(const Form& form) {
+std::string access_code(const AccessForm& form) {
   const bool short_address = !form.space.empty() && form.space != "global" && !form.wide_registers;
   const std::string_view address = short_address ? "%r9" : "%rd9";
   const std::string_view prefix = form.wide_registers ? "%rd" : "%r";
@@ -73,7 +74,7 @@ std::string access_code(const Form& form) {
 }
 
 /// The arguments are the lanes, and the images of shared and local memory.
-std::string kernel_for(const Form& form, const Image& constants) {
+std::string kernel_for(const AccessForm& form, const Image& constants) {
   std::string copy_in;
   std::string copy_out;
   for (unsigned word = 0; word < kLocalBytes; word += 4) {
@@ -108,7 +109,7 @@ std::string kernel_for(const Form& form, const Image& constants) {
               {3} {4} cvt.u32.u64 %r9, %rd9; setp.ne.u32 %p1, %r4, 0; bar.sync 0;
               {5} bar.sync 0;
               {6})",
-                            kRegionBytes, kLocalBytes, sizeof(Lane), copy_in, find_address,
+                            kRegionBytes, kLocalBytes, sizeof(LaneAccess), copy_in, find_address,
                             access_code(form), copy_out),
                        text(".const .align 16 .b8 table[{}] = {{{}}};", kRegionBytes, table));
 }
@@ -122,7 +123,7 @@ Image random_image(Random& random) {
   return image;
 }
 
-Region random_region(const Form& form, Random& random) {
+Region random_region(const AccessForm& form, Random& random) {
   if (form.space == "global") return random.pick({kNear, kFar, kHost});
   if (form.space == "shared") return kShared;
   if (form.space == "local") return kLocal;
@@ -131,10 +132,10 @@ Region random_region(const Form& form, Random& random) {
 }
 
 /// The same regions in the simulator and in the model.
-class Bench {
+class AccessBench {
  public:
-  Bench(Simulator& simulator, Random& random)
-      : simulator_(simulator), random_(random), lanes_(simulator.buffer<Lane>(kWarpSize)) {
+  AccessBench(Simulator& simulator, Random& random)
+      : simulator_(simulator), random_(random), lanes_(simulator.buffer<LaneAccess>(kWarpSize)) {
     for (unsigned region = 0; region < kRegions; ++region) {
       if (region == kFar) simulator.skip(uint64_t{5} << 30);
       real_[region] = region == kHost ? &host_ : simulator.buffer<Image>(1).data();
@@ -143,14 +144,16 @@ class Bench {
     simulator.register_host(&host_, sizeof host_);
   }
 
-  void check(const Form& form) {
+  void check(const AccessForm& form) {
     INFO(access_code(form));
     const auto program = simulator_.load(kernel_for(form, model_[kConstant]));
     for (int pattern = 0; pattern < 4; ++pattern) {
-      const std::vector<Lane> expected = plan(form);
+      const std::vector<LaneAccess> expected = plan(form);
       require_completed(
           simulator_.run(program, {}, {lanes_.address(), address(kShared), address(kLocal)}));
-      const auto same_data = [](const Lane& a, const Lane& b) { return a.data == b.data; };
+      const auto same_data = [](const LaneAccess& a, const LaneAccess& b) {
+        return a.data == b.data;
+      };
       REQUIRE(std::ranges::equal(lanes_, expected, same_data));
       REQUIRE(std::ranges::equal(real_, model_, {}, [](const Image* image) { return *image; }));
     }
@@ -160,7 +163,7 @@ class Bench {
   uint64_t address(Region region) const { return reinterpret_cast<uint64_t>(real_[region]); }
 
   /// Sets up the lanes, performs the access on the model, and returns the lanes as they must end.
-  std::vector<Lane> plan(const Form& form) {
+  std::vector<LaneAccess> plan(const AccessForm& form) {
     const LaneMask enabled = random_.lanes();
     const bool mixed = random_.one_in(2);
     const bool scattered = random_.one_in(3);
@@ -169,13 +172,13 @@ class Bench {
     // Lanes that store to one place store one value, so that their order cannot matter.
     const Image stored = random_image(random_);
     Region region = random_region(form, random_);
-    std::vector<Lane> expected;
+    std::vector<LaneAccess> expected;
     for (uint32_t index = 0; index < kWarpSize; ++index) {
       if (mixed) region = random_region(form, random_);
       const uint32_t slot = scattered ? random_.word() : start + index * stride;
       const uint32_t offset = slot * form.total() % (region == kLocal ? kLocalBytes : kRegionBytes);
       const uint32_t at = offset + (region == kLocal ? index * kLocalBytes : 0);
-      Lane& lane = lanes_[index];
+      LaneAccess& lane = lanes_[index];
       lane = {(region < kConstant ? address(region) : 0) + offset - form.displacement,
               region,
               enabled >> index & 1,
@@ -192,7 +195,7 @@ class Bench {
     return expected;
   }
 
-  static void load(const Form& form, const uint8_t* from, Lane& lane) {
+  static void load(const AccessForm& form, const uint8_t* from, LaneAccess& lane) {
     for (unsigned element = 0; element < form.elements; ++element, from += form.bytes) {
       const bool negative = form.is_signed && from[form.bytes - 1] >= 0x80;
       std::memset(&lane.data[element], negative ? 0xFF : 0, form.wide_registers ? 8 : 4);
@@ -202,7 +205,7 @@ class Bench {
 
   Simulator& simulator_;
   Random& random_;
-  Buffer<Lane> lanes_;
+  Buffer<LaneAccess> lanes_;
   alignas(16) Image host_{};
   std::array<Image*, kRegions> real_{};
   std::array<Image, kRegions> model_{};
@@ -211,7 +214,7 @@ class Bench {
 TEST_CASE("loads and stores of every shape move exactly the bytes that they name") {
   Random random(1);
   on_each(all_setups(), [&](Simulator& simulator) {
-    Bench bench(simulator, random);
+    AccessBench bench(simulator, random);
     for (int trial = 0; trial < 250; ++trial) bench.check(random_form(random));
   });
 }

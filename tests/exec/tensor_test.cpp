@@ -293,7 +293,7 @@ Combine greater() {
   return [](uint64_t a, uint64_t b) { return static_cast<T>(a) > static_cast<T>(b) ? a : b; };
 }
 
-uint64_t add_floats(uint64_t a, uint64_t b) {
+uint64_t float_sum(uint64_t a, uint64_t b) {
   const auto as_float = [](uint64_t bits) {
     return std::bit_cast<float>(static_cast<uint32_t>(bits));
   };
@@ -315,7 +315,7 @@ TEST_CASE("a tensor reduction combines each element by its type") {
       {".add", Type::kU32, std::plus()},
       {".add", Type::kS32, std::plus()},
       {".add", Type::kU64, std::plus()},
-      {".add", Type::kF32, add_floats},
+      {".add", Type::kF32, float_sum},
       {".min", Type::kU32, lesser<uint32_t>()},
       {".min", Type::kS32, lesser<int32_t>()},
       {".min", Type::kS64, lesser<int64_t>()},

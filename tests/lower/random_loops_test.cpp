@@ -8,7 +8,7 @@
 namespace warpwise::test {
 namespace {
 
-constexpr uint32_t kThreads = 40;
+constexpr uint32_t kLoopingThreads = 40;
 constexpr uint32_t kWords = 32;  // That each thread has to itself, in each space.
 constexpr uint32_t kValues = 12;
 
@@ -33,7 +33,7 @@ class RandomLoops {
                    mad.wide.u32 %rd1, %t, {2}, %rd1; mov.u32 %r20, 0; setp.ne.u32 %p0, 0, 0;
                    cvta.global.u64 %rd10, %rd0; cvta.shared.u64 %rd11, %rd1;
                    cvta.local.u64 %rd12, %rd2;)",
-                kThreads * kWords, kWords, kWords * 4);
+                kLoopingThreads * kWords, kWords, kWords * 4);
     for (uint32_t word = 0; word < kWords; ++word) {
       copy_word(word % kValues, word, kGlobal, kShared);
       copy_word(word % kValues, word, kGlobal, kLocal);
@@ -197,16 +197,16 @@ TEST_CASE("unrolling, merging, reordering and spilling keep what each thread com
     const RandomLoops loops(seed);
     INFO("seed ", seed, "\n", loops.ptx());
     Random random(seed);
-    std::vector<uint32_t> words(size_t{kThreads} * kWords);
+    std::vector<uint32_t> words(size_t{kLoopingThreads} * kWords);
     for (uint32_t& word : words) word = random.word();
     Simulator& simulator = seed % 3 == 0 ? tight : roomy;
     const auto buffer = simulator.buffer_of(words);
-    for (size_t thread = 0; thread < kThreads; ++thread) {
+    for (size_t thread = 0; thread < kLoopingThreads; ++thread) {
       loops.evaluate(std::span(words).subspan(thread * kWords, kWords));
     }
 
     const auto program = simulator.load(loops.ptx());
-    require_completed(simulator.run(program, {.block = {kThreads}}, {buffer.address()}));
+    require_completed(simulator.run(program, {.block = {kLoopingThreads}}, {buffer.address()}));
     REQUIRE(buffer.contents() == words);
     const auto branches = [](const lower::Program& lowered) {
       return std::ranges::count(lowered.ops, lower::OpKind::kLoopBack, &lower::Op::kind);

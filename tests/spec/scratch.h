@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "support/contains.h"
 
 namespace warpwise::testing {
 
@@ -68,8 +69,6 @@ std::string error_of(const Action& action) {
   return "no error";
 }
 
-inline void check_contains(const std::string& whole, std::string_view part) {
-  CHECK_MESSAGE(whole.find(part) != std::string::npos, text("'{}' is not in: {}", part, whole));
-}
+using test::check_contains;
 
 }  // namespace warpwise::testing

@@ -8,13 +8,10 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "support/contains.h"
 #include "support/simulator.h"
 
 namespace warpwise::test {
-
-inline void check_contains(const std::string& whole, std::string_view part) {
-  CHECK_MESSAGE(whole.find(part) != std::string::npos, text("'{}' lacks '{}'", whole, part));
-}
 
 inline void require_completed(const Run& run) { REQUIRE_MESSAGE(run.completed(), run.message); }
 
