@@ -1,6 +1,6 @@
 #include "ptx/line_information.h"
 
-#include <algorithm>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "ptx/linker.h"
@@ -13,12 +13,12 @@ constexpr std::string_view kStringsLabel = "$L__debug_str";
 
 /// Maps the module's file numbers to those in `linked`.
 std::map<uint32_t, uint32_t> merge_files(const Module& module, Module& linked) {
+  std::unordered_map<std::string, uint32_t> known;
+  for (const auto& [number, path] : linked.files) known.emplace(path, number);
   std::map<uint32_t, uint32_t> numbers;
   for (const auto& file : module.files) {
-    const auto known = std::find_if(linked.files.begin(), linked.files.end(),
-                                    [&](const auto& other) { return other.second == file.second; });
-    const uint32_t number =
-        known != linked.files.end() ? known->first : static_cast<uint32_t>(linked.files.size() + 1);
+    const auto next = static_cast<uint32_t>(linked.files.size() + 1);
+    const uint32_t number = known.emplace(file.second, next).first->second;
     numbers[file.first] = number;
     linked.files[number] = file.second;
     const auto stamp = module.file_stamps.find(file.first);

@@ -102,9 +102,10 @@ class ModuleParser {
   void declaration() {
     const Linkage linkage = syntax::parse_linkage(lexer_);
     if (lexer_.at(".entry") || lexer_.at(".func")) {
-      Function function = syntax::parse_function(lexer_, linkage, module_);
+      Function function = syntax::parse_function(lexer_, linkage, arrays_);
       if (function.has_body) define(function.name, function.position);
-      for (Variable& variable : hoist_module_variables(function)) add(std::move(variable));
+      const auto grow = [&](size_t bytes) { lexer_.expand(bytes, function.position); };
+      for (Variable& variable : hoist_module_variables(function, grow)) add(std::move(variable));
       module_.functions.push_back(std::move(function));
       return;
     }
@@ -115,6 +116,7 @@ class ModuleParser {
   void add(Variable variable) {
     if (variable.linkage != Linkage::kExtern) define(variable.name, variable.position);
     variable.functions_before = module_.functions.size();
+    arrays_.declare(variable);
     module_.variables.push_back(std::move(variable));
   }
 
@@ -126,6 +128,7 @@ class ModuleParser {
 
   syntax::Lexer lexer_;
   Module module_;
+  syntax::ArrayScopes arrays_;
   std::unordered_map<std::string, uint32_t> definition_lines_;
 };
 

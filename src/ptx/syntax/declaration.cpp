@@ -107,6 +107,7 @@ std::vector<Variable> parse_variables(Lexer& lexer, Linkage linkage) {
   common.linkage = linkage;
   std::vector<Variable> variables;
   do {
+    if (!variables.empty()) lexer.expand(common.attributes.size(), lexer.peek().position);
     variables.push_back(parse_declarator(lexer, common));
     if (lexer.accept("=")) parse_initializer(lexer, variables.back());
   } while (lexer.accept(","));

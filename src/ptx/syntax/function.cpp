@@ -76,15 +76,18 @@ TargetList parse_target_list(Lexer& lexer, std::string name) {
   do {
     std::string target = lexer.take_name(list.calls ? "a function" : "a label");
     if (lexer.accept("<")) {  // L<3> is L0, L1, L2.
-      constexpr uint64_t kMaxTargets = 1 << 16;
       const uint64_t room = kMaxTargets - std::min<uint64_t>(list.targets.size(), kMaxTargets);
+      const Position position = lexer.peek().position;
       const uint64_t count = lexer.take_integer("a count", room);
+      constexpr uint64_t kBytesOfAString = 32;
+      lexer.expand(count * (kBytesOfAString + target.size()), position);
       for (uint64_t i = 0; i < count; ++i) list.targets.push_back(text("{}{}", target, i));
       lexer.expect(">");
     } else {
       list.targets.push_back(std::move(target));
     }
   } while (lexer.accept(","));
+  if (list.targets.empty()) lexer.fail_expected("at least one target");
   lexer.expect(";");
   return list;
 }
@@ -103,11 +106,14 @@ CallPrototype parse_call_prototype(Lexer& lexer, std::string name) {
 
 class BodyParser {
  public:
-  BodyParser(Lexer& lexer, Function& function, const Module& module)
-      : lexer_(lexer), function_(function), body_(function.body), module_(module) {}
+  BodyParser(Lexer& lexer, Function& function, ArrayScopes& arrays)
+      : lexer_(lexer), function_(function), body_(function.body), arrays_(arrays) {}
 
   /// Starts after the opening brace.
   void parse() {
+    arrays_.open();
+    for (const Variable& result : function_.results) arrays_.declare(result);
+    for (const Variable& parameter : function_.parameters) arrays_.declare(parameter);
     while (true) {
       if (lexer_.at(Token::Kind::kWord)) {
         label_or_instruction();
@@ -118,8 +124,9 @@ class BodyParser {
       } else if (lexer_.at("{")) {
         open_scope();
       } else if (lexer_.accept("}")) {
-        if (scope_starts_.empty()) return;
-        close_scope();
+        arrays_.close();
+        if (depth_-- == 0) return;
+        body_.emplace_back(CloseScope{});
       } else if (!lexer_.accept(";")) {
         lexer_.fail_expected(text("a statement or the '}}' that ends {}", function_.name));
       }
@@ -129,23 +136,17 @@ class BodyParser {
  private:
   void open_scope() {
     const Position position = lexer_.take().position;
-    if (scope_starts_.size() == kMaxNesting) {
+    if (++depth_ > kMaxNesting) {
       lexer_.fail_at(position, text("braces are nested more than {} deep", kMaxNesting));
     }
-    scope_starts_.push_back(variables_in_scope_.size());
+    arrays_.open();
     body_.emplace_back(OpenScope{});
-  }
-
-  void close_scope() {
-    variables_in_scope_.resize(scope_starts_.back());
-    scope_starts_.pop_back();
-    body_.emplace_back(CloseScope{});
   }
 
   void label_or_instruction() {
     const Token word = lexer_.take();
     if (!lexer_.accept(":")) {
-      body_.emplace_back(parse_instruction(lexer_, word, element_size_));
+      body_.emplace_back(parse_instruction(lexer_, word, arrays_));
     } else if (lexer_.at(".branchtargets") || lexer_.at(".calltargets")) {
       body_.emplace_back(parse_target_list(lexer_, std::string(word.text)));
     } else if (lexer_.accept(".callprototype")) {
@@ -158,7 +159,7 @@ class BodyParser {
   void guarded_instruction() {
     Operand guard = parse_guard(lexer_);
     if (!lexer_.at(Token::Kind::kWord)) lexer_.fail_expected("an instruction");
-    Instruction instruction = parse_instruction(lexer_, lexer_.take(), element_size_);
+    Instruction instruction = parse_instruction(lexer_, lexer_.take(), arrays_);
     instruction.guard = std::move(guard);
     body_.emplace_back(std::move(instruction));
   }
@@ -172,35 +173,17 @@ class BodyParser {
       const Linkage linkage = parse_linkage(lexer_);
       if (!at_variable(lexer_)) lexer_.fail_expected("a declaration, .loc or .pragma");
       for (Variable& variable : parse_variables(lexer_, linkage)) {
-        variables_in_scope_.push_back(body_.size());
+        arrays_.declare(variable);
         body_.emplace_back(std::move(variable));
       }
     }
   }
 
-  const Variable* find_variable(const std::string& name) const {
-    for (size_t i = variables_in_scope_.size(); i-- > 0;) {
-      const auto& variable = std::get<Variable>(body_[variables_in_scope_[i]]);
-      if (variable.name == name) return &variable;
-    }
-    for (const auto* list : {&function_.parameters, &function_.results}) {
-      for (const Variable& variable : *list) {
-        if (variable.name == name) return &variable;
-      }
-    }
-    return module_.find_variable(name);
-  }
-
   Lexer& lexer_;
   const Function& function_;
   std::vector<Statement>& body_;
-  const Module& module_;
-  std::vector<size_t> variables_in_scope_;  // Indices into the body.
-  std::vector<size_t> scope_starts_;        // Indices into variables_in_scope_.
-  ElementSize element_size_ = [this](const std::string& name) -> uint64_t {
-    const Variable* variable = find_variable(name);
-    return variable == nullptr || variable->dimensions.empty() ? 0 : variable->element_size();
-  };
+  ArrayScopes& arrays_;
+  unsigned depth_ = 0;
 };
 
 }  // namespace
@@ -214,7 +197,7 @@ Pragma parse_pragma(Lexer& lexer) {
   return pragma;
 }
 
-Function parse_function(Lexer& lexer, Linkage linkage, const Module& module) {
+Function parse_function(Lexer& lexer, Linkage linkage, ArrayScopes& arrays) {
   Function function{.linkage = linkage, .position = lexer.peek().position};
   function.is_kernel = lexer.take().text == ".entry";
   if (lexer.accept(".attribute")) {
@@ -237,7 +220,7 @@ Function parse_function(Lexer& lexer, Linkage linkage, const Module& module) {
   if (lexer.accept(";")) return function;
   if (!lexer.accept("{")) lexer.fail_expected("'{', ';' or a directive such as .maxntid");
   function.has_body = true;
-  BodyParser(lexer, function, module).parse();
+  BodyParser(lexer, function, arrays).parse();
   return function;
 }
 

@@ -19,8 +19,8 @@ Operand operand_of(Constant constant) {
 
 class OperandParser {
  public:
-  OperandParser(Lexer& lexer, std::string_view opcode, const ElementSize& element_size)
-      : lexer_(lexer), opcode_(opcode), element_size_(element_size) {}
+  OperandParser(Lexer& lexer, std::string_view opcode, const ArrayScopes& arrays)
+      : lexer_(lexer), opcode_(opcode), arrays_(arrays) {}
 
   Operand parse() {
     if (lexer_.accept("[")) return address();
@@ -84,7 +84,7 @@ class OperandParser {
     Operand result{.kind = Kind::kName, .name = std::string(token.text)};
     if (lexer_.accept("[")) {
       // table[3] is an address for mov and cvta to take, and a place in memory for the others.
-      const uint64_t stride = element_size_(result.name);
+      const uint64_t stride = arrays_.element_size(result.name);
       if (stride == 0) lexer_.fail_at(token.position, text("'{}' is not an array", result.name));
       if (opcode_ != "mov" && opcode_ != "cvta") result.kind = Kind::kAddress;
       result.value = stride * parse_integer(lexer_, "a constant index");
@@ -97,7 +97,7 @@ class OperandParser {
 
   Lexer& lexer_;
   std::string_view opcode_;
-  const ElementSize& element_size_;
+  const ArrayScopes& arrays_;
 };
 
 }  // namespace
@@ -107,8 +107,7 @@ Operand parse_guard(Lexer& lexer) {
   return {.kind = Kind::kName, .negated = negated, .name = lexer.take_name("a predicate")};
 }
 
-Instruction parse_instruction(Lexer& lexer, const Token& mnemonic,
-                              const ElementSize& element_size) {
+Instruction parse_instruction(Lexer& lexer, const Token& mnemonic, const ArrayScopes& arrays) {
   Instruction instruction{.mnemonic = std::string(mnemonic.text), .position = mnemonic.position};
   // Inline assembly sometimes puts spaces between the modifiers.
   while (lexer.at(Token::Kind::kDirective)) instruction.mnemonic += lexer.take().text;
@@ -116,7 +115,7 @@ Instruction parse_instruction(Lexer& lexer, const Token& mnemonic,
 
   constexpr size_t kUsualOperands = 3;
   instruction.operands.reserve(kUsualOperands);
-  OperandParser operands(lexer, instruction.opcode(), element_size);
+  OperandParser operands(lexer, instruction.opcode(), arrays);
   do {
     instruction.operands.push_back(operands.parse());
   } while (lexer.accept(","));

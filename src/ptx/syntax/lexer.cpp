@@ -30,7 +30,7 @@ std::string shortened(std::string_view spelling) {
 
 /// What is wrong with a file that is not plain text, or null.
 const char* wrong_format(std::string_view source) {
-  if (source.size() > kMaxTextBytes) return "the text is larger than the limit of 2 GiB";
+  if (source.size() > kMaxTextBytes) return "the text is larger than the limit of 2 GiB; split it";
   if (source.starts_with("\177ELF") || source.starts_with("\x50\xED\x55\xBA")) {
     return "this is a compiled binary, not PTX text; nvcc -ptx writes PTX";
   }
@@ -89,6 +89,13 @@ std::string Lexer::take_braced_text() {
   ++next_;
   advance();
   return inside;
+}
+
+void Lexer::expand(uint64_t bytes, Position position) {
+  expanded_bytes_ += bytes;
+  if (expanded_bytes_ <= kMaxExpandedBytes) return;
+  fail_at(position, text("ranges and repeated names expand past the limit of {} MiB; shorten them",
+                         kMaxExpandedBytes >> 20));
 }
 
 void Lexer::fail_at(Position position, std::string_view message) const {

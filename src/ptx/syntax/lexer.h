@@ -67,6 +67,9 @@ class Lexer {
     return true;
   }
 
+  /// Call it before copying a piece of the text, so that a short text cannot fill the memory.
+  void expand(uint64_t bytes, Position position);
+
   [[noreturn]] void fail_at(Position position, std::string_view message) const;
   [[noreturn]] void fail_expected(std::string_view what) const;
 
@@ -93,6 +96,7 @@ class Lexer {
   size_t line_start_ = 0;
   uint32_t line_ = 1;
   Token token_;
+  uint64_t expanded_bytes_ = 0;
 };
 
 }  // namespace warpwise::ptx::syntax
