@@ -32,12 +32,18 @@ constexpr std::string_view kPtxSection = ".nv_debug_ptx_txt";
 constexpr uint8_t kAbiOfCuda13 = 8;
 
 constexpr uint64_t kMaxCubinBytes = uint64_t{1} << 30;
+constexpr uint32_t kMaxRegisters = 255;
+// Names share their ends, and several records give the same one, but a sound file stays under this.
+constexpr uint64_t kMaxReadsOfEachByte = 8;
 
 class Elf {
  public:
   explicit Elf(std::string_view bytes) : bytes_(bytes), header_(read_at<Elf64_Ehdr>(bytes, 0)) {
     if (!bytes.starts_with(ELFMAG) || header_.e_ident[EI_CLASS] != ELFCLASS64) {
       fail("its cubin is not a 64-bit ELF file");
+    }
+    if (header_.e_shnum != 0 && header_.e_shentsize != sizeof(Elf64_Shdr)) {
+      fail("its section headers have {} bytes, not {}", header_.e_shentsize, sizeof(Elf64_Shdr));
     }
   }
 
@@ -52,24 +58,39 @@ class Elf {
     return bytes_at(bytes_, section.sh_offset, section.sh_size);
   }
 
-  std::string_view name(const Elf64_Shdr& section) const {
+  /// For what is copied or walked. Headers that share a part could make that take hours.
+  std::string_view read(std::string_view part) {
+    bytes_read_ += part.size();
+    if (bytes_read_ / kMaxReadsOfEachByte > bytes_.size()) {
+      fail("its sections or names overlap, and add up to over {} times its size",
+           kMaxReadsOfEachByte);
+    }
+    return part;
+  }
+
+  std::string_view name(const Elf64_Shdr& section) {
     return string_at(header_.e_shstrndx, section.sh_name);
   }
 
-  std::string_view symbol_name(uint32_t table_index, uint64_t symbol) const {
+  std::string_view symbol_name(uint32_t table_index, uint64_t symbol) {
     const Elf64_Shdr table = section(table_index);
     return string_at(table.sh_link,
                      read_at<Elf64_Sym>(contents(table), symbol * sizeof(Elf64_Sym)).st_name);
   }
 
  private:
-  std::string_view string_at(uint32_t table_index, uint64_t offset) const {
+  std::string_view string_at(uint32_t table_index, uint64_t offset) {
     const std::string_view table = contents(section(table_index));
-    return bytes_at(table, offset, table.find('\0', offset) - offset);
+    const size_t end = table.find('\0', offset);
+    if (end == std::string_view::npos) {
+      fail("the name at offset {} does not end within section {}", offset, table_index);
+    }
+    return read(table.substr(offset, end - offset));
   }
 
   std::string_view bytes_;
   Elf64_Ehdr header_;
+  uint64_t bytes_read_ = 0;
 };
 
 }  // namespace
@@ -103,18 +124,18 @@ uint32_t architecture_of_cubin(std::string_view cubin) {
 }
 
 std::vector<std::string> ptx_in_cubin(std::string_view cubin) {
-  const Elf elf(cubin);
+  Elf elf(cubin);
   std::vector<std::string> texts;
   for (uint32_t index = 0; index < elf.section_count(); ++index) {
     const Elf64_Shdr section = elf.section(index);
     if (!elf.name(section).starts_with(kPtxSection)) continue;
-    std::ranges::replace(texts.emplace_back(elf.contents(section)), '\0', '\n');
+    std::ranges::replace(texts.emplace_back(elf.read(elf.contents(section))), '\0', '\n');
   }
   return texts;
 }
 
 std::string_view fat_binary_in_object(std::string_view object) {
-  const Elf elf(object);
+  Elf elf(object);
   for (uint32_t index = 0; index < elf.section_count(); ++index) {
     if (elf.name(elf.section(index)) == "__nv_relfatbin") return elf.contents(elf.section(index));
   }
@@ -122,12 +143,12 @@ std::string_view fat_binary_in_object(std::string_view object) {
 }
 
 RegisterCounts registers_in_cubin(std::string_view cubin) {
-  const Elf elf(cubin);
+  Elf elf(cubin);
   RegisterCounts counts;
   for (uint32_t index = 0; index < elf.section_count(); ++index) {
     const Elf64_Shdr section = elf.section(index);
     if (elf.name(section) != ".nv.info") continue;
-    const std::string_view records = elf.contents(section);
+    const std::string_view records = elf.read(elf.contents(section));
     for (uint64_t offset = 0; offset < records.size();) {
       const auto record = read_at<InfoRecord>(records, offset);
       offset += sizeof record;
@@ -135,6 +156,10 @@ RegisterCounts registers_in_cubin(std::string_view cubin) {
       const bool registers = record.attribute == kRegisterCountAttribute;
       if (registers || record.attribute == kFrameSizeAttribute) {
         const auto figure = read_at<FunctionFigure>(records, offset);
+        if (registers && figure.value > kMaxRegisters) {
+          fail("it gives a function {} registers, and a GPU has at most {}", figure.value,
+               kMaxRegisters);
+        }
         lower::Resources& resources =
             counts[std::string(elf.symbol_name(section.sh_link, figure.symbol))];
         (registers ? resources.registers : resources.frame_bytes) = figure.value;

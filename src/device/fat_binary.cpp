@@ -43,11 +43,16 @@ constexpr uint64_t kSpecificFlag = 0x100000;
 constexpr uint64_t kFamilyFlag = 0x200000;
 
 constexpr uint64_t kMaxImageBytes = uint64_t{1} << 30;
+constexpr uint64_t kMaxContainerBytes = uint64_t{4} << 30;
 
 ContainerHeader container_header(std::string_view bytes) {
   const auto header = read_at<ContainerHeader>(bytes, 0);
   if (header.magic != kMagic) fail("it does not start as a fat binary does");
   if (header.version != 1) fail("it has version {}, and only 1 is known", header.version);
+  if (header.entries_bytes > kMaxContainerBytes) {
+    fail("it claims {} bytes, over the limit of {} GiB", header.entries_bytes,
+         kMaxContainerBytes >> 30);
+  }
   return header;
 }
 
@@ -63,6 +68,20 @@ CodeImage image_of(const EntryHeader& entry, std::string_view padded) {
   image.payload = plain ? padded : bytes_at(padded, 0, entry.packed_bytes);
   image.unpacked_bytes = plain ? padded.size() : entry.unpacked_bytes;
   return image;
+}
+
+/// Checks the size that an entry claims, before room is made for it.
+bool can_unpack_to(CodeImage::Packing packing, std::string_view payload, uint64_t bytes) {
+  // The most that each format can make of a byte.
+  constexpr uint64_t kLz4Ratio = 255;
+  constexpr uint64_t kZstdRatio = ZSTD_BLOCKSIZE_MAX / 4;
+  if (packing == CodeImage::Packing::kLz4) return bytes <= payload.size() * kLz4Ratio;
+  if (bytes > payload.size() * kZstdRatio) return false;
+  const bool one_frame =
+      ZSTD_findFrameCompressedSize(payload.data(), payload.size()) == payload.size();
+  const uint64_t stated = ZSTD_getFrameContentSize(payload.data(), payload.size());
+  return stated != ZSTD_CONTENTSIZE_ERROR &&
+         (!one_frame || stated == ZSTD_CONTENTSIZE_UNKNOWN || stated == bytes);
 }
 
 /// Whether the payload filled `out` exactly.
@@ -97,6 +116,10 @@ std::string CodeImage::unpack() const {
   if (packing == Packing::kPlain) {
     bytes = payload;
   } else {
+    if (!can_unpack_to(packing, payload, unpacked_bytes)) {
+      fail("its code for {} does not unpack to the {} bytes that it claims", target(),
+           unpacked_bytes);
+    }
     bytes.resize(unpacked_bytes);
     if (!decompress(packing, payload, bytes)) fail("its code for {} does not unpack", target());
   }
