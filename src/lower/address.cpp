@@ -1,6 +1,7 @@
 #include "lower/address.h"
 
 #include "base/error.h"
+#include "lower/integer_op.h"
 
 namespace warpwise::lower {
 
@@ -29,10 +30,10 @@ Address resolve(Builder& builder, const ptx::Operand& operand, Space space) {
   const RegisterClass width = needs_wide ? RegisterClass::kWide : RegisterClass::kWord;
 
   Address address;
-  auto displacement = static_cast<int64_t>(operand.value);
+  uint64_t offset = operand.value;
   if (variable) {
     address.base = symbol.first ? symbol.first : builder.address_of(symbol, 0, width);
-    if (symbol.first) displacement += static_cast<int64_t>(symbol.address);
+    if (symbol.first) offset += symbol.address;
   } else if (symbol.kind == Symbol::Kind::kRegisters && symbol.count == 1) {
     address.base = symbol.first;
   } else {
@@ -40,9 +41,12 @@ Address resolve(Builder& builder, const ptx::Operand& operand, Space space) {
   }
 
   address.base = builder.resize(address.base, width);
-  if (needs_wide && displacement != static_cast<int32_t>(displacement)) {
-    const Value step = builder.factory.wide(static_cast<uint64_t>(displacement));
-    address.base = builder.compute("add.s64", {address.base, step});
+  int64_t displacement = as_signed(offset, address.base);
+  // Later stages add the offsets of an access's parts, which must not overflow.
+  constexpr int64_t kReach = int64_t{1} << 30;
+  if (displacement > kReach || displacement < -kReach) {
+    const Value step = builder.factory.literal(width, offset);
+    address.base = builder.compute(needs_wide ? "add.s64" : "add.s32", {address.base, step});
     displacement = 0;
   }
   address.access.displacement = static_cast<int32_t>(displacement);

@@ -202,6 +202,7 @@ Value Builder::shared_address(uint64_t offset, RegisterClass register_class) {
 }
 
 Instr& Builder::emit_unguarded(const Instr& instr) {
+  context.grow(1, function);
   Instr& added = block().code.emplace_back(instr);
   added.origin = origin;
   return added;

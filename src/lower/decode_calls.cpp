@@ -119,7 +119,7 @@ Instr call_by_address(Builder& builder, const ptx::CallSite& site) {
   KernelContext& context = builder.context;
   std::vector<Target> table;
   for (const ptx::Function* function : context.calls.candidates(site)) {
-    if (const std::optional<uint64_t> address = context.options.address_of(function->name)) {
+    if (const std::optional<uint64_t> address = context.address_of(*function)) {
       table.push_back({*address, context.calls.index_of(*function)});
     }
   }
@@ -157,6 +157,7 @@ Symbol declare_words(Builder& builder, const ptx::Variable& variable) {
     builder.reject(variable.position, text("parameter '{}' is larger than {} bytes", variable.name,
                                            kMaxArgumentBytes));
   }
+  builder.context.grow(words_in(variable), builder.function);
   const Symbol symbol =
       builder.scopes.new_registers(Symbol::Kind::kWords, RegisterClass::kWord, words_in(variable));
   builder.scopes.define(variable.name, symbol);

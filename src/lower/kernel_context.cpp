@@ -11,6 +11,7 @@ namespace warpwise::lower {
 namespace {
 
 constexpr uint64_t kMaxParameterBytes = 32764;
+constexpr uint64_t kMaxSize = 4'000'000;
 constexpr uint64_t kMaxSharedBytes = uint64_t{16} << 20;
 
 /// The shared variables that these functions declare or name, in order of declaration.
@@ -144,11 +145,24 @@ std::optional<Symbol> KernelContext::find_global(std::string_view name) {
       factory.add_constant_variable(static_cast<uint32_t>(symbol->address), variable->size());
     }
   } else if (const ptx::Function* function = module.find_function(name)) {
-    const std::optional<uint64_t> address = options.address_of(function->name);
+    const std::optional<uint64_t> address = address_of(*function);
     if (!address) throw Unsupported{text("the address of '{}', which no module defines", name)};
     symbol = {.kind = Symbol::Kind::kMemory, .space = ptx::Space::kGlobal, .address = *address};
   }
   return globals_[name] = symbol;
+}
+
+std::optional<uint64_t> KernelContext::address_of(const ptx::Function& function) {
+  const auto [entry, is_new] = function_addresses_.try_emplace(&function);
+  if (is_new) entry->second = options.address_of(function.name);
+  return entry->second;
+}
+
+void KernelContext::grow(uint64_t count, const ptx::Function& function) {
+  size_ += count;
+  if (size_ <= kMaxSize) return;
+  fail("{}:{}: {} and what it calls have more than {} operations and words of parameters; split it",
+       module.origin, function.position.line, program.name, kMaxSize);
 }
 
 Origin KernelContext::origin_of(const ptx::Loc& loc) {

@@ -22,6 +22,13 @@ class KernelContext {
   Symbol locate(const ptx::Variable& variable) const;
   std::optional<Symbol> find_global(std::string_view name);
 
+  /// Each indirect call asks for that of every function that it could reach.
+  std::optional<uint64_t> address_of(const ptx::Function& function);
+
+  /// Counts operations and words of parameters, of which one line of PTX can make thousands. Throws
+  /// an Error when there are too many.
+  void grow(uint64_t count, const ptx::Function& function);
+
   /// The user's line for a .loc: code inlined from a library's header counts where it was called.
   Origin origin_of(const ptx::Loc& loc);
 
@@ -40,6 +47,8 @@ class KernelContext {
 
   std::map<const ptx::Variable*, uint32_t> shared_offsets_;
   std::map<std::string_view, std::optional<Symbol>> globals_;
+  std::map<const ptx::Function*, std::optional<uint64_t>> function_addresses_;
+  uint64_t size_ = 0;
   std::map<uint32_t, Origin> file_origins_;
   std::map<ptx::SourceLocation, Origin> line_origins_;
 };

@@ -4,13 +4,11 @@
 #include <map>
 #include <set>
 
-#include "base/error.h"
 #include "base/graph.h"
+#include "base/loop_limits.h"
 
 namespace warpwise::lower {
 namespace {
-
-constexpr unsigned kMaxLoopDepth = 1000;
 
 void drop_unguarded_branches(Routine& routine) {
   for (Block& block : routine.blocks) {
@@ -112,7 +110,6 @@ class BlockOrder {
   }
 
   void place(const std::vector<uint32_t>& region, unsigned depth) {
-    if (depth > kMaxLoopDepth) fail("loops nest more than {} deep", kMaxLoopDepth);
     const Graph graph = graph_of(region);
     const auto region_end = static_cast<uint32_t>(order.size() + region.size());
     for (std::vector<uint32_t>& component : strong_components(graph)) {
@@ -124,12 +121,14 @@ class BlockOrder {
       }
       const auto begin = static_cast<uint32_t>(order.size());
       loops.push_back({begin, static_cast<uint32_t>(begin + component.size()), region_end});
+      limits_.count(depth + 1, component.size());
       place(component, depth + 1);
     }
   }
 
   const Routine& routine_;
   std::vector<uint32_t> local_;
+  LoopLimits limits_;
 };
 
 /// Where the ways out of a loop meet again. Code before that, such as the body of

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "lower/decode.h"
 #include "lower/emit.h"
 #include "lower/fold_constants.h"
@@ -40,6 +41,17 @@ void reshape(KernelContext& context, const ptx::Function& function, Routine& rou
   fold_offsets(routine, factory);
   merge_accesses(routine, factory);
   tidy(routine);
+}
+
+/// The stages that refuse a routine's shape do not know where it is written.
+void optimise(KernelContext& context, const ptx::Function& function, Routine& routine,
+              bool rearrange) try {
+  lay_out(routine);
+  simplify(routine, context.factory);
+  if (rearrange) reshape(context, function, routine);
+} catch (const Error& error) {
+  fail("{}:{}: in {}, {}", context.module.origin, function.position.line, function.name,
+       error.what());
 }
 
 uint32_t beyond(uint32_t count, uint32_t limit) { return count - std::min(count, limit); }
@@ -169,9 +181,7 @@ Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel,
   std::vector<PlacedRoutine> routines;
   for (const ptx::Function* function : context.calls.functions()) {
     Routine routine = decode(context, *function);
-    lay_out(routine);
-    simplify(routine, context.factory);
-    if (rearrange) reshape(context, *function, routine);
+    optimise(context, *function, routine, rearrange);
     charge_overheads(routine, context.factory, function->is_kernel);
     routines.push_back({.routine = std::move(routine)});
   }

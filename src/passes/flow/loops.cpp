@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "base/error.h"
+#include "base/loop_limits.h"
 
 namespace warpwise::passes {
 
@@ -47,12 +47,12 @@ std::vector<BlockList> cycles_among(const Graph& graph, std::span<const uint32_t
 }
 
 LoopNest::LoopNest(const Graph& graph) : innermost(graph.size(), kNoNode) {
-  constexpr uint32_t kMaxDepth = 1000;
+  LoopLimits limits;
   for (BlockList& component : strong_components(graph)) {
     if (is_cyclic(graph, component)) loops.push_back({std::move(component)});
   }
   for (uint32_t index = 0; index < loops.size(); ++index) {
-    if (loops[index].depth > kMaxDepth) fail("loops nest more than {} deep", kMaxDepth);
+    limits.count(loops[index].depth, loops[index].blocks.size());
     for (const uint32_t block : loops[index].blocks) innermost[block] = index;
     for (BlockList& cycle : cycles_among(graph, std::span(loops[index].blocks).subspan(1))) {
       loops.push_back({std::move(cycle), index, loops[index].depth + 1});
