@@ -111,6 +111,21 @@ LIBRARIES = (
     "zstd==1.5.7",
 )
 SHIPPED_LIBRARIES = tuple(pin for pin in LIBRARIES if not pin.startswith("doctest"))
+CLANG = (
+    "clang-20==20.1.8",
+    "icu==78.3",
+    "libclang-cpp20.1==20.1.8",
+    "libgcc==16.2.0",
+    "libiconv==1.18",
+    "libllvm20==20.1.8",
+    "liblzma==5.8.3",
+    "libstdcxx==16.2.0",
+    "libxml2-16==2.15.4",
+    "libzlib==1.3.2",
+    "zstd==1.5.7",
+)
+# With libFuzzer and the sanitizers, for `make fuzz`. For x86-64.
+FUZZER = (*CLANG, "compiler-rt_linux-64==20.1.8")
 # CUDA 12's nvcc and clang, whose programs the slow tests run. For x86-64.
 OTHER_COMPILERS = (
     "cuda-cccl_linux-64==12.9.27",
@@ -125,17 +140,7 @@ OTHER_COMPILERS = (
     "cuda-nvvm-dev_linux-64==12.9.86",
     "cuda-nvvm-impl==12.9.86",
     "cuda-nvvm-tools==12.9.86",
-    "clang-20==20.1.8",
-    "icu==78.3",
-    "libclang-cpp20.1==20.1.8",
-    "libgcc==16.2.0",
-    "libiconv==1.18",
-    "libllvm20==20.1.8",
-    "liblzma==5.8.3",
-    "libstdcxx==16.2.0",
-    "libxml2-16==2.15.4",
-    "libzlib==1.3.2",
-    "zstd==1.5.7",
+    *CLANG,
 )
 # PyTorch's CPU build, which PyPI lacks, and the Python that it needs. For x86-64.
 PYTORCH = (

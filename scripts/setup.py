@@ -124,7 +124,7 @@ def declare_rsqrt_noexcept(header: Path) -> None:
 
 
 def needed_bundles(
-    test: bool, lint: bool, plots: bool, slow: bool, package: bool, cluster: bool
+    test: bool, lint: bool, plots: bool, slow: bool, package: bool, cluster: bool, fuzz: bool
 ) -> list[Bundle]:
     def venv(name: str, packages: Sequence[str]) -> Bundle:
         python = f"Python {sys.version_info.major}.{sys.version_info.minor} in {sys.base_prefix}"
@@ -153,6 +153,12 @@ def needed_bundles(
         bundles.append(venv("python", pins.PYTHON_CLIENTS))
     if slow or cluster:
         bundles.append(venv("cluster", pins.CLUSTER))
+    if fuzz:
+        if platform.machine() != "x86_64":
+            raise SetupError(
+                "the pinned libFuzzer is for x86-64; run `make fuzz` on such a machine"
+            )
+        bundles.append(Bundle("fuzzer", pins.FUZZER, install_libraries, str(DEPS)))
     if lint:
         bundles.append(venv("lint", pins.LINTERS))
     if plots:
@@ -203,6 +209,7 @@ def main() -> int:
     parser.add_argument("--cluster", action="store_true", help="also install Dask")
     parser.add_argument("--slow", action="store_true", help="also install what slow tests run")
     parser.add_argument("--package", action="store_true", help="also install what makes a wheel")
+    parser.add_argument("--fuzz", action="store_true", help="also install clang and libFuzzer")
     options = parser.parse_args()
     try:
         host.check_compiler()
