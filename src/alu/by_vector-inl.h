@@ -27,12 +27,16 @@ HWY_INLINE void store(const Call& call, size_t index, const Lanes<Bits>& result)
     }
     return;
   }
-  const auto mask = hn::Set(kTag, call.mask);
   _Pragma("GCC unroll 16") for (size_t lane = 0; lane < kWarpSize; lane += kStep) {
-    const auto active = hn::TestBit(mask, hn::Load(kTag, &kLaneBits<Bits>.values[lane]));
-    const auto old = hn::Load(kTag, destination + lane);
-    hn::Store(hn::IfThenElse(active, hn::Load(kTag, &result.values[lane]), old), kTag,
-              destination + lane);
+    const uint64_t bits = call.mask >> lane;
+    auto merged =
+        hn::IfThenElse(hn::LoadMaskBits(kTag, reinterpret_cast<const uint8_t*>(&bits)),
+                       hn::Load(kTag, &result.values[lane]), hn::Load(kTag, destination + lane));
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    // The compiler would make a masked store, which the next operation would be slower to read.
+    asm("" : "+v"(merged.raw));
+#endif
+    hn::Store(merged, kTag, destination + lane);
   }
 }
 
@@ -77,17 +81,24 @@ HWY_INLINE bool any_nan(const Lanes<Bits>& result) {
   return !hn::AllFalse(kFloats, found);
 }
 
-/// With a full warp and no NaN, the host's result needs no correction. Otherwise this returns
-/// false, having done nothing.
-template <auto Operation>
+template <auto Operation, Sweep kSweep>
 HWY_INLINE bool try_host_arithmetic(const Call& call) {
-  if (call.mask != kAllLanes) return false;
-  const auto result = Lanewise<Operation>::template evaluate<0, Sweep::kFullWarp>(call);
+  const auto result = Lanewise<Operation>::template evaluate<0, kSweep>(call);
   if (any_nan(result)) [[unlikely]] {
     return false;
   }
-  store({call.operands, call.registers, kAllLanes, call.mode}, 0, result);
+  store(call, 0, result);
   return true;
+}
+
+/// With no NaN, the host's result needs no correction. Otherwise this returns false, having done
+/// nothing.
+template <auto Operation>
+HWY_INLINE bool try_host_arithmetic(const Call& call) {
+  if (call.mask == kAllLanes) [[likely]] {
+    return try_host_arithmetic<Operation, Sweep::kFullWarp>(call);
+  }
+  return try_host_arithmetic<Operation, Sweep::kEveryLane>(call);
 }
 
 }  // namespace warpwise::alu::HWY_NAMESPACE

@@ -31,7 +31,7 @@ bool is_shuffle(Collective collective) {
   return collective >= Collective::kShuffleUp && collective <= Collective::kShuffleIndex;
 }
 
-Inputs inputs_of(const Op& op, const Warp& warp) {
+[[gnu::always_inline]] inline Inputs inputs_of(const Op& op, const Warp& warp) {
   const auto words = [&](unsigned index) {
     return warp.registers.lanes<uint32_t>(op.source(index));
   };

@@ -192,6 +192,28 @@ uint32_t banks(const Addresses& addresses) {
   return or_of_lanes(all);
 }
 
+/// Each lane finds the others in its bank from five ballots, one for each bit of the number.
+unsigned deepest_bank(const Addresses& addresses, LaneMask lanes) {
+  constexpr unsigned kBankBits = 5;
+  const auto has_bit = [&](unsigned lane, unsigned bit) HWY_ATTR {
+    return hn::TestBit(hn::Load(kWords, &addresses.offsets[lane]), words(4U << bit));
+  };
+  std::array<LaneMask, kBankBits> ballots{};
+  _Pragma("GCC unroll 5") for (unsigned bit = 0; bit < kBankBits; ++bit) {
+    WARPWISE_FOR_VECTORS(lane) { ballots[bit] |= lanes_of(has_bit(lane, bit), lane); }
+  }
+  Words deepest = hn::Zero(kWords);
+  WARPWISE_FOR_VECTORS(lane) {
+    Words alike = words(lanes);
+    _Pragma("GCC unroll 5") for (unsigned bit = 0; bit < kBankBits; ++bit) {
+      const Words set = words(ballots[bit]);
+      alike = hn::And(alike, hn::IfThenElse(has_bit(lane, bit), set, hn::Not(set)));
+    }
+    deepest = hn::Max(deepest, hn::PopulationCount(alike));
+  }
+  return hn::ReduceMax(kWords, deepest);
+}
+
 LaneMask shuffle(lower::Collective direction, const uint32_t* values, const uint32_t* lane_operand,
                  const uint32_t* bounds, uint32_t* to) {
   using lower::Collective;
@@ -234,9 +256,9 @@ LaneMask lanes_equal(const uint32_t* values, uint32_t value) {
 }
 
 const LaneKernels& table() {
-  static constexpr LaneKernels kTable = {wide_addresses, word_addresses, rebase,  first_of_each,
-                                         coalesce,       banks,          shuffle, copy_words,
-                                         fill_words,     lanes_equal};
+  static constexpr LaneKernels kTable = {
+      wide_addresses, word_addresses, rebase,     first_of_each, coalesce,   banks,
+      deepest_bank,   shuffle,        copy_words, fill_words,    lanes_equal};
   return kTable;
 }
 

@@ -51,6 +51,8 @@ struct LaneKernels {
   unsigned (*coalesce)(const Addresses& addresses, LineGroup* groups);
   /// A bit for each shared-memory bank in which an access starts.
   uint32_t (*banks)(const Addresses& addresses);
+  /// The most of `lanes` that start in one bank.
+  unsigned (*deepest_bank)(const Addresses& addresses, LaneMask lanes);
 
   /// shfl, for all lanes. Returns those whose source was in range.
   LaneMask (*shuffle)(lower::Collective direction, const uint32_t* values, const uint32_t* lane,

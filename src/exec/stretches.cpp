@@ -14,15 +14,6 @@ using lower::OpKind;
 /// Bounds the stack of a build in which steps call each other.
 constexpr uint32_t kLongestStretch = 256;
 
-const alu::Step* step_reading_special(const alu::Step* step, const alu::Step* end,
-                                      const alu::Registers& registers, LaneMask active,
-                                      LaneMask lanes) {
-  const Walker& walker = Walker::of(registers);
-  read_special(static_cast<lower::Special>(step->mode), lanes, walker.warp, walker.context.grid,
-               registers.lanes<uint32_t>(step->operands[0]));
-  return alu::next_step(step, end, registers, active);
-}
-
 /// Declines if it would have to wait for other lanes.
 const alu::Step* step_collectively(const alu::Step* step, const alu::Step* end,
                                    const alu::Registers& registers, LaneMask active,
@@ -74,7 +65,7 @@ bool Stretches::make_step(uint32_t pc) {
       break;
     case OpKind::kSpecial:
       if (op.polls()) return false;
-      step.run = step_reading_special;
+      step.run = special_stepper(op.mode_as<lower::Special>(), program.target);
       break;
     case OpKind::kLoad:
     case OpKind::kStore:

@@ -23,8 +23,7 @@ Tally::Tally(const Routine& routine)
 std::vector<bool> steady_registers(const Routine& routine, const Tally& tally) {
   std::vector<bool> steady(routine.registers.size());
   for (size_t reg = 0; reg < steady.size(); ++reg) steady[reg] = tally.writes[reg] == 1;
-  const Liveness liveness(routine);
-  for (const uint32_t reg : liveness.in[0]) steady[reg] = false;
+  remove_live_on_entry(routine, steady);
   return steady;
 }
 

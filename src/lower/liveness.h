@@ -25,4 +25,7 @@ struct Liveness {
   std::vector<bool> read_beyond_guard;
 };
 
+/// Takes out of a set of registers those that can be read before they are written.
+void remove_live_on_entry(const Routine& routine, std::vector<bool>& registers);
+
 }  // namespace warpwise::lower

@@ -110,7 +110,7 @@ void split_tiles(Tile* tiles, size_t count) {
   }
 }
 
-void multiply_tiles(TileProduct job, const MatrixKernels& kernels) {
+void multiply_tiles(TileProduct& job, const MatrixKernels& kernels) {
   if (!is_integral(job.product.a) && job.rules.block_bytes < kTileLineBytes) {
     split_tiles(job.a, job.rows * job.depth);
     split_tiles(job.b, job.columns * job.depth);
@@ -155,9 +155,9 @@ void multiply_as_halves(const TileProduct& job, const MatrixKernels& kernels,
   widen_tiles(job.product.a, job.a, job.rows, job.depth);
   widen_tiles(job.product.b, job.b, job.columns, job.depth);
   std::array<Tile, 4> products{};
-  multiply_tiles({wide, SumRules(gpu, wide), job.rows, job.columns, 2 * job.depth, job.a, job.b,
-                  products.data()},
-                 kernels);
+  TileProduct widened{wide,  SumRules(gpu, wide), job.rows, job.columns, 2 * job.depth, job.a,
+                      job.b, products.data()};
+  multiply_tiles(widened, kernels);
   for (size_t index = 0; index < products.size(); ++index) {
     kernels.add_sums(products[index], job.rules.to_half, job.sums[index]);
   }

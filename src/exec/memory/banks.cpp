@@ -16,15 +16,11 @@ LaneMask row_readers(const Addresses& addresses, const BankRules& rules, unsigne
   return kernels.first_of_each(addresses, row_bits | kBankBits, phase_lanes);
 }
 
-/// The most of `lanes` in one bank. An access that is wider than a word is aligned, so its first
-/// word stands for the rest.
-unsigned deepest_bank(const Addresses& addresses, LaneMask lanes) {
-  std::array<uint8_t, kBanks> depths{};
-  unsigned deepest = 0;
-  for (const unsigned lane : SetBits(lanes)) {
-    deepest = std::max<unsigned>(deepest, ++depths[addresses.offsets[lane] / 4 % kBanks]);
-  }
-  return deepest;
+/// An access that is wider than a word is aligned, so its first word stands for the rest.
+unsigned passes_of_phase(const Addresses& addresses, LaneMask readers, const LaneKernels& kernels) {
+  uint32_t banks = 0;
+  for (const unsigned lane : SetBits(readers)) banks |= 1U << addresses.offsets[lane] / 4 % kBanks;
+  return count_bits(banks) == count_bits(readers) ? 1 : kernels.deepest_bank(addresses, readers);
 }
 
 /// Whether every lane has the address of the lane `distance` away, so that the two travel as one.
@@ -52,7 +48,7 @@ Wavefronts count_wavefronts(const Addresses& addresses, const BankRules& rules,
     const unsigned banks = count_bits(kernels.banks(addresses));
     if (banks == count_bits(addresses.lanes)) return {1, 1};
     const LaneMask readers = row_readers(addresses, rules, kWarpSize, kernels);
-    return {banks == count_bits(readers) ? 1 : deepest_bank(addresses, readers), 1};
+    return {banks == count_bits(readers) ? 1 : kernels.deepest_bank(addresses, readers), 1};
   }
 
   // A pass carries one row, so wide accesses go by half or quarter warps.
@@ -67,7 +63,7 @@ Wavefronts count_wavefronts(const Addresses& addresses, const BankRules& rules,
   for (unsigned first = 0; first < kWarpSize; first += phase_lanes) {
     const LaneMask lanes = readers & phase << first;
     if (lanes == 0) continue;
-    wavefronts.actual += conflict_free ? 1 : deepest_bank(addresses, lanes);
+    wavefronts.actual += conflict_free ? 1 : passes_of_phase(addresses, lanes, kernels);
     ++wavefronts.least;
   }
   return wavefronts;

@@ -24,8 +24,9 @@ AccessSite::AccessSite(uint32_t index, const Context& context)
 
   if (op->kind == lower::OpKind::kAtomic) {
     rule = shared ? op->shared_rule : op->global_rule;
-    const bool plain = access.elements == 1 && access.element_bytes == (access.wide_data ? 8 : 4);
-    if (plain) sweep = alu::atomic_sweep(rule, access.element_bytes);
+    const bool one_register =
+        access.elements == 1 && access.element_bytes == (access.wide_data ? 8 : 4);
+    if (one_register) sweep = alu::atomic_sweep(rule, access.element_bytes);
   }
   const bool direct = !context.has_clock() && context.perturbation == nullptr;
   if (shared || direct) stepper = site_stepper(*op, context.grid.program.target);
@@ -55,7 +56,14 @@ bool AccessSite::learn(const uint32_t* pointers, uint32_t shift, LaneMask lanes,
 bool AccessSite::learn(const uint64_t* pointers, LaneMask lanes, const Context& context) {
   const LaneKernels& kernels = context.grid.kernels;
   kernels.wide_addresses(pointers, displacement, lanes, op->access.bytes(), at);
+  if (!at.consecutive) {
+    // The host's cache misses then overlap with the counting.
+    _Pragma("GCC unroll 32") for (const uint32_t offset : at.offsets) {
+      __builtin_prefetch(host_pointer(at.base + offset));
+    }
+  }
   if (!adopt(lanes, kernels)) return false;
+  plain = at.highest < GlobalMemory::kPageBytes && context.grid.environment.listener == nullptr;
   sectors = at.consecutive && is_run(lanes)
                 ? at.highest / kSectorBytes - at.lowest / kSectorBytes + 1
                 : count_bits(kernels.first_of_each(at, ~(kSectorBytes - 1), kWarpSize));

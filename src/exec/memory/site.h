@@ -49,6 +49,7 @@ struct AccessSite {
   uint32_t sectors = 0;
   Wavefronts wavefronts;
   Shape shape = Shape::kScattered;
+  bool plain = false;  // In global memory: it is within two pages, and nobody listens.
 
   // Copies of what the operation has, which save a step from following `op`.
   uint32_t pc;
@@ -60,6 +61,9 @@ struct AccessSite {
   alu::AtomicRule rule = nullptr;
   alu::AtomicSweep sweep = nullptr;
   alu::Stepper stepper = nullptr;  // Null if the operation always takes the long way.
+
+  /// For each warp of a block, the low bits of its last origin in global memory.
+  std::array<uint32_t, 32> last_origins{};
 
  private:
   bool adopt(LaneMask lanes, const LaneKernels& kernels);

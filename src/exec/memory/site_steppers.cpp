@@ -1,4 +1,6 @@
 // The short way through a load, store or atomic: see AccessSite.
+#include <utility>
+
 #include "alu/simd.h"
 #include "exec/memory/site.h"
 #include "exec/walker.h"
@@ -16,33 +18,24 @@ namespace {
 
 using alu::Step;
 
-/// Whether `lanes` are at the site's offsets from `origin`.
-HWY_INLINE bool follows(const AccessSite& site, const uint32_t* pointers, uint32_t origin,
-                        LaneMask lanes) {
-  LaneMask same = 0;
-  WARPWISE_FOR_VECTORS(lane) {
-    const Words expected = hn::Add(hn::Load(kWords, &site.at.offsets[lane]), words(origin));
-    same |= lanes_of(hn::Eq(hn::Load(kWords, pointers + lane), expected), lane);
-  }
-  return (lanes & ~same) == 0;
+/// Zero in the lanes that are at the site's offsets from `origin`.
+HWY_INLINE Words errors(const AccessSite& site, const uint32_t* pointers, uint32_t origin,
+                        unsigned lane) {
+  const Words expected = hn::Add(hn::Load(kWords, &site.at.offsets[lane]), words(origin));
+  return hn::Xor(hn::Load(kWords, pointers + lane), expected);
 }
 
-HWY_INLINE bool follows(const AccessSite& site, const uint64_t* pointers, uint64_t origin,
-                        LaneMask lanes) {
-  LaneMask same = 0;
-  WARPWISE_FOR_VECTORS(lane) {
-    const auto offsets = [&](unsigned first) HWY_ATTR {
-      return hn::BitCast(kWords,
-                         hn::Sub(hn::Load(kWides, pointers + first), hn::Set(kWides, origin)));
-    };
-    const Words lower = offsets(lane);
-    const Words upper = offsets(lane + kStep / 2);
-    const Words low_error =
-        hn::Xor(hn::ConcatEven(kWords, upper, lower), hn::Load(kWords, &site.at.offsets[lane]));
-    const Words error = hn::Or(low_error, hn::ConcatOdd(kWords, upper, lower));
-    same |= lanes_of(hn::Eq(error, hn::Zero(kWords)), lane);
-  }
-  return (lanes & ~same) == 0;
+HWY_INLINE Words errors(const AccessSite& site, const uint64_t* pointers, uint64_t origin,
+                        unsigned lane) {
+  const auto offsets = [&](unsigned first) HWY_ATTR {
+    return hn::BitCast(kWords,
+                       hn::Sub(hn::Load(kWides, pointers + first), hn::Set(kWides, origin)));
+  };
+  const Words lower = offsets(lane);
+  const Words upper = offsets(lane + kStep / 2);
+  const Words expected = hn::Load(kWords, &site.at.offsets[lane]);
+  return hn::Or(hn::Xor(hn::ConcatEven(kWords, upper, lower), expected),
+                hn::ConcatOdd(kWords, upper, lower));
 }
 
 /// Whether the site has the pattern of these pointers, once `shift` is added to them.
@@ -50,18 +43,26 @@ template <typename Pointer>
 HWY_INLINE bool knows(const AccessSite& site, const Pointer* pointers, Pointer shift,
                       LaneMask lanes) {
   const Pointer origin = pointers[site.first_lane] - site.first_offset;
-  return lanes == site.at.lanes && ((origin + shift) & site.origin_mask) == 0 &&
-         follows(site, pointers, origin, lanes);
+  if (lanes != site.at.lanes || ((origin + shift) & site.origin_mask) != 0) return false;
+  Words all = hn::Zero(kWords);
+  if (lanes == kAllLanes) [[likely]] {
+    WARPWISE_FOR_VECTORS(lane) { all = hn::Or(all, errors(site, pointers, origin, lane)); }
+  } else {
+    WARPWISE_FOR_VECTORS(lane) {
+      all = hn::Or(all, hn::IfThenElseZero(mask_of(kWords, lanes, lane),
+                                           errors(site, pointers, origin, lane)));
+    }
+  }
+  return hn::AllFalse(kWords, hn::Ne(all, hn::Zero(kWords)));
 }
 
-template <typename Mover>
-HWY_NOINLINE void find_shape(AccessSite& site) {
-  site.shape = Mover::find_shape(site);
-}
+/// The usual way calls nothing, so it needs no stack frame. For anything else it jumps to the slow.
+enum class Way : uint8_t { kUsual, kSlow };
 
-template <typename Mover>
-const Step* step_in_shared(const Step* step, const Step* end, const alu::Registers& registers,
-                           LaneMask active, LaneMask lanes) {
+template <typename Mover, Way kWay = Way::kUsual>
+HWY_NOINLINE const Step* step_in_shared(const Step* step, const Step* end,
+                                        const alu::Registers& registers, LaneMask active,
+                                        LaneMask lanes) {
   const Walker& walker = Walker::of(registers);
   Context& context = walker.context;
   const Block& block = *walker.warp.block;
@@ -69,31 +70,47 @@ const Step* step_in_shared(const Step* step, const Step* end, const alu::Registe
   if (Mover::declines(site, context)) return step;
   const uint32_t* const pointers = registers.lanes<uint32_t>(site.address);
   const uint32_t shift = static_cast<uint32_t>(site.displacement) - block.shared_base;
-  if (!knows(site, pointers, shift, lanes)) [[unlikely]] {
+  if constexpr (kWay == Way::kSlow) {
     if (!site.learn(pointers, shift, lanes, context)) return step;
-    find_shape<Mover>(site);
-  }
-  const uint32_t origin = pointers[site.first_lane] - site.first_offset + shift;
-  const uint32_t size = context.grid.shared_bytes;
-  if (uint64_t{origin} + site.extent > size) return step;
+    site.shape = Mover::find_shape(site);
+    return step_in_shared<Mover>(step, end, registers, active, lanes);
+  } else {
+    if (!knows(site, pointers, shift, lanes)) [[unlikely]] {
+      return step_in_shared<Mover, Way::kSlow>(step, end, registers, active, lanes);
+    }
+    const uint32_t origin = pointers[site.first_lane] - site.first_offset + shift;
+    const uint32_t size = context.grid.shared_bytes;
+    if (uint64_t{origin} + site.extent > size) return step;
 
-  Counts& counts = context.counts[site.pc];
-  ++counts.shared_requests;
-  counts.shared_bank_conflicts += site.wavefronts.actual - site.wavefronts.least;
-  Mover::move(block.shared + origin, size - origin, site, lanes, walker);
-  return alu::next_step(step, end, registers, active);
+    Counts& counts = context.counts[site.pc];
+    ++counts.shared_requests;
+    counts.shared_bank_conflicts += site.wavefronts.actual - site.wavefronts.least;
+    Mover::move(block.shared + origin, size - origin, site, lanes, walker);
+    return alu::next_step(step, end, registers, active);
+  }
 }
 
-HWY_NOINLINE bool each_is_mapped(const AccessSite& site, uint64_t origin,
-                                 const GlobalMemory& memory) {
+/// The warp in this one's place, in the next block or the next iteration, is likely to move on as
+/// far again. The host cannot see that among the many streams of a kernel.
+HWY_INLINE void fetch_ahead(AccessSite& site, uint64_t origin, const Warp& warp) {
+  const auto low = static_cast<uint32_t>(origin);
+  const auto moved = static_cast<int32_t>(low - std::exchange(site.last_origins[warp.index], low));
+  const uint64_t next = origin + static_cast<uint64_t>(int64_t{moved});
+  _Pragma("GCC unroll 4") for (const unsigned lane : {0U, 8U, 16U, 31U}) {
+    __builtin_prefetch(host_pointer(next + site.at.offsets[lane]));
+  }
+}
+
+bool each_is_mapped(const AccessSite& site, uint64_t origin, const GlobalMemory& memory) {
   bool all = true;
   for (const uint32_t offset : site.at.offsets) all &= memory.is_mapped(origin + offset);
   return all;
 }
 
-template <typename Mover>
-const Step* step_in_global(const Step* step, const Step* end, const alu::Registers& registers,
-                           LaneMask active, LaneMask lanes) {
+template <typename Mover, Way kWay = Way::kUsual>
+HWY_NOINLINE const Step* step_in_global(const Step* step, const Step* end,
+                                        const alu::Registers& registers, LaneMask active,
+                                        LaneMask lanes) {
   const Walker& walker = Walker::of(registers);
   Context& context = walker.context;
   const GlobalMemory& memory = context.grid.environment.memory;
@@ -101,24 +118,32 @@ const Step* step_in_global(const Step* step, const Step* end, const alu::Registe
   if (Mover::declines(site, context)) return step;
   const uint64_t* const pointers = registers.lanes<uint64_t>(site.address);
   const auto shift = static_cast<uint64_t>(int64_t{site.displacement});
-  if (!knows(site, pointers, shift, lanes)) [[unlikely]] {
+  const bool known = knows(site, pointers, shift, lanes);
+  if constexpr (kWay == Way::kUsual) {
+    if (!known || !site.plain) [[unlikely]] {
+      return step_in_global<Mover, Way::kSlow>(step, end, registers, active, lanes);
+    }
+  } else if (!known) {
     if (!memory.holds(pointers[lowest_bit(lanes)] + shift)) return step;
     if (!site.learn(pointers, lanes, context)) return step;
-    find_shape<Mover>(site);
+    site.shape = Mover::find_shape(site);
   }
   const uint64_t origin = pointers[site.first_lane] - site.first_offset + shift;
   const uint64_t last = origin + site.at.highest;
   if (!memory.holds(origin) || !memory.holds(last)) return step;
-  const bool mapped = site.at.highest < GlobalMemory::kPageBytes
-                          ? memory.is_mapped(origin) && memory.is_mapped(last)
-                          : each_is_mapped(site, origin, memory);
-  if (!mapped) return step;
+  if (!memory.is_mapped(origin) || !memory.is_mapped(last)) return step;
+  if constexpr (kWay == Way::kSlow) {
+    const bool long_span = site.at.highest >= GlobalMemory::kPageBytes;
+    if (long_span && !each_is_mapped(site, origin, memory)) return step;
+    if (context.grid.environment.listener != nullptr) {
+      site.announce(origin, walker.warp, context.grid);
+    }
+  }
+  if (known || site.shape != Shape::kScattered) fetch_ahead(site, origin, walker.warp);
 
   Counts& counts = context.counts[site.pc];
   ++counts.global_requests;
   counts.global_sectors += site.sectors;
-  if (context.grid.environment.listener != nullptr)
-    site.announce(origin, walker.warp, context.grid);
   Mover::move(host_pointer(origin), memory.base() + memory.size() - origin, site, lanes, walker);
   return alu::next_step(step, end, registers, active);
 }
@@ -156,7 +181,8 @@ const Step* step_in_local(const Step* step, const Step* end, const alu::Register
 
 template <typename Mover>
 alu::Stepper stepper_in(ptx::Space space) {
-  return space == ptx::Space::kShared ? step_in_shared<Mover> : step_in_global<Mover>;
+  if (space == ptx::Space::kShared) return step_in_shared<Mover>;
+  return step_in_global<Mover>;
 }
 
 template <template <typename, unsigned> typename Mover>
