@@ -45,8 +45,9 @@ class Listener {
   virtual ~Listener() = default;
 
   /// A load, store, atomic or cp.async: after its addresses are checked, and before it writes.
-  virtual void access(const lower::Op& op, const Warp& warp, const Addresses& at,
-                      std::span<const LineGroup> groups) = 0;
+  /// Returns how many of the operation's next executions it need not hear of.
+  virtual uint32_t access(const lower::Op& op, const Warp& warp, const Addresses& at,
+                          std::span<const LineGroup> groups) = 0;
   virtual void fetched(const Warp& warp, std::span<const LineAccess> lines) = 0;
   /// Before a bulk copy writes there.
   virtual void overwrite(uint64_t address, uint64_t bytes) = 0;

@@ -48,7 +48,7 @@ void BlockLog::block_ran(const exec::Block& block, uint64_t /*cycle*/) {
 }
 
 TimedBlocks::TimedBlocks(Dim3 grid, std::span<const uint64_t> numbers)
-    : works(numbers.size()), grid_(grid), numbers_(numbers) {}
+    : works(numbers.size()), ends(numbers.size()), grid_(grid), numbers_(numbers) {}
 
 uint64_t TimedBlocks::block_number(uint64_t index) {
   ++started;
@@ -62,8 +62,10 @@ void TimedBlocks::warp_ran(const exec::Warp& /*warp*/, uint64_t work) {
 
 void TimedBlocks::block_ran(const exec::Block& block, uint64_t cycle) {
   const auto place = std::ranges::lower_bound(numbers_, number_in(grid_, block.index));
-  works[static_cast<size_t>(place - numbers_.begin())] = std::exchange(current_, {});
-  ends.push_back(cycle);
+  const auto index = static_cast<size_t>(place - numbers_.begin());
+  works[index] = std::exchange(current_, {});
+  ends[index] = cycle;
+  ++ended;
 }
 
 }  // namespace warpwise::sampling

@@ -65,8 +65,9 @@ class TimedBlocks final : public exec::Share {
   void note_counts(size_t /*op*/, const exec::Counts& /*counts*/) override {}
 
   uint64_t started = 0;
+  uint64_t ended = 0;
   std::vector<BlockWork> works;  // In instructions, which may be several to an operation.
-  std::vector<uint64_t> ends;    // Nearly in order.
+  std::vector<uint64_t> ends;
 
  private:
   const Dim3 grid_;

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "sampling/schedule.h"
-#include "timing/memory/dram_channel.h"
+#include "sampling/unevenness.h"
 
 namespace warpwise::sampling {
 namespace {
-
-using exec::Stall;
 
 /// The model's cycles, had it run its whole load. The mean ends of two waves differ by whole
 /// periods. The last wave is left out, since it has the SMs more and more to itself.
@@ -26,24 +22,6 @@ double cycles_at_full_load(const Sample& sample) {
   return cycles + sum / real(plan.seats * apart) * real(plan.load - plan.blocks.size());
 }
 
-/// Warp cycles that a warp would also spend if it had its SM to itself.
-double own_cycles(const exec::Timing& timing, const exec::Counts& counts) {
-  uint64_t cycles = std::reduce(timing.stalls.begin(), timing.stalls.end());
-  for (const Stall stall : {Stall::kNotSelected, Stall::kMathPipeThrottle, Stall::kMioThrottle,
-                            Stall::kLgThrottle, Stall::kBarrier}) {
-    cycles -= timing.stalls[static_cast<size_t>(stall)];
-  }
-  return real(cycles + counts.warp_instructions);
-}
-
-double busiest_in_sm(const Measurement& measured) {
-  return std::ranges::max(std::span(measured.busy).first(timing::kL2Slices));
-}
-
-double busiest_in_memory(const Measurement& measured) {
-  return std::max(measured.busy[timing::kL2Slices], measured.busy[timing::kDramBus]);
-}
-
 /// The shadow has seen every block, so it knows these better than the sample does. It has not seen
 /// their local memory.
 void take_traffic(Measurement& whole, const Evidence& evidence) {
@@ -57,63 +35,27 @@ void take_traffic(Measurement& whole, const Evidence& evidence) {
   take(timing.dram_write_bytes, evidence.shadow.traffic().dram_writes);
   whole.busy[timing::kDramBus] = real(timing.dram_read_bytes + timing.dram_write_bytes) *
                                  gpu.compute.clock_mhz * 1e6 / gpu.dram_peak_bytes_per_second();
-  whole.busy[timing::kL2Atomics] = std::ranges::max(evidence.shadow.atomic_loads());
+  whole.busy[timing::kL2Atomics] = std::ranges::max(evidence.shadow.loads().first(gpu.l2.slices));
 }
 
 /// No launch is quicker than its busiest shared unit.
-double least_cycles(const Measurement& whole, const spec::Gpu& gpu) {
-  return gpu.l2.latency + std::max(whole.busy[timing::kL2Atomics],
+double least_cycles(const Measurement& whole, const Evidence& evidence) {
+  const spec::Gpu& gpu = evidence.grid.gpu;
+  return gpu.l2.latency + std::max(std::ranges::max(evidence.shadow.loads()),
                                    whole.busy[timing::kDramBus] / gpu.dram.efficiency);
 }
 
-/// The timed blocks' work, in operations.
-std::vector<BlockWork> timed_works(const Sample& sample, double operations) {
-  std::vector<BlockWork> works = sample.timed.works;
-  double instructions = 0;
-  for (const BlockWork& work : works) instructions += work.total;
-  const auto factor = static_cast<float>(factor_of(operations, instructions));
-  for (BlockWork& work : works) work = {work.total * factor, work.longest_warp * factor};
-  return works;
-}
-
-/// How much longer the GPU takes for the grid than the model for its load of sampled blocks.
-double unevenness(const Evidence& evidence, const Sample& sample, const Measurement& whole) {
-  const spec::Gpu& gpu = evidence.grid.gpu;
-  const Plan& plan = sample.plan;
-  const Measurement& measured = sample.measured;
-  const double blocks = real(evidence.grid.launch.grid.count());
-  const double effort = effort_ratio(measured, evidence.counts);
-  if (sample.works.empty()) return effort * real(plan.blocks.size()) / blocks;
-
-  const exec::Counts counts = sum_of(measured.counts());
-  const double timed = real(counts.warp_instructions);
-  const double all = real(sum_of(evidence.counts).warp_instructions);
-  const std::vector<BlockWork> works = timed_works(sample, timed);
-  for (size_t index = 0; index < works.size(); ++index) {
-    sample.works[plan.blocks[index]] = works[index];
-  }
-  const std::span<const double> loads = evidence.shadow.atomic_loads();
-  const auto hottest = static_cast<size_t>(std::ranges::max_element(loads) - loads.begin());
-
-  const Sketch model{
-      .sms = plan.sms,
-      .seats = plan.seats,
-      .block_interval = 1 / (gpu.launch.blocks_per_cycle * plan.scale),
-      .block_latency = real(gpu.launch.block_latency),
-      .latency = own_cycles(measured.timing, counts) / timed,
-      .sm_time = busiest_in_sm(measured) * gpu.sm.count / timed,
-      .shared_time =
-          std::max(busiest_in_memory(measured), sample.atomic_loads[hottest]) / plan.scale / timed};
-  const double mix = effort * timed / all;
-  const Sketch full{.sms = gpu.sm.count,
-                    .seats = evidence.grid.wave_blocks,
-                    .block_interval = 1 / gpu.launch.blocks_per_cycle,
-                    .block_latency = model.block_latency,
-                    .latency = model.latency * mix,
-                    .sm_time = model.sm_time * mix,
-                    .shared_time = std::max(busiest_in_memory(whole), loads[hottest]) / all};
-  return factor_of(rough_cycles(full, sample.works, sample.works.size()),
-                   rough_cycles(model, works, plan.load));
+/// The model's own error, that of correcting it, and that of a sample of blocks that differ. The
+/// weights are fitted to the tuning programs of bench/sampled.py.
+double error_of(const Measurement& whole, double modelled, double least, const Unevenness& uneven) {
+  const double cycles = real(whole.timing.cycles);
+  constexpr double kUnluckyCycles = 250;  // By which the last of many SMs ends after one of few.
+  const double own =
+      std::hypot(0.05 + 0.02 * utilisation_of(whole)[timing::kDramBus], kUnluckyCycles / cycles);
+  double correction = std::abs(cycles - modelled) / std::max(cycles, modelled);
+  // Like blocks that run at the limit of one unit leave little room for doubt.
+  if (uneven.sampling_error == 0) correction = std::min(correction, 1.1 - least / cycles);
+  return std::hypot(own, correction / 2, 0.75 * uneven.sampling_error);
 }
 
 }  // namespace
@@ -122,10 +64,10 @@ Estimate estimate_from_sample(const Evidence& evidence, const Sample& sample) {
   const double modelled = cycles_at_full_load(sample);
   Measurement whole = restate(sample.measured, evidence.counts, modelled);
   take_traffic(whole, evidence);
-  const double cycles = std::max(modelled * unevenness(evidence, sample, whole),
-                                 least_cycles(whole, evidence.grid.gpu));
-  const double correction = std::abs(cycles - modelled) / std::max(cycles, modelled);
-  return {restate(whole, evidence.counts, cycles), std::hypot(0.05, correction / 2)};
+  const Unevenness uneven = unevenness_of(evidence, sample, whole);
+  const double least = least_cycles(whole, evidence);
+  whole = restate(whole, evidence.counts, std::max(modelled * uneven.factor + uneven.delay, least));
+  return {whole, error_of(whole, modelled, least, uneven)};
 }
 
 Estimate estimate_from_other(const Evidence& evidence, const Estimate& other) {
@@ -133,8 +75,8 @@ Estimate estimate_from_other(const Evidence& evidence, const Estimate& other) {
   const double before = real(other.whole.timing.cycles);
   Measurement whole = restate(other.whole, evidence.counts, before);
   take_traffic(whole, evidence);
-  const double cycles = std::max(before * effort_ratio(other.whole, evidence.counts),
-                                 least_cycles(whole, evidence.grid.gpu));
+  const double cycles =
+      std::max(before * effort_ratio(other.whole, evidence.counts), least_cycles(whole, evidence));
   return {restate(whole, evidence.counts, cycles),
           std::hypot(other.error, kLeastError, std::abs(cycles - before) / cycles)};
 }

@@ -26,7 +26,7 @@ struct Sample {
   const Plan& plan;
   const Measurement& measured;
   const TimedBlocks& timed;
-  std::span<const double> atomic_loads;
+  std::span<const double> loads;
   std::span<BlockWork> works;  // Of the grid's blocks, or empty. The timed ones' get filled in.
 };
 

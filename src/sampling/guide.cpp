@@ -11,8 +11,8 @@ namespace {
 using timing::Request;
 
 constexpr unsigned kSectorsInLine = spec::kLineBytes / spec::kSectorBytes;
-/// An atomic unit is hot if it has this many times the mean load.
-constexpr double kHotLoad = 1.5;
+/// A unit is hot if it has this many times the mean load of its kind.
+constexpr double kHotLoad = 2;
 
 }  // namespace
 
@@ -20,8 +20,23 @@ Guide::Guide(const spec::Gpu& gpu, L2Shadow& shadow, double scale)
     : gpu_(gpu),
       shadow_(shadow),
       scale_(scale),
-      atomic_loads_(gpu.l2.slices),
-      atomic_units_(gpu.l2.slices) {}
+      loads_(shadow.loads().size()),
+      hot_units_(loads_.size()) {}
+
+void Guide::begin_turn(double timed_part) {
+  timed_part_ = timed_part;
+  const uint32_t slices = gpu_.l2.slices;
+  for (size_t first = 0; first < hot_units_.size(); first += slices) {
+    const std::span<const double> loads = shadow_.loads().subspan(first, slices);
+    const double mean = std::accumulate(loads.begin(), loads.end(), 0.0) / slices;
+    for (size_t slice = 0; slice < slices; ++slice) {
+      auto& unit = hot_units_[first + slice];
+      if (unit || loads[slice] < kHotLoad * mean + gpu_.l2.latency) continue;
+      unit.emplace();
+      any_hot_ = true;
+    }
+  }
+}
 
 double Guide::owed(uint64_t Traffic::*kind) const {
   return static_cast<double>(shadow_.traffic().*kind) * timed_part_ -
@@ -42,23 +57,29 @@ void Guide::take_owed_misses(const Touch& touch, L2Shadow::Found& found) const {
   }
 }
 
-/// A hot address has one unit, however many SMs there are. So each timed atomic holds it for all
-/// those that it stands for.
+/// A hot address has one unit, however many SMs there are. So each timed write or atomic holds it
+/// for all those that it stands for. A busy port also holds up the reads of its other lines.
 void Guide::queue_at_hot_unit(const Touch& touch, Request& request) {
-  const unsigned unit = shadow_.atomic_unit_of(touch.line);
-  const double cycles = shadow_.atomic_cycles(touch);
-  atomic_loads_[unit] += cycles;
-  const std::span<const double> loads = shadow_.atomic_loads();
-  if (loads[unit] * gpu_.l2.slices < kHotLoad * std::reduce(loads.begin(), loads.end())) return;
-  const timing::Cycle start = atomic_units_[unit].take_for(request.issued, cycles / scale_);
-  const auto middle = static_cast<timing::Cycle>(cycles / scale_ / 2);
-  request.done = std::max(request.done, start + middle + gpu_.l2.latency + gpu_.l2.atomic_latency);
+  timing::Cycle served = 0;
+  if (touch.kind != Request::Kind::kRead) {
+    const unsigned number = shadow_.unit_of(touch);
+    const double cycles = shadow_.cycles_of(touch);
+    loads_[number] += cycles;
+    if (auto& unit = hot_units_[number]) {
+      served = unit->take_for(request.issued, cycles / scale_) +
+               static_cast<timing::Cycle>(cycles / scale_ / 2);
+    }
+  } else if (any_hot_ && shadow_.home_of(touch.line) == touch.partition) {
+    const auto& port = hot_units_[gpu_.l2.slices + shadow_.slice_of(touch.line)];
+    served = port ? port->free_at() : 0;
+  }
+  request.done = std::max(request.done, served + gpu_.l2.latency);
 }
 
 void Guide::serve(Request& request, timing::SliceGroup& slices, timing::L2Counts& counts) {
   if (request.kind == Request::Kind::kUntimed) return;
-  const Touch touch{request.line, request.kind, request.sectors, request.repeats,
-                    request.partition};
+  const uint8_t repeats = request.kind == Request::Kind::kWrite ? request.partial : request.repeats;
+  const Touch touch{request.line, request.kind, request.sectors, repeats, request.partition};
   L2Shadow::Found found = shadow_.peek(touch);
   shadow_.apply(touch);
   if (!steers) return slices.serve(request, counts);
@@ -81,7 +102,7 @@ void Guide::serve(Request& request, timing::SliceGroup& slices, timing::L2Counts
   paid_.dram_reads += counts.dram_reads - before.dram_reads;
   paid_.dram_writes += counts.dram_writes - before.dram_writes;
   paid_.crossed += counts.crossed - before.crossed;
-  if (request.kind >= Request::Kind::kAtomic && scale_ < 1) queue_at_hot_unit(touch, request);
+  if (scale_ < 1) queue_at_hot_unit(touch, request);
 }
 
 }  // namespace warpwise::sampling

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sampling/l2_shadow.h"
@@ -22,10 +23,10 @@ class Guide final : public timing::L2Guide {
 
   /// With L2Shadow::begin_launch.
   void begin_launch() { paid_ = {}; }
-  /// The part of the launch's work so far that timed blocks have done.
-  void set_timed_part(double part) { timed_part_ = part; }
-  /// The part of L2Shadow::atomic_loads that is timed blocks'.
-  std::span<const double> atomic_loads() const { return atomic_loads_; }
+  /// Of a scale model, which has done that part of the launch's work so far.
+  void begin_turn(double timed_part);
+  /// The part of L2Shadow::loads that is timed blocks'.
+  std::span<const double> loads() const { return loads_; }
 
   /// If not, the timed L2 has seen everything itself, and is left alone.
   bool steers = true;
@@ -40,8 +41,9 @@ class Guide final : public timing::L2Guide {
   const double scale_;
   double timed_part_ = 1;
   Traffic paid_;
-  std::vector<double> atomic_loads_;
-  std::vector<timing::RateLimiter> atomic_units_;
+  std::vector<double> loads_;
+  std::vector<std::optional<timing::RateLimiter>> hot_units_;
+  bool any_hot_ = false;
 };
 
 }  // namespace warpwise::sampling

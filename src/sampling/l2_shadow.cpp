@@ -1,5 +1,7 @@
 #include "sampling/l2_shadow.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -22,8 +24,12 @@ constexpr uint32_t kYoungEpochs = kEpochsToFill / 4;
 /// A line that outlives so many leaves, even if there is room.
 constexpr uint32_t kEpochsKept = 64 * kEpochsToFill;
 
-size_t bytes_for_entries(const spec::Gpu& gpu) {
-  return (size_t{1} << 32) * gpu.l2.partitions * sizeof(uint32_t);
+/// Only those of lines that are used take memory: a thirty-second of the lines', for each
+/// partition.
+ZeroedMemory make_entries(const spec::Gpu& gpu) {
+  ZeroedMemory entries((size_t{1} << 32) * gpu.l2.partitions * sizeof(uint32_t));
+  madvise(entries.data(), entries.size(), MADV_HUGEPAGE);
+  return entries;
 }
 
 }  // namespace
@@ -33,21 +39,29 @@ L2Shadow::L2Shadow(const spec::Gpu& gpu)
       groups_(gpu.l2.slices / gpu.l2.partitions),
       capacity_(gpu.l2.bytes / spec::kLineBytes / gpu.l2.partitions),
       epoch_lines_(divide_up(capacity_, kEpochsToFill)),
-      entries_(bytes_for_entries(gpu)),
+      write_cycles_{spec::kSectorBytes / gpu.l2.slice_write_bytes_per_cycle,
+                    spec::kSectorBytes / gpu.l2.slice_write_bytes_per_cycle +
+                        spec::kSectorBytes / gpu.l2.slice_bytes_per_cycle},
+      entries_(make_entries(gpu)),
       partitions_(gpu.l2.partitions, Partition{.epochs = std::vector<Epoch>(kEpochsKept)}),
-      atomic_loads_(gpu.l2.slices) {}
+      loads_(2 * size_t{gpu.l2.slices}) {}
 
 unsigned L2Shadow::home_of(uint32_t line) const {
   const unsigned shift = lowest_bit(gpu_.l2.home_bytes / spec::kLineBytes);
   return static_cast<unsigned>((mix_bits(line >> shift) >> 32) * gpu_.l2.partitions >> 32);
 }
 
-unsigned L2Shadow::atomic_unit_of(uint32_t line) const {
+unsigned L2Shadow::slice_of(uint32_t line) const {
   return timing::spread(line, groups_) * gpu_.l2.partitions + home_of(line);
 }
 
-double L2Shadow::atomic_cycles(const Touch& touch) const {
+unsigned L2Shadow::unit_of(const Touch& touch) const {
+  return slice_of(touch.line) + (touch.kind == Kind::kWrite ? gpu_.l2.slices : 0);
+}
+
+double L2Shadow::cycles_of(const Touch& touch) const {
   const spec::Gpu::L2& l2 = gpu_.l2;
+  if (touch.kind == Kind::kWrite) return count_bits(touch.sectors) * write_cycles_[touch.repeats];
   const double interval =
       touch.kind == Kind::kFloatAtomic ? l2.float_atomic_interval : l2.atomic_interval;
   return std::max(touch.repeats * interval, count_bits(touch.sectors) * l2.atomic_interval);
@@ -121,44 +135,45 @@ inline void L2Shadow::drop_copies(uint32_t line, uint8_t sectors, unsigned home,
   }
 }
 
-void L2Shadow::apply(const Touch& touch) {
+bool L2Shadow::apply(const Touch& touch) {
   const auto [line, kind, sectors, repeats, near] = touch;
   if (kind == Kind::kRead) {
     Entry& held = use(line, near);
     const auto missing = static_cast<uint8_t>(sectors & ~held);
-    if (missing == 0) return;
+    if (missing == 0) return false;
     const unsigned home = home_of(line);
     read_home(line, home, missing);
     held |= missing;
     traffic_.crossed += home != near ? count_bits(missing) : 0;
-    return;
+    return true;
   }
   const unsigned home = home_of(line);
   traffic_.crossed += home != near ? count_bits(sectors) : 0;
   if (kind == Kind::kWrite) {
     make_dirty(use(line, home), home, sectors);
     drop_copies(line, sectors, home, near);
-    use(line, near) |= sectors;
+    if (near != home) use(line, near) |= sectors;
+    if (repeats == 0) return true;  // Blocks that write whole sectors write their own.
   } else {
     make_dirty(read_home(line, home, sectors), home, sectors);
     drop_copies(line, sectors, home, home);
-    atomic_loads_[atomic_unit_of(line)] += atomic_cycles(touch);
   }
+  loads_[unit_of(touch)] += cycles_of(touch);
+  return true;
 }
 
-[[gnu::flatten]] void L2Shadow::apply(std::span<const Touch> touches) {
-  for (const Touch& touch : touches) apply(touch);
-}
-
-void L2Shadow::pass_through(uint64_t address, uint64_t bytes, bool written) {
+[[gnu::flatten]] void L2Shadow::pass_through(uint64_t address, uint64_t bytes, bool written) {
   const Traffic before = traffic_;
   const uint64_t end = divide_up(address + bytes, spec::kLineBytes);
   const uint64_t kept = std::min(end, capacity_ * gpu_.l2.partitions);
-  for (uint64_t each = std::max(address / spec::kLineBytes, end - kept); each < end; ++each) {
-    const auto line = static_cast<uint32_t>(each);
-    const unsigned home = home_of(line);
-    use(line, home) |= kAllSectors;
-    if (written) drop_copies(line, kAllSectors, home, home);
+  const uint64_t together = gpu_.l2.home_bytes / spec::kLineBytes;
+  for (uint64_t each = std::max(address / spec::kLineBytes, end - kept); each < end;) {
+    const unsigned home = home_of(static_cast<uint32_t>(each));
+    for (const uint64_t last = std::min(end, round_up(each + 1, together)); each < last; ++each) {
+      const auto line = static_cast<uint32_t>(each);
+      use(line, home) |= kAllSectors;
+      if (written) drop_copies(line, kAllSectors, home, home);
+    }
   }
   traffic_ = before;
 }
@@ -173,10 +188,11 @@ void L2Shadow::clear() {
 
 void L2Shadow::begin_launch() {
   traffic_ = {};
-  std::ranges::fill(atomic_loads_, 0);
+  std::ranges::fill(loads_, 0);
   // After terabytes of traffic the epochs run out, and it starts again cold.
-  if (std::ranges::max(partitions_, {}, &Partition::current).current < kLastEpoch / 2) return;
-  entries_ = ZeroedMemory(bytes_for_entries(gpu_));
+  const auto lasts = [](const Partition& part) { return part.current < kLastEpoch / 2; };
+  if (std::ranges::all_of(partitions_, lasts)) return;
+  entries_ = make_entries(gpu_);
   std::ranges::fill(partitions_, Partition{.epochs = std::vector<Epoch>(kEpochsKept)});
 }
 

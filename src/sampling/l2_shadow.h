@@ -2,6 +2,7 @@
 
 #include <hwy/base.h>
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -17,7 +18,7 @@ struct Touch {
   uint32_t line;
   timing::Request::Kind kind;
   uint8_t sectors;
-  uint8_t repeats;
+  uint8_t repeats;    // As Request's, for an atomic. For a write, whether it is partial.
   uint8_t partition;  // The SM's.
 };
 
@@ -44,23 +45,26 @@ class L2Shadow {
   };
 
   Found peek(const Touch& touch) const;
-  void apply(const Touch& touch);
-  void apply(std::span<const Touch> touches);
+  /// Returns false for a read that hits in its own partition.
+  bool apply(const Touch& touch);
 
   /// See Engine::pass_through_l2.
   void pass_through(uint64_t address, uint64_t bytes, bool written);
   void clear();
 
   unsigned home_of(uint32_t line) const;
-  /// The number of the slice that does the line's atomics.
-  unsigned atomic_unit_of(uint32_t line) const;
-  double atomic_cycles(const Touch& touch) const;
+  unsigned slice_of(uint32_t line) const;
+
+  /// What a hot address can hold up is a slice's atomic unit, or its port. These are numbered in
+  /// that order, and a read is taken to use neither.
+  unsigned unit_of(const Touch& touch) const;
+  double cycles_of(const Touch& touch) const;
 
   /// Starts the next two from zero.
   void begin_launch();
   const Traffic& traffic() const { return traffic_; }
-  /// The cycles for which each atomic unit has been busy.
-  std::span<const double> atomic_loads() const { return atomic_loads_; }
+  /// The cycles for which each of those units has been busy.
+  std::span<const double> loads() const { return loads_; }
 
  private:
   /// From the top: the epoch, the dirty sectors and the valid ones.
@@ -91,10 +95,11 @@ class L2Shadow {
   const hwy::Divisor groups_;
   const uint64_t capacity_;  // Of a partition, in lines.
   const uint64_t epoch_lines_;
+  const std::array<double, 2> write_cycles_;  // For a whole sector, and for part of one.
   ZeroedMemory entries_;
   std::vector<Partition> partitions_;
   Traffic traffic_;
-  std::vector<double> atomic_loads_;
+  std::vector<double> loads_;
 };
 
 }  // namespace warpwise::sampling

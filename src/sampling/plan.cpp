@@ -8,12 +8,18 @@
 namespace warpwise::sampling {
 namespace {
 
-/// A timed operation costs about ten functional ones.
-constexpr double kTimedShare = 0.03;
-/// Beyond so many waves, the model keeps its pace. Then a smaller part of the grid is enough.
+/// A timed operation costs tens of functional ones.
+constexpr double kTimedShare = 0.0075;
+/// Beyond so many waves, the model keeps its pace. Then it can have more SMs, and run less.
 constexpr uint64_t kLeastWaves = 5;
-constexpr double kLeastTimedShare = 0.01;
+constexpr uint64_t kMostWidening = 4;
+constexpr double kLeastTimedShare = 0.005;
 constexpr double kMostBlocks = 1 << 16;
+
+uint32_t sms_for(const spec::Gpu& gpu, double share) {
+  const auto sms = static_cast<uint32_t>(std::lround(std::min(share, 1.0) * gpu.sm.count));
+  return sms > 1 ? round_up(sms, gpu.l2.partitions) : 1;
+}
 
 /// One block from each of `count` equal stretches. Its place there follows the golden ratio, which
 /// falls in step with no width of a grid.
@@ -44,13 +50,14 @@ std::vector<uint64_t> spread_over(const spec::Gpu& gpu, uint64_t blocks, const P
 }  // namespace
 
 std::optional<Plan> plan_sample(const spec::Gpu& gpu, uint64_t blocks, uint32_t blocks_per_sm,
-                                double operations) {
-  const double least_share = kLeastSample / operations;
-  const double share = std::max(kTimedShare, least_share);
+                                double cost) {
+  const double least_share = kLeastSample / cost;
   const auto all = static_cast<double>(blocks);
+  const uint64_t waves = blocks / gpu.sm.count / blocks_per_sm;
+  const uint64_t wider =
+      std::bit_floor(std::clamp<uint64_t>(waves / kLeastWaves, 1, kMostWidening));
   Plan plan;
-  plan.sms = std::max(static_cast<uint32_t>(std::lround(std::min(share, 1.0) * gpu.sm.count)), 1U);
-  if (plan.sms > 1) plan.sms = round_up(plan.sms, gpu.l2.partitions);
+  plan.sms = sms_for(gpu, std::max(kTimedShare * static_cast<double>(wider), least_share));
   // Rounding up gives its busiest SM as many blocks as the GPU's busiest.
   plan.load = blocks / gpu.sm.count * plan.sms +
               divide_up(blocks % gpu.sm.count * plan.sms, uint64_t{gpu.sm.count});

@@ -8,9 +8,11 @@
 
 namespace warpwise::sampling {
 
-/// The least work that is worth timing, in operations. A launch of a few times this is small.
-constexpr double kLeastSample = 12'000;
-constexpr double kSmallLaunch = 3 * kLeastSample;
+/// The cost of timing is counted in operations, and a line that goes to L2 is worth so many.
+constexpr double kCostOfLine = 3;
+/// The least that is worth timing. A launch of a few times this is small.
+constexpr double kLeastSample = 8'000;
+constexpr double kSmallLaunch = 4 * kLeastSample;
 
 /// A scale model of the GPU, and the blocks that it runs.
 struct Plan {
@@ -23,9 +25,9 @@ struct Plan {
   std::vector<uint64_t> blocks;
 };
 
-/// `operations` is a guess at the whole launch's. Gives nothing if a sample would save too little.
+/// `cost` is that of timing the whole launch. Gives nothing if a sample would save too little.
 std::optional<Plan> plan_sample(const spec::Gpu& gpu, uint64_t blocks, uint32_t blocks_per_sm,
-                                double operations);
+                                double cost);
 
 spec::Gpu scale_model(const spec::Gpu& gpu, const Plan& plan);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <ranges>
+#include <utility>
 
 #include "exec/functional.h"
 #include "exec/stop.h"
@@ -13,8 +13,8 @@
 namespace warpwise::sampling {
 namespace {
 
-/// So many operations say enough of a launch that is plainly large.
-constexpr uint64_t kOpening = 4096;
+/// So much says enough of a launch that is plainly large.
+constexpr double kOpening = 4096;
 constexpr size_t kMostOldBytes = size_t{64} << 20;
 
 [[noreturn]] void give_up() { throw exec::Stop{exec::Outcome::kAborted}; }
@@ -33,57 +33,67 @@ class NoServices final : public exec::Services {
 /// Stops the run once the launch is seen to be large.
 class Budget final : public BlockLog {
  public:
-  explicit Budget(const exec::Grid& grid)
-      : BlockLog(grid.launch.grid, grid.program.ops.size(), {}, {}) {}
+  Budget(const exec::Grid& grid, const std::vector<Touch>& touches)
+      : BlockLog(grid.launch.grid, grid.program.ops.size(), {}, {}), touches_(touches) {}
 
-  void warp_ran(const exec::Warp& warp, uint64_t work) override {
-    BlockLog::warp_ran(warp, work);
-    if (operations < kOpening) return;
-    // A block that has not ended may be far longer, so the guess must be safely above the limit.
-    const double plainly_large = blocks_done == 0 ? 16 * kSmallLaunch : 2 * kSmallLaunch;
-    exceeded = real(operations) > kSmallLaunch || guess() > plainly_large;
+  void warp_ran(const exec::Warp& warp, uint64_t executed) override {
+    BlockLog::warp_ran(warp, executed);
+    if (spent() < kOpening) return;
+    // A block that has not ended may be far longer, and then a smaller model would do.
+    const double plainly_large = (blocks_done == 0 ? 16 : 2) * kSmallLaunch;
+    exceeded = spent() > kSmallLaunch || guess() > plainly_large;
     if (exceeded) give_up();
   }
 
-  double guess() const { return real(operations) * real(blocks) / real(blocks_done + 1); }
+  double spent() const { return real(operations) + kCostOfLine * real(touches_.size()); }
+  double guess() const { return spent() * real(blocks) / real(std::min(blocks_done + 1, blocks)); }
 
   bool exceeded = false;
+
+ private:
+  const std::vector<Touch>& touches_;
 };
 
 /// As far as can be told without changing the shadow.
 void add_coldness(Signature& signature, std::span<const Touch> touches, const L2Shadow& shadow) {
-  std::vector<double> atomic_loads(shadow.atomic_loads().size());
+  std::vector<double> loads(shadow.loads().size());
   for (const Touch& touch : touches) {
     const L2Shadow::Found found = shadow.peek(touch);
     const auto missing = static_cast<uint8_t>(touch.sectors & ~found.near);
     signature.traffic.crossed += count_bits(missing);
     signature.traffic.dram_reads += count_bits(static_cast<uint8_t>(missing & ~found.home));
-    if (touch.kind < timing::Request::Kind::kAtomic) continue;
-    atomic_loads[shadow.atomic_unit_of(touch.line)] += shadow.atomic_cycles(touch);
+    if (touch.kind == timing::Request::Kind::kRead) continue;
+    loads[shadow.unit_of(touch)] += shadow.cycles_of(touch);
   }
-  signature.busiest_atomic_unit = std::ranges::max(atomic_loads);
+  signature.busiest_unit = std::ranges::max(loads);
 }
 
 }  // namespace
 
-class Probe::Journal final : public AccessLog {
+class Probe::Journal final : public AccessLog<Journal> {
  public:
-  Journal(const exec::Grid& grid, Probe& probe)
-      : AccessLog(grid.gpu, grid.environment.memory, grid.launch.grid, grid.wave_blocks,
-                  [&probe](std::span<const Touch> more) {
-                    probe.touches_.insert(probe.touches_.end(), more.begin(), more.end());
-                  }),
-        probe_(probe) {}
+  Journal(const exec::Grid& grid, Probe& probe) : AccessLog(grid), probe_(probe) {}
 
-  void access(const lower::Op& op, const exec::Warp& warp, const exec::Addresses& at,
-              std::span<const exec::LineGroup> groups) override {
-    AccessLog::access(op, warp, at, groups);
-    if (op.kind != lower::OpKind::kStore && op.kind != lower::OpKind::kAtomic) return;
+  /// Reads of recent lines are dropped, as L1 would.
+  bool take(const Touch& touch) {
+    const auto bits = std::bit_cast<uint64_t>(touch);
+    uint64_t& recent = recent_[(touch.line ^ touch.line >> 9) % recent_.size()];
+    if (std::exchange(recent, bits) != bits || touch.kind != timing::Request::Kind::kRead) {
+      probe_.touches_.push_back(touch);
+    }
+    return true;
+  }
+
+  uint32_t access(const lower::Op& op, const exec::Warp& warp, const exec::Addresses& at,
+                  std::span<const exec::LineGroup> groups) override {
+    log(op, warp, at, groups);
+    if (op.kind != lower::OpKind::kStore && op.kind != lower::OpKind::kAtomic) return 0;
     for (const exec::LineGroup& group : groups) {
       const unsigned first = lowest_bit(group.sectors);
       overwrite(at.base + group.offset + uint64_t{first} * spec::kSectorBytes,
                 uint64_t{std::bit_width(group.sectors) - first} * spec::kSectorBytes);
     }
+    return 0;
   }
 
   /// Outside the arena, the rest of a sector may be the host's own.
@@ -96,27 +106,29 @@ class Probe::Journal final : public AccessLog {
 
  private:
   Probe& probe_;
+  std::array<uint64_t, 512> recent_{};
 };
 
 Probe::Probe(const exec::Grid& grid, const L2Shadow& shadow) {
   NoServices services;
-  Budget budget(grid);
   Journal journal(grid, *this);
+  Budget budget(grid, touches_);
   const exec::LaunchResult result = exec::run_functional(grid.gpu, grid.launch,
                                                          {.memory = grid.environment.memory,
                                                           .services = services,
                                                           .share = &budget,
                                                           .listener = &journal});
-  journal.flush();
   if (result.outcome != exec::Outcome::kCompleted && !budget.exceeded) return;
 
   verdict = budget.exceeded ? Verdict::kLarge : Verdict::kSmall;
-  operations = budget.exceeded ? budget.guess() : real(budget.operations);
+  cost = budget.guess();
   counts = std::move(budget.counts);
   signature.counts = sum_of(counts);
-  signature.touches_per_operation = factor_of(real(journal.touches()), real(budget.operations));
+  signature.touches_per_operation = factor_of(real(touches_.size()), real(budget.operations));
   signature.longest_warp = budget.longest_warp;
   add_coldness(signature, touches_, shadow);
+  // Which partition has the lines of a few blocks is chance.
+  if (budget.exceeded) signature.traffic.crossed = 0;
 }
 
 Probe::~Probe() {
@@ -130,7 +142,7 @@ Probe::~Probe() {
 
 void Probe::keep(L2Shadow& shadow) {
   overwritten_.clear();
-  shadow.apply(touches_);
+  for (const Touch& touch : touches_) shadow.apply(touch);
 }
 
 }  // namespace warpwise::sampling

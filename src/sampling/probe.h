@@ -27,7 +27,7 @@ class Probe {
   void keep(L2Shadow& shadow);
 
   Verdict verdict = Verdict::kUnknown;
-  double operations = 0;  // Of the whole launch. Unless that is small, it is a guess.
+  double cost = 0;  // Of timing the whole launch: see kLeastSample. It is a guess.
   Signature signature;
   OpCounts counts;
 

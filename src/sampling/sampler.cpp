@@ -1,6 +1,7 @@
 #include "sampling/sampler.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "alu/float_mode.h"
@@ -15,12 +16,22 @@
 namespace warpwise::sampling {
 namespace {
 
-/// Of a launch that is timed in full, but whose L2 holds what the shadow does.
-constexpr double kShadowError = 0.02;
+/// Of a launch that is timed in full, but whose L2 holds what the shadow does. That may have a line
+/// in the wrong partition, which tells most where few accesses decide the time.
+double shadow_error(const Measurement& measured) {
+  const exec::StallCycles& stalls = measured.timing.stalls;
+  const double waiting = factor_of(real(stalls[static_cast<size_t>(exec::Stall::kLongScoreboard)]),
+                                   real(std::reduce(stalls.begin(), stalls.end())));
+  return 0.02 + 0.06 * waiting;
+}
 
 /// For a launch that cannot be probed: each warp goes once through the code.
-double least_operations(const exec::Grid& grid) {
+double least_cost(const exec::Grid& grid) {
   return real(grid.launch.grid.count()) * grid.warps_per_block * real(grid.program.ops.size());
+}
+
+Choice in_full(const exec::Launch& launch, std::string_view reason) {
+  return {.record = {.timed_blocks = launch.grid.count(), .reason = std::string(reason)}};
 }
 
 }  // namespace
@@ -129,12 +140,6 @@ Sampler::Sampler(const spec::Gpu& gpu) : state_(std::make_unique<State>(gpu)) {}
 
 Sampler::~Sampler() = default;
 
-Choice Sampler::in_full(const exec::Launch& launch, std::string_view reason) const {
-  return {.record = {.error = has_taken_over_l2() ? kShadowError : 0,
-                     .timed_blocks = launch.grid.count(),
-                     .reason = std::string(reason)}};
-}
-
 Choice Sampler::choose(const exec::Launch& launch, const exec::Environment& environment,
                        const Circumstances& circumstances) {
   const alu::FloatModeGuard float_mode;
@@ -150,12 +155,12 @@ Choice Sampler::choose(const exec::Launch& launch, const exec::Environment& envi
     return in_full(launch, "it may share the GPU with other streams");
   }
 
-  double operations = least_operations(grid);
+  double cost = least_cost(grid);
   std::shared_ptr<Series> series;
   if (circumstances.alone) {
     Probe probe(grid, state.shadow);
     if (probe.verdict != Probe::Verdict::kUnknown) {
-      operations = probe.operations;
+      cost = probe.cost;
       series = state.history.series_of(launch, probe.signature);
     }
     if (probe.verdict == Probe::Verdict::kSmall) {
@@ -175,7 +180,7 @@ Choice Sampler::choose(const exec::Launch& launch, const exec::Environment& envi
 
   std::optional<Plan> plan;
   if (!series || !series->is_trusted()) {
-    plan = plan_sample(state.gpu, launch.grid.count(), grid.occupancy.blocks_per_sm, operations);
+    plan = plan_sample(state.gpu, launch.grid.count(), grid.occupancy.blocks_per_sm, cost);
     if (!plan) {
       Choice choice = in_full(launch, "it is small");
       choice.series = circumstances.overlaps ? nullptr : series;
@@ -190,14 +195,15 @@ void Sampler::attach(timing::Engine& engine) {
   if (!spec::is_library(state_->gpu.l2.policy)) engine.guide_l2(state_->guide);
 }
 
-void Sampler::learn(const Choice& choice, const timing::Engine::Ended& ended) {
-  if (!choice.series || ended.result.outcome != exec::Outcome::kCompleted) return;
+void Sampler::learn(Choice& choice, const timing::Engine::Ended& ended) {
   Measurement measured = measurement_of(ended);
+  if (has_taken_over_l2()) choice.record.error = shadow_error(measured);
+  if (!choice.series || ended.result.outcome != exec::Outcome::kCompleted) return;
   const L2Shadow& shadow = state_->shadow;
   const Signature signature = choice.signature
                                   ? *choice.signature
                                   : Signature{sum_of(measured.counts()), shadow.traffic(),
-                                              std::ranges::max(shadow.atomic_loads())};
+                                              std::ranges::max(shadow.loads())};
   choice.series->add(signature, {std::move(measured), choice.record.error});
 }
 

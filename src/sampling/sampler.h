@@ -1,8 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string_view>
 
 #include "exec/functional.h"
 #include "sampling/record.h"
@@ -50,7 +48,8 @@ class Sampler {
                 const Circumstances& circumstances);
 
   void attach(timing::Engine& engine);
-  void learn(const Choice& choice, const timing::Engine::Ended& ended);
+  /// Completes the choice's record.
+  void learn(Choice& choice, const timing::Engine::Ended& ended);
   /// Whether the engine's own L2 has missed a launch, and need hear of no copy any more.
   bool has_taken_over_l2() const;
 
@@ -62,8 +61,6 @@ class Sampler {
   struct State;
   class Running;
   class Repeated;
-
-  Choice in_full(const exec::Launch& launch, std::string_view reason) const;
 
   std::unique_ptr<State> state_;
 };

@@ -27,8 +27,10 @@ double rough_cycles(const Sketch& sketch, std::span<const BlockWork> blocks, uin
     double& own_free = sm_free[seat.second];
     own_free = std::max(own_free, start) + sketch.sm_time * work.total;
     shared_free = std::max(shared_free, start) + sketch.shared_time * work.total;
-    const double end =
-        std::max({start + sketch.latency * work.longest_warp, own_free, shared_free});
+    const double beyond = std::max(work.longest_warp - sketch.usual_length, 0.0);
+    const double own =
+        sketch.latency * (work.longest_warp - beyond) + sketch.later_latency * beyond;
+    const double end = std::max({start + own, own_free, shared_free});
     last_end = std::max(last_end, end);
     taken.emplace(end + sketch.block_latency, seat.second);
   }

@@ -13,9 +13,11 @@ struct Sketch {
   uint64_t seats = 0;
   double block_interval = 0;
   double block_latency = 0;
-  double latency = 0;      // Of a warp that has its SM to itself.
-  double sm_time = 0;      // Of the busiest unit of an SM.
-  double shared_time = 0;  // Of the busiest unit that all SMs share.
+  double latency = 0;        // Of a warp that has its SM to itself.
+  double usual_length = 0;   // Of a block's longest warp, in operations.
+  double later_latency = 0;  // Of that warp's operations beyond so many.
+  double sm_time = 0;        // Of the busiest unit of an SM.
+  double shared_time = 0;    // Of the busiest unit that all SMs share.
 };
 
 /// How long the sketch takes for `count` blocks, to which `blocks` are stretched. It is far too

@@ -34,11 +34,15 @@ bool resembles(const Signature& a, const Signature& b, double tolerance) {
              tolerance * real(a.counts.shared_requests))) {
     return false;
   }
-  const double few_sectors = real(a.counts.global_sectors) / 200;
-  for (const auto kind : {&Traffic::dram_reads, &Traffic::dram_writes, &Traffic::crossed}) {
-    if (!loosely_close(real(a.traffic.*kind), real(b.traffic.*kind), few_sectors)) return false;
+  const auto moves_alike = [&](uint64_t Traffic::*kind, double share_of_sectors) {
+    return loosely_close(real(a.traffic.*kind), real(b.traffic.*kind),
+                         share_of_sectors * real(a.counts.global_sectors));
+  };
+  if (!moves_alike(&Traffic::dram_reads, 0.005) || !moves_alike(&Traffic::dram_writes, 0.005) ||
+      !moves_alike(&Traffic::crossed, 0.03)) {
+    return false;
   }
-  return loosely_close(a.busiest_atomic_unit, b.busiest_atomic_unit, operations / 10'000) &&
+  return loosely_close(a.busiest_unit, b.busiest_unit, operations / 10'000) &&
          loosely_close(a.touches_per_operation, b.touches_per_operation, 0.001) &&
          loosely_close(a.longest_warp, b.longest_warp, 0);
 }

@@ -12,9 +12,9 @@ namespace warpwise::sampling {
 struct Signature {
   exec::Counts counts;  // An instruction here is one execution.
   Traffic traffic;      // It tells how warm L2 was.
-  double busiest_atomic_unit = 0;
-  // These are not known of timed blocks.
-  std::optional<double> touches_per_operation{};  // See AccessLog::touches.
+  double busiest_unit = 0;
+  // Only a probe knows these.
+  std::optional<double> touches_per_operation{};  // Fewer if reads return to recent lines.
   std::optional<double> longest_warp{};
 };
 

@@ -59,13 +59,14 @@ class SplitRun::Model {
                  {.blocks = plan.blocks.size()});
   }
 
-  /// Whether it has run for long since the last such answer, and no block has ended.
+  /// Whether, since the last such answer, it has been proven so or has long ended no block.
   bool seems_stuck() {
     const uint64_t operations = engine.operations();
-    const bool ending = std::exchange(ends_seen_, blocks.ends.size()) != blocks.ends.size();
+    const bool ending = std::exchange(ends_seen_, blocks.ended) != blocks.ended;
     const bool impatient = operations - patient_since_ > kPatience;
     if (ending || impatient) patient_since_ = operations;
-    return (impatient && !ending) || engine.standstill().proofs != 0;
+    const uint64_t proofs = engine.standstill().proofs;
+    return std::exchange(proofs_seen_, proofs) < proofs || (impatient && !ending);
   }
 
   ModelServices services;
@@ -76,7 +77,8 @@ class SplitRun::Model {
   std::optional<timing::Engine::Ended> ended;
 
  private:
-  size_t ends_seen_ = 0;
+  uint64_t ends_seen_ = 0;
+  uint64_t proofs_seen_ = 0;
   uint64_t patient_since_ = 0;
 };
 
@@ -88,11 +90,10 @@ SplitRun::SplitRun(const exec::Grid& grid, L2Shadow& shadow, std::optional<Plan>
                  ? grid.launch.grid.count()
                  : 0),
       blocks_(grid.launch.grid, grid.program.ops.size(), plan_.blocks, works_),
-      accesses_(grid.gpu, grid.environment.memory, grid.launch.grid, grid.wave_blocks,
-                [&shadow](std::span<const Touch> touches) { shadow.apply(touches); }) {
+      warmer_(grid, shadow) {
   exec::Environment environment = grid.environment;
   environment.share = &blocks_;
-  environment.listener = &accesses_;
+  environment.listener = &warmer_;
   untimed_ = exec::start_functional(grid.gpu, grid.launch, environment, nullptr);
   if (plan_.sms != 0) model_ = std::make_unique<Model>(grid, shadow, plan_);
 }
@@ -123,7 +124,6 @@ bool SplitRun::run_untimed(const std::function<bool()>& gives_way) {
     waits_for_others = !model_helps && gives_way();
     return model_helps || waits_for_others;
   });
-  accesses_.flush();
   untimed_waits_ = !untimed_result_ && blocks_.blocks_done < blocks_.released;
   return waits_for_others;
 }
@@ -134,7 +134,7 @@ bool SplitRun::run_model(const std::function<bool()>& gives_way) {
   bool stuck = false;
   do {
     const double timed = real(model.engine.operations());
-    model.guide.set_timed_part(factor_of(timed, timed + real(blocks_.operations)));
+    model.guide.begin_turn(factor_of(timed, timed + real(blocks_.operations)));
     model.ended = model.engine.advance(UINT64_MAX, model.clock += kTurnCycles);
     stuck = !model.ended && model.seems_stuck();
   } while (untimed_waits_ && !model.ended && !stuck);
@@ -185,15 +185,14 @@ OpCounts SplitRun::counts() const {
 }
 
 Signature SplitRun::signature() const {
-  return {sum_of(counts()), shadow_.traffic(), std::ranges::max(shadow_.atomic_loads()),
-          factor_of(real(accesses_.touches()), real(blocks_.operations))};
+  return {sum_of(counts()), shadow_.traffic(), std::ranges::max(shadow_.loads())};
 }
 
 Estimate SplitRun::estimate() {
   const Measurement measured =
       measurement_of(model_->ended.value(), real(plan_.sms) / grid_.gpu.sm.count, plan_.scale);
-  return estimate_from_sample({grid_, counts(), shadow_}, {plan_, measured, model_->blocks,
-                                                           model_->guide.atomic_loads(), works_});
+  return estimate_from_sample({grid_, counts(), shadow_},
+                              {plan_, measured, model_->blocks, model_->guide.loads(), works_});
 }
 
 }  // namespace warpwise::sampling

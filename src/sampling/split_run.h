@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "exec/functional.h"
-#include "sampling/access_log.h"
 #include "sampling/block_log.h"
 #include "sampling/estimate.h"
 #include "sampling/signature.h"
+#include "sampling/warmer.h"
 
 namespace warpwise::sampling {
 
@@ -47,7 +47,7 @@ class SplitRun final : public exec::FunctionalLaunch {
   const Plan plan_;
   std::vector<BlockWork> works_;
   BlockLog blocks_;
-  AccessLog accesses_;
+  Warmer warmer_;
   std::unique_ptr<exec::FunctionalLaunch> untimed_;
   std::optional<exec::LaunchResult> untimed_result_;
   std::unique_ptr<Model> model_;

@@ -93,8 +93,23 @@ void in_two_streams(int blocks, unsigned* a, unsigned* b) {
   for (unsigned* out : {a, b}) {
     cudaStream_t own;
     cudaStreamCreate(&own);
-    uneven<<<blocks, kBlock, 0, own>>>(out, 0, blocks, 60, 0);
+    uneven<<<blocks, kBlock, 0, own>>>(out, 0, blocks, blocks < 100 ? 400 : 60, 0);
   }
+}
+
+// Writes to the device, and then to the host, where a probe must not.
+__global__ void both(unsigned* out, unsigned* host) {
+  out[thread_number()] += 1;
+  host[thread_number()] += 1;
+}
+
+void with_host_memory(unsigned* a, unsigned* b) {
+  static unsigned host[4 * kBlock];
+  unsigned* mapped;
+  cudaHostRegister(host, sizeof host, cudaHostRegisterMapped);
+  cudaHostGetDevicePointer(&mapped, host, 0);
+  for (int step = 0; step < 4; ++step) both<<<4, kBlock>>>(b, mapped);
+  stream<<<4, kBlock>>>(mapped, a, 0);
 }
 
 void play(const std::string& scene, unsigned* a, unsigned* b) {
@@ -119,6 +134,7 @@ void play(const std::string& scene, unsigned* a, unsigned* b) {
     if (scene == "other-ending") uneven<<<1024, kBlock>>>(b, 512, 512, last ? 40 : 4, 0);
     if (scene == "other-reach") gather<<<8, kBlock>>>(a, b, last ? 0x3FFF : 0xFF);
   }
+  if (scene == "host-memory") with_host_memory(a, b);
   if (scene == "locked") locked<<<96, kBlock>>>(b);
   if (scene == "clocked") clocked<<<2048, kBlock>>>(b);
   if (scene == "together") {

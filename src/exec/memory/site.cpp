@@ -55,6 +55,7 @@ bool AccessSite::learn(const uint32_t* pointers, uint32_t shift, LaneMask lanes,
 
 bool AccessSite::learn(const uint64_t* pointers, LaneMask lanes, const Context& context) {
   const LaneKernels& kernels = context.grid.kernels;
+  line_count_ = 0;
   kernels.wide_addresses(pointers, displacement, lanes, op->access.bytes(), at);
   if (!at.consecutive) {
     // The host's cache misses then overlap with the counting.
@@ -71,10 +72,16 @@ bool AccessSite::learn(const uint64_t* pointers, LaneMask lanes, const Context& 
 }
 
 void AccessSite::announce(uint64_t origin, const Warp& warp, const Grid& grid) {
+  if (unheard_ != 0) {
+    --unheard_;
+    return;
+  }
   at.base = origin;
-  std::array<LineGroup, kWarpSize> groups;
-  grid.environment.listener->access(*op, warp, at,
-                                    {groups.data(), grid.kernels.coalesce(at, groups.data())});
+  if (line_count_ == 0) {
+    if (!lines_) lines_ = std::make_unique<std::array<LineGroup, kWarpSize>>();
+    line_count_ = grid.kernels.coalesce(at, lines_->data());
+  }
+  unheard_ = grid.environment.listener->access(*op, warp, at, {lines_->data(), line_count_});
 }
 
 void AccessSite::transfer(std::byte* origin, const alu::Registers& registers,

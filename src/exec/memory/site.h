@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "alu/atomic_sweep.h"
 #include "alu/step.h"
@@ -67,6 +68,10 @@ struct AccessSite {
 
  private:
   bool adopt(LaneMask lanes, const LaneKernels& kernels);
+
+  uint32_t unheard_ = 0;
+  unsigned line_count_ = 0;  // Of the pattern, once it has been announced.
+  std::unique_ptr<std::array<LineGroup, kWarpSize>> lines_;
 };
 
 /// The steppers for sites in shared memory, in global memory and in local memory.
