@@ -18,7 +18,7 @@ RESULTS_OPTIONS = --warpwise $(BUILD)/bin/warpwise --out $(BUILD)/results --jobs
 
 export PATH := $(CURDIR)/.deps/tools/bin:$(PATH)
 
-.PHONY: all demo test test-unit test-slow test-full lint format bench accuracy results \
+.PHONY: all demo test test-unit test-slow test-full fuzz lint format bench accuracy results \
   $(RESULTS) $(SEARCHES) tour install package setup configure build-tests clean help
 .NOTPARALLEL:
 
@@ -44,6 +44,11 @@ test-slow: build-tests ## Run the slow tests alone
 	  test $$? = $(NO_TESTS_COLLECTED) || $(PYTEST) $(IN_PARALLEL) -m slow
 
 test-full: test test-slow ## Run every test
+
+fuzz: ## Fuzz the parsers under the sanitizers; takes FUZZ=name and SECONDS=n
+	@$(PYTHON) scripts/setup.py --fuzz
+	cmake --preset fuzz --log-level=WARNING
+	$(PYTHON) scripts/fuzz.py --jobs $(JOBS) $(if $(SECONDS),--seconds $(SECONDS)) $(FUZZ)
 
 # The debug preset has a compile command for every file. One of them includes the firmware.
 lint: setup ## Run the linters; FILES="..." names files or folders
@@ -112,7 +117,7 @@ build-tests: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
 
 clean: ## Remove every preset's build folder; .deps stays
-	rm -rf build build-debug build-sanitize build-wheel
+	rm -rf build build-debug build-sanitize build-fuzz build-wheel
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "%-13s %s\n", $$1, $$2 }'
