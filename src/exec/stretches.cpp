@@ -11,9 +11,6 @@ namespace {
 using lower::Op;
 using lower::OpKind;
 
-/// Bounds the stack of a build in which steps call each other.
-constexpr uint32_t kLongestStretch = 256;
-
 /// Declines if it would have to wait for other lanes.
 const alu::Step* step_collectively(const alu::Step* step, const alu::Step* end,
                                    const alu::Registers& registers, LaneMask active,
@@ -42,9 +39,16 @@ Stretches::Stretches(Context& context, bool only_arithmetic)
       steps_(context.grid.program.ops.size()),
       places_(steps_.size() + 1) {}
 
+uint32_t Stretches::run_in_parts(const Walker& walker, uint32_t first, uint32_t end) const {
+  for (uint32_t part_end = first; first == part_end && first < end;) {
+    part_end = std::min(end, first + kMostSteps);
+    first = run_steps(walker, first, part_end);
+  }
+  return first;
+}
+
 void Stretches::prepare(uint32_t first) {
-  const auto limit = static_cast<uint32_t>(
-      std::min<size_t>(steps_.size(), (first / kLongestStretch + size_t{1}) * kLongestStretch));
+  const size_t limit = steps_.size();
   uint32_t pc = first;
   while (pc < limit && places_[pc].end == kUnprepared && make_step(pc)) ++pc;
   const uint32_t end = pc < limit && places_[pc].end != kUnprepared ? places_[pc].end : pc;

@@ -31,12 +31,11 @@ class Stretches {
       end = end_of_arithmetic(first + static_cast<uint32_t>(budget) - 1, end);
       if (end == first) return first;
     }
-    const alu::Step* const steps = steps_.data();
-    const LaneMask active = warp.paths.active();
     const Walker walker(warp, context_);
-    const alu::Step* const stop =
-        steps[first].run(steps + first, steps + end, walker, active, active);
-    return static_cast<uint32_t>(stop - steps);
+    if (end - first > kMostSteps) [[unlikely]] {
+      return run_in_parts(walker, first, end);
+    }
+    return run_steps(walker, first, end);
   }
 
   /// Counts one execution of each operation from `first` and before `end`.
@@ -51,6 +50,8 @@ class Stretches {
 
  private:
   static constexpr uint32_t kUnprepared = ~uint32_t{0};
+  /// For one call. It bounds the stack of a build in which steps call each other.
+  static constexpr uint32_t kMostSteps = 256;
 
   struct Place {
     // How many more executions this operation has than the one before it, modulo 2^64.
@@ -59,6 +60,13 @@ class Stretches {
     uint64_t more_threads = 0;
   };
 
+  uint32_t run_steps(const Walker& walker, uint32_t first, uint32_t end) const {
+    const alu::Step* const steps = steps_.data();
+    const LaneMask active = walker.warp.paths.active();
+    return static_cast<uint32_t>(
+        steps[first].run(steps + first, steps + end, walker, active, active) - steps);
+  }
+  uint32_t run_in_parts(const Walker& walker, uint32_t first, uint32_t end) const;
   void prepare(uint32_t first);
   bool make_step(uint32_t pc);
   uint32_t end_of_arithmetic(uint32_t first, uint32_t end) const;

@@ -172,5 +172,27 @@ TEST_CASE("an access that keeps its pattern still faults when it goes wrong") {
   }
 }
 
+TEST_CASE("a long stretch runs and counts each operation once, round one that takes the long way") {
+  constexpr uint32_t kLength = 700;
+  std::string body = ".shared .b32 word; cvta.shared.u64 %rd1, word; mov.u32 %r0, %t;";
+  for (uint32_t index = 0; index < kLength; ++index) {
+    body += index == 300 ? "ld.u32 %r1, [%rd1]; add.u32 %r0, %r0, %r1;" : "";
+    body += "mad.lo.u32 %r0, %r0, %r0, %t;";
+  }
+  std::vector<exec::Counts> counts;
+  on_each(both_modes(), [&](Simulator& simulator) {
+    check_threads(simulator, body, {}, [](uint32_t thread) {
+      uint32_t value = thread;
+      for (uint32_t index = 0; index < kLength; ++index) value = value * value + thread;
+      return value;
+    });
+    counts.push_back(
+        simulator.run(body + "st.global.u32 [%a0], %r0;", {}, {simulator.buffer(1).address()})
+            .counts);
+  });
+  CHECK(counts.front().warp_instructions > kLength);
+  CHECK((counts.front() == counts.back()));
+}
+
 }  // namespace
 }  // namespace warpwise::test
