@@ -266,6 +266,7 @@ class alignas(64) Sm {
   bool serve_subcore(Subcore* subcores, uint32_t number, uint32_t count);
   bool issue(Subcore& subcore, WarpSlot& slot, const Subcore::Choice& choice);
   void issue_other(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
+  bool time_effects(const lower::Op& op, LaneMask lanes, WarpSlot& slot);
   void time_access(const lower::Op& op, WarpSlot& slot);
   void fetch(WarpSlot& slot, uint32_t line);
   static void write_results(WarpSlot& slot, const OpTiming& timing, Wait ready);

@@ -159,6 +159,46 @@ void Sm::time_access(const Op& op, WarpSlot& slot) {
   }
 }
 
+/// Returns false if the warp is now held, or has been offered again.
+[[gnu::always_inline]] inline bool Sm::time_effects(const Op& op, LaneMask lanes, WarpSlot& slot) {
+  switch (op.kind) {
+    case OpKind::kLoad:
+    case OpKind::kStore:
+    case OpKind::kTexture:
+    case OpKind::kAtomic:
+      slot.clustered ? time_cluster_access(op, slot) : time_access(op, slot);
+      break;
+    case OpKind::kCopy: time_copy(op, lanes, slot); break;
+    case OpKind::kBulkCopy:
+    case OpKind::kTensorCopy: start_bulk_copies(slot); return false;
+    case OpKind::kPeerCopy: send_messages(slot); break;
+    case OpKind::kCopyGroup: use_copy_groups(op, lanes, slot); return false;
+    case OpKind::kMbarrier: time_mbarrier(op, lanes, slot); break;
+    case OpKind::kMatrixMove:
+    case OpKind::kProduct:
+    case OpKind::kGroupProduct:
+      if (lanes == kAllLanes) time_matrices(op, slot);
+      break;
+    case OpKind::kBarrier:
+      barrier_unit_free_ = later(barrier_unit_free_, now_) + gpu_.sm.barrier_latency_per_warp;
+      break;
+    case OpKind::kFence:
+      slot.fence = op.mode_as<Fence>();
+      if (slot.clustered) begin_cluster_fence(op, slot);
+      if (slot.fence == Fence::kCluster) break;
+      if (slot.fence == Fence::kDevice || slot.fence == Fence::kAcquire) memory_.invalidate_l1();
+      pass_fence_if_ready(slot);
+      return false;
+    case OpKind::kCollective:
+      if (op.cost.pipe != spec::Pipe::kLsu) break;
+      write_results(slot, slot.timings[slot.pc],
+                    wait_until(memory_.shuffle(now_), Stall::kShortScoreboard));
+      break;
+    default: break;
+  }
+  return true;
+}
+
 void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   exec::Warp& warp = *slot.warp;
   exec::Context& context = slot.worker->context;
@@ -179,41 +219,7 @@ void Sm::issue_other(const Op& op, LaneMask lanes, WarpSlot& slot) {
   if (exec::execute(op, lanes, warp, context)) {
     subcores_[slot.subcore].yield(slot.slot);
   }
-
-  switch (op.kind) {
-    case OpKind::kLoad:
-    case OpKind::kStore:
-    case OpKind::kTexture:
-    case OpKind::kAtomic:
-      slot.clustered ? time_cluster_access(op, slot) : time_access(op, slot);
-      break;
-    case OpKind::kCopy: time_copy(op, lanes, slot); break;
-    case OpKind::kBulkCopy:
-    case OpKind::kTensorCopy: return start_bulk_copies(slot);
-    case OpKind::kPeerCopy: send_messages(slot); break;
-    case OpKind::kCopyGroup: return use_copy_groups(op, lanes, slot);
-    case OpKind::kMbarrier: time_mbarrier(op, lanes, slot); break;
-    case OpKind::kMatrixMove:
-    case OpKind::kProduct:
-    case OpKind::kGroupProduct:
-      if (lanes == kAllLanes) time_matrices(op, slot);
-      break;
-    case OpKind::kBarrier:
-      barrier_unit_free_ = later(barrier_unit_free_, now_) + gpu_.sm.barrier_latency_per_warp;
-      break;
-    case OpKind::kFence:
-      slot.fence = op.mode_as<Fence>();
-      if (slot.clustered) begin_cluster_fence(op, slot);
-      if (slot.fence == Fence::kCluster) break;
-      if (slot.fence == Fence::kDevice || slot.fence == Fence::kAcquire) memory_.invalidate_l1();
-      return pass_fence_if_ready(slot);
-    case OpKind::kCollective:
-      if (op.cost.pipe != spec::Pipe::kLsu) break;
-      write_results(slot, slot.timings[pc],
-                    wait_until(memory_.shuffle(now_), Stall::kShortScoreboard));
-      break;
-    default: break;
-  }
+  if (!time_effects(op, lanes, slot)) return;
 
   if (warp.paths.pc() != pc + 1 && op.kind != OpKind::kSleep && relief != Relief::kFree) {
     const bool switched = (warp.paths.active() & active) != active;

@@ -16,7 +16,8 @@ namespace warpwise::timing {
 namespace {
 
 constexpr std::string_view kHowToBuild =
-    "g++ -std=c++20 -O2 -shared -fPIC -I build/include NAME.cpp -o NAME.so";
+    "g++ -std=c++20 -O2 -shared -fPIC -I PREFIX/include NAME.cpp -o NAME.so, where PREFIX "
+    "holds bin/warpwise";
 
 /// The loader would wait for ever on a pipe, and crash on a file that is cut short.
 void check_library_file(const std::string& path) {
