@@ -3,7 +3,8 @@
 
 The figure is `host.seconds`: the wall time of the simulated program, with its host code and without
 compiling it. Each is the best of its repeats, which alternate. The run fails unless every report is
-the same outside `host`.
+the same outside `host`. No thread of warpwise's can shorten the program's own code, so the speed-up
+is also given without that: less the least time that a one-thread run spent outside its launches.
 
 Cores may share caches, memory or a physical core, so the ceiling is measured too: the speed-up that
 as many one-thread runs get side by side, with nothing to wait for.
@@ -31,11 +32,17 @@ class Result:
     alone: float
     threaded: float
     side_by_side: float
+    host_code: float = 0.0
 
     @property
     def speed_up(self) -> float:
         """What the threads gain."""
         return self.alone / self.threaded
+
+    @property
+    def simulation_speed_up(self) -> float:
+        """What they gain on the launches alone."""
+        return (self.alone - self.host_code) / (self.threaded - self.host_code)
 
     @property
     def ceiling(self) -> float:
@@ -64,6 +71,7 @@ def measure(warpwise: Warpwise, name: str, size: int, repeats: int) -> Result:
     print(f"measuring {name}", file=sys.stderr)
     single = replace(warpwise, threads=1)
     reports: list[Report] = []
+    host_code: list[float] = []
 
     def seconds(command: Warpwise) -> float:
         report = command.report("timing", name, size)
@@ -73,6 +81,8 @@ def measure(warpwise: Warpwise, name: str, size: int, repeats: int) -> Result:
                 f"{name} {size} gives another report with --threads {command.threads} "
                 f"than in its first run: {difference}"
             )
+        if command.threads == 1:
+            host_code.append(report.wall_seconds - report.kernel_cpu_seconds)
         return report.wall_seconds
 
     def side_by_side() -> float:
@@ -80,20 +90,22 @@ def measure(warpwise: Warpwise, name: str, size: int, repeats: int) -> Result:
             return harmonic_mean(list(pool.map(seconds, [single] * warpwise.threads)))
 
     rounds = [(seconds(single), seconds(warpwise), side_by_side()) for _ in range(repeats)]
-    return Result(f"{name} {size}", warpwise.threads, *map(min, zip(*rounds, strict=True)))
+    alone, threaded, together = map(min, zip(*rounds, strict=True))
+    return Result(f"{name} {size}", warpwise.threads, alone, threaded, together, min(host_code))
 
 
 def print_results(results: Sequence[Result]) -> None:
     """Print the table."""
     threads = results[0].threads
+    ratios = [(r.speed_up, r.simulation_speed_up, r.ceiling) for r in results]
     rows = [
-        [r.label, f"{r.alone:.3f}", f"{r.threaded:.3f}", f"{r.speed_up:.2f}x", f"{r.ceiling:.2f}x"]
-        for r in results
+        [r.label, f"{r.alone:.3f}", f"{r.threaded:.3f}", *(f"{ratio:.2f}x" for ratio in own)]
+        for r, own in zip(results, ratios, strict=True)
     ]
-    speed_up = geometric_mean(result.speed_up for result in results)
-    ceiling = geometric_mean(result.ceiling for result in results)
-    rows.append(["Geometric mean", "", "", f"{speed_up:.2f}x", f"{ceiling:.2f}x"])
-    header = ["Program", "1 thread, wall s", f"{threads} threads, wall s", "Speed-up", "Ceiling"]
+    means = map(geometric_mean, zip(*ratios, strict=True))
+    rows.append(["Geometric mean", "", "", *(f"{mean:.2f}x" for mean in means)])
+    header = ["Program", "1 thread, wall s", f"{threads} threads, wall s"]
+    header += ["Speed-up", "Launches alone", "Ceiling"]
     harness.print_table("Host threads in timing mode", header, rows)
     print("\nEach program's reports were identical outside `host`.")
 

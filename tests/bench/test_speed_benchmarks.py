@@ -74,6 +74,14 @@ def test_threads_are_compared_with_one_and_with_independent_runs():
     assert (result.speed_up, result.ceiling) == pytest.approx((1.5, 1.6))
 
 
+def test_the_programs_own_code_is_taken_from_both_sides():
+    def answer(count, size):
+        return replace(REPORT, kernel_cpu_seconds=8.0, wall_seconds=2.0 + 8.0 / count)
+
+    result = threads.measure(Scripted(answer, threads=2), "saxpy", 1, repeats=1)
+    assert (result.speed_up, result.simulation_speed_up) == pytest.approx((10 / 6, 2.0))
+
+
 def test_a_report_that_depends_on_the_threads_fails_and_says_where():
     def answer(count, size):
         return replace(REPORT, simulated={"kernels": [{"name": "k", "cycles": 6 + count}]})
