@@ -17,8 +17,6 @@ namespace warpwise::sampling {
 template <typename Sink>
 class AccessLog : public exec::Listener {
  public:
-  explicit AccessLog(const exec::Grid& grid) : grid_(grid), memory_(grid.environment.memory) {}
-
   void fetched(const exec::Warp& warp, std::span<const exec::LineAccess> lines) override {
     enter(warp);
     for (const exec::LineAccess& line : lines) add(line.line, Kind::kRead, line.sectors);
@@ -69,7 +67,10 @@ class AccessLog : public exec::Listener {
   const exec::GlobalMemory& memory_;
 
  private:
+  friend Sink;
   using Kind = timing::Request::Kind;
+
+  explicit AccessLog(const exec::Grid& grid) : grid_(grid), memory_(grid.environment.memory) {}
 
   static Kind atomic_kind(bool floating) { return floating ? Kind::kFloatAtomic : Kind::kAtomic; }
 

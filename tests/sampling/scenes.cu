@@ -61,6 +61,30 @@ __global__ void locked(unsigned* out) {
   atomicExch(&out[0], 0);
 }
 
+// The loop ends on a flag of its own, and not on what it polls.
+template <bool kFences>
+__global__ void two_locks(unsigned* out) {
+  unsigned* first = &out[blockIdx.x % 4];
+  unsigned* second = &out[4 + blockIdx.x % 3];
+  for (bool done = threadIdx.x != 0; !done;) {
+    if (atomicCAS(first, 0, 1) != 0) continue;
+    if (atomicCAS(second, 0, 1) == 0) {
+      atomicAdd(&out[8], 1);
+      if (kFences) __threadfence();
+      atomicExch(second, 0);
+      done = true;
+    }
+    atomicExch(first, 0);
+  }
+}
+
+// Its loop has atomics with results, and waits for nothing.
+__global__ void claims(unsigned* out, int count) {
+  for (int i = 0; i < count; ++i) {
+    if (atomicCAS(&out[32 + thread_number() + i], 0, 1) == 0) atomicAdd(&out[0], 1);
+  }
+}
+
 // The load is plain, so nothing shows that it polls. Each block waits for the one `distance` on.
 __global__ void chained(unsigned* out, int distance) {
   out[1024 + thread_number()] += churn(thread_number(), 100);
@@ -136,6 +160,9 @@ void play(const std::string& scene, unsigned* a, unsigned* b) {
   }
   if (scene == "host-memory") with_host_memory(a, b);
   if (scene == "locked") locked<<<96, kBlock>>>(b);
+  if (scene == "two-locks") two_locks<true><<<24, kBlock>>>(b);
+  if (scene == "unfenced-locks") two_locks<false><<<24, kBlock>>>(b);
+  if (scene == "claims") claims<<<1024, kBlock>>>(b, 5);
   if (scene == "clocked") clocked<<<2048, kBlock>>>(b);
   if (scene == "together") {
     void* arguments[] = {&b};

@@ -92,6 +92,8 @@ def test_timed_figures_are_scaled(play, scene, options):
         ("small", "it is small"),
         ("host-memory", "it is small"),
         ("locked", "its blocks may wait for each other"),
+        ("two-locks", "its blocks may wait for each other"),
+        ("unfenced-locks", "its blocks may wait for each other"),
         ("together", "it is cooperative"),
         ("clocked", "it reads the clock"),
         ("narrow-streams", "it may share the GPU with other streams"),
@@ -109,6 +111,12 @@ def test_what_cannot_be_sampled_is_timed_in_full(play, scene, reason):
             "reason": reason,
         }
     assert sampled.report["kernels"] == timing.report["kernels"]
+
+
+def test_atomics_in_a_loop_are_no_wait(play):
+    result = play("claims")
+    assert methods(result) == ["sample"]
+    assert result.stdout == play("claims", mode="functional").stdout
 
 
 def test_small_repeats_are_recognised_and_timed_now_and_then(play):
