@@ -23,7 +23,7 @@ constexpr std::string_view name_of(Method method) {
 /// How sampled mode got a launch's cycles.
 struct Record {
   Method method = Method::kFull;
-  /// Timing mode's cycles should lie within this share of them, nine times in ten.
+  /// Timing mode's cycles are likely to lie within this share of them.
   double error = 0;
   uint64_t timed_blocks = 0;
   std::string reason{};  // Why it was timed in full.
