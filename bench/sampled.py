@@ -140,9 +140,9 @@ def judge(args: argparse.Namespace, program: str, scratch: Path) -> Verdict:
         [simulate(args, program, mode, scratch / "run.json") for mode in ("functional", "sampled")]
         for _ in range(args.repeats)
     ]
-    functional, sampled = (
-        min(runs, key=lambda each: each.cpu_seconds) for runs in zip(*pairs, strict=True)
-    )
+    # The host's speed drifts, so only runs that are back to back compare.
+    pairs.sort(key=lambda pair: pair[1].cpu_seconds / pair[0].cpu_seconds)
+    functional, sampled = pairs[len(pairs) // 2]
     if sampled.output != functional.output:
         raise BenchError(f"{name} prints something else in sampled mode:\n{sampled.output}")
     return Verdict(name, timing, functional, sampled)
@@ -192,7 +192,7 @@ def main() -> int:
     parser.add_argument("--gpu", default="h100")
     parser.add_argument("--lists", nargs="+", choices=PROGRAMS, default=list(PROGRAMS))
     parser.add_argument("--only", default="", metavar="TEXT", help="programs that contain it")
-    parser.add_argument("--repeats", type=positive, default=1, help="the cheapest run counts")
+    parser.add_argument("--repeats", type=positive, default=1, help="the median cost counts")
     parser.add_argument(
         "--references", type=Path, metavar="FOLDER", help="keep timing mode's reports there"
     )

@@ -45,6 +45,7 @@ class Listener {
   virtual ~Listener() = default;
 
   /// A load, store, atomic or cp.async: after its addresses are checked, and before it writes.
+  /// A load may give each of a line's sectors a group, with only the first of its lanes.
   /// Returns how many of the operation's next executions it need not hear of.
   virtual uint32_t access(const lower::Op& op, const Warp& warp, const Addresses& at,
                           std::span<const LineGroup> groups) = 0;

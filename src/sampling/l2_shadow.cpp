@@ -36,6 +36,8 @@ ZeroedMemory make_entries(const spec::Gpu& gpu) {
 
 L2Shadow::L2Shadow(const spec::Gpu& gpu)
     : gpu_(gpu),
+      partition_count_(gpu.l2.partitions),
+      home_shift_(lowest_bit(gpu.l2.home_bytes / spec::kLineBytes)),
       groups_(gpu.l2.slices / gpu.l2.partitions),
       capacity_(gpu.l2.bytes / spec::kLineBytes / gpu.l2.partitions),
       epoch_lines_(divide_up(capacity_, kEpochsToFill)),
@@ -47,12 +49,11 @@ L2Shadow::L2Shadow(const spec::Gpu& gpu)
       loads_(2 * size_t{gpu.l2.slices}) {}
 
 unsigned L2Shadow::home_of(uint32_t line) const {
-  const unsigned shift = lowest_bit(gpu_.l2.home_bytes / spec::kLineBytes);
-  return static_cast<unsigned>((mix_bits(line >> shift) >> 32) * gpu_.l2.partitions >> 32);
+  return static_cast<unsigned>((mix_bits(line >> home_shift_) >> 32) * partition_count_ >> 32);
 }
 
 unsigned L2Shadow::slice_of(uint32_t line) const {
-  return timing::spread(line, groups_) * gpu_.l2.partitions + home_of(line);
+  return timing::spread(line, groups_) * partition_count_ + home_of(line);
 }
 
 unsigned L2Shadow::unit_of(const Touch& touch) const {
@@ -65,10 +66,6 @@ double L2Shadow::cycles_of(const Touch& touch) const {
   const double interval =
       touch.kind == Kind::kFloatAtomic ? l2.float_atomic_interval : l2.atomic_interval;
   return std::max(touch.repeats * interval, count_bits(touch.sectors) * l2.atomic_interval);
-}
-
-L2Shadow::Entry& L2Shadow::entry(uint32_t line, unsigned partition) const {
-  return reinterpret_cast<Entry*>(entries_.data())[size_t{line} * gpu_.l2.partitions + partition];
 }
 
 uint8_t L2Shadow::valid(uint32_t line, unsigned partition) const {
@@ -130,7 +127,7 @@ inline void L2Shadow::make_dirty(Entry& held, unsigned home, uint8_t sectors) {
 }
 
 inline void L2Shadow::drop_copies(uint32_t line, uint8_t sectors, unsigned home, unsigned kept) {
-  for (unsigned other = 0; other < gpu_.l2.partitions; ++other) {
+  for (unsigned other = 0; other < partition_count_; ++other) {
     if (other != home && other != kept) entry(line, other) &= ~uint32_t{sectors};
   }
 }
@@ -165,7 +162,7 @@ bool L2Shadow::apply(const Touch& touch) {
 [[gnu::flatten]] void L2Shadow::pass_through(uint64_t address, uint64_t bytes, bool written) {
   const Traffic before = traffic_;
   const uint64_t end = divide_up(address + bytes, spec::kLineBytes);
-  const uint64_t kept = std::min(end, capacity_ * gpu_.l2.partitions);
+  const uint64_t kept = std::min(end, capacity_ * partition_count_);
   const uint64_t together = gpu_.l2.home_bytes / spec::kLineBytes;
   for (uint64_t each = std::max(address / spec::kLineBytes, end - kept); each < end;) {
     const unsigned home = home_of(static_cast<uint32_t>(each));

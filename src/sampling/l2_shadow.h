@@ -83,7 +83,9 @@ class L2Shadow {
     std::vector<Epoch> epochs;  // A ring.
   };
 
-  Entry& entry(uint32_t line, unsigned partition) const;
+  Entry& entry(uint32_t line, unsigned partition) const {
+    return reinterpret_cast<Entry*>(entries_.data())[size_t{line} * partition_count_ + partition];
+  }
   uint8_t valid(uint32_t line, unsigned partition) const;
   Entry& use(uint32_t line, unsigned partition);
   void next_epoch(Partition& partition);
@@ -92,6 +94,8 @@ class L2Shadow {
   void drop_copies(uint32_t line, uint8_t sectors, unsigned home, unsigned kept);
 
   const spec::Gpu& gpu_;
+  const unsigned partition_count_;
+  const unsigned home_shift_;  // Lines that are equal above so many bits have one home.
   const hwy::Divisor groups_;
   const uint64_t capacity_;  // Of a partition, in lines.
   const uint64_t epoch_lines_;

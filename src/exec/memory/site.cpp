@@ -19,8 +19,7 @@ AccessSite::AccessSite(uint32_t index, const Context& context)
 
   // Moving all lanes by a word only renames the banks, unless each holds two words of a row.
   const uint32_t bank_period = context.grid.gpu.shared.bank_bytes == 4 ? 4 : 2 * kLineBytes;
-  const uint32_t period = context.grid.environment.listener != nullptr ? kLineBytes : kSectorBytes;
-  origin_mask = std::max(shared ? bank_period : period, access.bytes()) - 1;
+  origin_mask = std::max(shared ? bank_period : kSectorBytes, access.bytes()) - 1;
 
   if (op->kind == lower::OpKind::kAtomic) {
     rule = shared ? op->shared_rule : op->global_rule;
@@ -55,7 +54,7 @@ bool AccessSite::learn(const uint32_t* pointers, uint32_t shift, LaneMask lanes,
 
 bool AccessSite::learn(const uint64_t* pointers, LaneMask lanes, const Context& context) {
   const LaneKernels& kernels = context.grid.kernels;
-  line_count_ = 0;
+  lines_known_ = 0;
   kernels.wide_addresses(pointers, displacement, lanes, op->access.bytes(), at);
   if (!at.consecutive) {
     // The host's cache misses then overlap with the counting.
@@ -64,24 +63,50 @@ bool AccessSite::learn(const uint64_t* pointers, LaneMask lanes, const Context& 
     }
   }
   if (!adopt(lanes, kernels)) return false;
-  plain = at.highest < GlobalMemory::kPageBytes && context.grid.environment.listener == nullptr;
-  sectors = at.consecutive && is_run(lanes)
-                ? at.highest / kSectorBytes - at.lowest / kSectorBytes + 1
-                : count_bits(kernels.first_of_each(at, ~(kSectorBytes - 1), kWarpSize));
+  within_two_pages = at.highest < GlobalMemory::kPageBytes;
+  const bool run = at.consecutive && is_run(lanes);
+  sector_lanes_ = run ? 0 : kernels.first_of_each(at, ~(kSectorBytes - 1), kWarpSize);
+  sectors =
+      run ? at.highest / kSectorBytes - at.lowest / kSectorBytes + 1 : count_bits(sector_lanes_);
   return true;
 }
 
+unsigned AccessSite::list_sectors(LineGroup* groups) const {
+  unsigned count = 0;
+  for (const unsigned lane : SetBits(sector_lanes_)) {
+    const uint32_t offset = at.offsets[lane];
+    groups[count++] = {offset & ~(kLineBytes - 1), LaneMask{1} << lane,
+                       static_cast<uint8_t>(1U << offset % kLineBytes / kSectorBytes)};
+  }
+  return count;
+}
+
 void AccessSite::announce(uint64_t origin, const Warp& warp, const Grid& grid) {
-  if (unheard_ != 0) {
-    --unheard_;
+  Listener* const listener = grid.environment.listener;
+  if (listener == nullptr) {
+    unheard = UINT32_MAX;
     return;
   }
-  at.base = origin;
-  if (line_count_ == 0) {
-    if (!lines_) lines_ = std::make_unique<std::array<LineGroup, kWarpSize>>();
-    line_count_ = grid.kernels.coalesce(at, lines_->data());
+  if (!lines_) lines_ = std::make_unique<decltype(lines_)::element_type>();
+  const auto skew = static_cast<uint32_t>(origin % kLineBytes);
+  Lines& lines = (*lines_)[skew / kSectorBytes];
+  const auto bit = static_cast<uint8_t>(1U << skew / kSectorBytes);
+
+  // Lines count from a base at the start of one.
+  at.base = origin - skew;
+  if (skew != 0) grid.kernels.rebase(at, -skew);
+  // A gather seldom comes again, and has few sectors that share a line.
+  const bool gathers = sector_lanes_ != 0 && op->kind == lower::OpKind::kLoad &&
+                       at.highest > sectors * kLineBytes;
+  if (gathers) {
+    lines.count = list_sectors(lines.groups.data());
+  } else if ((lines_known_ & bit) == 0) {
+    lines.count = grid.kernels.coalesce(at, lines.groups.data());
+    lines_known_ |= bit;
   }
-  unheard_ = grid.environment.listener->access(*op, warp, at, {lines_->data(), line_count_});
+  sector_lanes_ = 0;
+  unheard = listener->access(*op, warp, at, {lines.groups.data(), lines.count});
+  if (skew != 0) grid.kernels.rebase(at, skew);
 }
 
 void AccessSite::transfer(std::byte* origin, const alu::Registers& registers,

@@ -34,7 +34,7 @@ struct AccessSite {
   bool learn(const uint32_t* pointers, uint32_t shift, LaneMask lanes, const Context& context);
   bool learn(const uint64_t* pointers, LaneMask lanes, const Context& context);
 
-  /// Tells the environment's listener of an access to global memory.
+  /// Tells the environment's listener, if any, of an access to global memory. Sets `unheard`.
   void announce(uint64_t origin, const Warp& warp, const Grid& grid);
 
   /// Moves the data of any type. `origin` is where the offsets count from.
@@ -50,7 +50,8 @@ struct AccessSite {
   uint32_t sectors = 0;
   Wavefronts wavefronts;
   Shape shape = Shape::kScattered;
-  bool plain = false;  // In global memory: it is within two pages, and nobody listens.
+  bool within_two_pages = false;  // Of global memory.
+  uint32_t unheard = 0;           // How many more executions there need not be announced.
 
   // Copies of what the operation has, which save a step from following `op`.
   uint32_t pc;
@@ -67,11 +68,18 @@ struct AccessSite {
   std::array<uint32_t, 32> last_origins{};
 
  private:
-  bool adopt(LaneMask lanes, const LaneKernels& kernels);
+  /// The lines of the pattern, from an origin in one sector of a line.
+  struct Lines {
+    unsigned count;
+    std::array<LineGroup, kWarpSize> groups;
+  };
 
-  uint32_t unheard_ = 0;
-  unsigned line_count_ = 0;  // Of the pattern, once it has been announced.
-  std::unique_ptr<std::array<LineGroup, kWarpSize>> lines_;
+  bool adopt(LaneMask lanes, const LaneKernels& kernels);
+  unsigned list_sectors(LineGroup* groups) const;
+
+  LaneMask sector_lanes_ = 0;  // The first lane of each sector, until the pattern is announced.
+  uint8_t lines_known_ = 0;  // A bit for each of `lines_`.
+  std::unique_ptr<std::array<Lines, kLineBytes / kSectorBytes>> lines_;
 };
 
 /// The steppers for sites in shared memory, in global memory and in local memory.

@@ -107,6 +107,27 @@ bool each_is_mapped(const AccessSite& site, uint64_t origin, const GlobalMemory&
   return all;
 }
 
+template <typename Mover>
+HWY_INLINE void move_in_global(const AccessSite& site, uint64_t origin, LaneMask lanes,
+                               const Walker& walker) {
+  const GlobalMemory& memory = walker.context.grid.environment.memory;
+  Counts& counts = walker.context.counts[site.pc];
+  ++counts.global_requests;
+  counts.global_sectors += site.sectors;
+  Mover::move(host_pointer(origin), memory.base() + memory.size() - origin, site, lanes, walker);
+}
+
+template <typename Mover>
+HWY_NOINLINE const Step* announce_and_move(const Step* step, const Step* end,
+                                           const alu::Registers& registers, LaneMask active,
+                                           LaneMask lanes, uint64_t origin) {
+  const Walker& walker = Walker::of(registers);
+  AccessSite& site = *static_cast<AccessSite*>(step->subject);
+  site.announce(origin, walker.warp, walker.context.grid);
+  move_in_global<Mover>(site, origin, lanes, walker);
+  return alu::next_step(step, end, registers, active);
+}
+
 template <typename Mover, Way kWay = Way::kUsual>
 HWY_NOINLINE const Step* step_in_global(const Step* step, const Step* end,
                                         const alu::Registers& registers, LaneMask active,
@@ -120,7 +141,7 @@ HWY_NOINLINE const Step* step_in_global(const Step* step, const Step* end,
   const auto shift = static_cast<uint64_t>(int64_t{site.displacement});
   const bool known = knows(site, pointers, shift, lanes);
   if constexpr (kWay == Way::kUsual) {
-    if (!known || !site.plain) [[unlikely]] {
+    if (!known || !site.within_two_pages) [[unlikely]] {
       return step_in_global<Mover, Way::kSlow>(step, end, registers, active, lanes);
     }
   } else if (!known) {
@@ -133,18 +154,14 @@ HWY_NOINLINE const Step* step_in_global(const Step* step, const Step* end,
   if (!memory.holds(origin) || !memory.holds(last)) return step;
   if (!memory.is_mapped(origin) || !memory.is_mapped(last)) return step;
   if constexpr (kWay == Way::kSlow) {
-    const bool long_span = site.at.highest >= GlobalMemory::kPageBytes;
-    if (long_span && !each_is_mapped(site, origin, memory)) return step;
-    if (context.grid.environment.listener != nullptr) {
-      site.announce(origin, walker.warp, context.grid);
-    }
+    if (!site.within_two_pages && !each_is_mapped(site, origin, memory)) return step;
   }
   if (known || site.shape != Shape::kScattered) fetch_ahead(site, origin, walker.warp);
-
-  Counts& counts = context.counts[site.pc];
-  ++counts.global_requests;
-  counts.global_sectors += site.sectors;
-  Mover::move(host_pointer(origin), memory.base() + memory.size() - origin, site, lanes, walker);
+  if (site.unheard == 0) [[unlikely]] {
+    return announce_and_move<Mover>(step, end, registers, active, lanes, origin);
+  }
+  --site.unheard;
+  move_in_global<Mover>(site, origin, lanes, walker);
   return alu::next_step(step, end, registers, active);
 }
 
