@@ -177,6 +177,8 @@ def print_means(verdicts: Sequence[Verdict]) -> None:
         f"worst {max(errors):.1%}; {sum(verdict.covered for verdict in chosen)} within the "
         f"estimate.\nCost: {cost:.2f} times functional mode's, and 1/{saving:.1f} of timing mode's."
     )
+    if large := [verdict.cost for verdict in chosen if "full" not in verdict.methods]:
+        print(f"Of the {len(large)} with only large grids: {statistics.geometric_mean(large):.2f}.")
     for method in ("sample", "repeat", "scaled", "full"):
         if launches := [each for verdict in verdicts for each in verdict.launches(method)]:
             print(
@@ -202,11 +204,16 @@ def main() -> int:
     print(describe_host(1), "Cycles are simulated. Cost is CPU time over functional mode's.")
     try:
         with tempfile.TemporaryDirectory() as scratch:
+            both: list[Verdict] = []
             for title in args.lists:
                 chosen = [program for program in PROGRAMS[title] if args.only in program]
                 verdicts = [judge(args, program, Path(scratch)) for program in chosen]
                 print_programs(title.capitalize(), verdicts)
                 print_means(verdicts)
+                both += verdicts
+            if len(args.lists) > 1:
+                print("\n### Both lists")
+                print_means(both)
     except BenchError as error:
         print(f"sampled.py: {error}", file=sys.stderr)
         return 1

@@ -80,7 +80,8 @@ void Guide::serve(Request& request, timing::SliceGroup& slices, timing::L2Counts
   if (request.kind == Request::Kind::kUntimed) return;
   const uint8_t repeats = request.kind == Request::Kind::kWrite ? request.partial : request.repeats;
   const Touch touch{request.line, request.kind, request.sectors, repeats, request.partition};
-  L2Shadow::Found found = shadow_.peek(touch);
+  const bool overpaid = scale_ < 1 && owed(&Traffic::dram_reads) < 0;
+  L2Shadow::Found found = overpaid ? shadow_.recall(touch) : shadow_.peek(touch);
   shadow_.apply(touch);
   if (!steers) return slices.serve(request, counts);
   if (request.kind == Request::Kind::kRead && scale_ < 1) take_owed_misses(touch, found);

@@ -12,7 +12,8 @@ namespace warpwise::sampling {
 ///
 /// Blocks without a clock run ahead, so they take the misses on every line that they share with a
 /// timed block. The guide gives timed blocks their part back, by turning hits into misses, and has
-/// them pay for their part of the evictions.
+/// them pay for their part of the evictions. Running ahead also evicts lines that a timed block
+/// would have found. It finds those too, once it has had its part of the misses.
 class Guide final : public timing::L2Guide {
  public:
   /// `scale` is the timed L2's bandwidth over the GPU's.

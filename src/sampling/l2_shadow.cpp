@@ -68,13 +68,20 @@ double L2Shadow::cycles_of(const Touch& touch) const {
   return std::max(touch.repeats * interval, count_bits(touch.sectors) * l2.atomic_interval);
 }
 
-uint8_t L2Shadow::valid(uint32_t line, unsigned partition) const {
-  const Entry held = entry(line, partition);
-  return held >> kEpochShift >= partitions_[partition].oldest ? held & kAllSectors : 0;
+L2Shadow::Found L2Shadow::held_since(const Touch& touch, uint32_t Partition::*epoch) const {
+  const auto valid = [&](unsigned partition) -> uint8_t {
+    const Entry held = entry(touch.line, partition);
+    return held >> kEpochShift >= partitions_[partition].*epoch ? held & kAllSectors : 0;
+  };
+  return {valid(touch.partition), valid(home_of(touch.line))};
 }
 
 L2Shadow::Found L2Shadow::peek(const Touch& touch) const {
-  return {valid(touch.line, touch.partition), valid(touch.line, home_of(touch.line))};
+  return held_since(touch, &Partition::oldest);
+}
+
+L2Shadow::Found L2Shadow::recall(const Touch& touch) const {
+  return held_since(touch, &Partition::oldest_at_launch);
 }
 
 void L2Shadow::next_epoch(Partition& partition) {
@@ -186,6 +193,7 @@ void L2Shadow::clear() {
 void L2Shadow::begin_launch() {
   traffic_ = {};
   std::ranges::fill(loads_, 0);
+  for (Partition& part : partitions_) part.oldest_at_launch = part.oldest;
   // After terabytes of traffic the epochs run out, and it starts again cold.
   const auto lasts = [](const Partition& part) { return part.current < kLastEpoch / 2; };
   if (std::ranges::all_of(partitions_, lasts)) return;

@@ -45,6 +45,8 @@ class L2Shadow {
   };
 
   Found peek(const Touch& touch) const;
+  /// As if no line had left since the launch began.
+  Found recall(const Touch& touch) const;
   /// Returns false for a read that hits in its own partition.
   bool apply(const Touch& touch);
 
@@ -79,6 +81,7 @@ class L2Shadow {
     uint32_t oldest = 1;
     uint32_t young = 1;  // Lines of this epoch or a later one are too far from leaving to refresh.
     uint32_t current = 1;
+    uint32_t oldest_at_launch = 1;
     uint64_t lines = 0;
     std::vector<Epoch> epochs;  // A ring.
   };
@@ -86,7 +89,7 @@ class L2Shadow {
   Entry& entry(uint32_t line, unsigned partition) const {
     return reinterpret_cast<Entry*>(entries_.data())[size_t{line} * partition_count_ + partition];
   }
-  uint8_t valid(uint32_t line, unsigned partition) const;
+  Found held_since(const Touch& touch, uint32_t Partition::*epoch) const;
   Entry& use(uint32_t line, unsigned partition);
   void next_epoch(Partition& partition);
   Entry& read_home(uint32_t line, unsigned home, uint8_t sectors);

@@ -51,6 +51,23 @@ __global__ void gather(const unsigned* in, unsigned* out, unsigned mask) {
   out[thread_number()] += sum;
 }
 
+// Each warp's words start in another sector of a line, and it leaves the next warp a gap.
+__global__ void skewed(const unsigned* in, unsigned* out) {
+  out[thread_number()] += in[thread_number() / 32 * 72 + threadIdx.x % 32];
+}
+
+__global__ void scattered(const unsigned* in, unsigned* out) {
+  out[thread_number()] += in[churn(thread_number(), 3) % kWords];
+}
+
+// One wave, whose blocks go through the planes together and read each other's rows.
+__global__ void planes(const unsigned* in, unsigned* out) {
+  const unsigned plane = gridDim.x * kBlock;
+  for (unsigned i = thread_number() + plane; i < kWords - plane; i += plane) {
+    out[i] = in[i - kBlock] + in[i] + in[i + kBlock];
+  }
+}
+
 __global__ void locked(unsigned* out) {
   if (threadIdx.x != 0) return;
   while (atomicCAS(&out[0], 0, 1) != 0) {
@@ -142,6 +159,9 @@ void play(const std::string& scene, unsigned* a, unsigned* b) {
   if (scene == "triangle") uneven<<<1024, kBlock>>>(b, 0, 0, 0, 0.04f);
   if (scene == "outlier") uneven<<<2048, kBlock>>>(b, 1900, 1, 3000, 0);
   if (scene == "part-wave") uneven<<<67, kBlock>>>(b, 0, 67, 300, 0);
+  if (scene == "skewed") skewed<<<2048, kBlock>>>(a, b);
+  if (scene == "scattered") scattered<<<1024, kBlock>>>(a, b);
+  if (scene == "planes") planes<<<512, kBlock>>>(a, b);
   if (scene == "hot") hot<<<4096, kBlock>>>(b);
   if (scene == "small") {
     for (int blocks = 1; blocks < 40; blocks += 9) stream<<<blocks, kBlock>>>(a, b, 1);

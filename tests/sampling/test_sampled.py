@@ -12,6 +12,7 @@ from warpwise.report import parse_report
 # A quarter of an H100 keeps timing mode short. The scenes' 8 MiB overflow the second L2.
 GPU = ["--set", "sm.count=32"]
 SMALL_L2 = ["--set", "l2.bytes=2621440"]
+COLD = ["--cache-control", "all"]
 COUNTS = ["warp_instructions", "thread_instructions", "simt_efficiency"]
 MEMORY_COUNTS = ["global_requests", "global_sectors", "shared_requests", "shared_bank_conflicts"]
 
@@ -60,7 +61,8 @@ def judge(play, scene, *options):
     [
         *[(scene, []) for scene in ["stream", "staged", "triangle", "part-wave", "hot"]],
         ("stream", SMALL_L2),
-        ("stream", ["--cache-control", "all"]),
+        ("planes", [*SMALL_L2, *COLD]),
+        ("stream", COLD),
     ],
 )
 def test_a_sample_gives_the_cycles_of_the_grid(play, scene, options):
@@ -84,6 +86,13 @@ def test_timed_figures_are_scaled(play, scene, options):
     assert sum(ours["stalls"].values()) == pytest.approx(sum(true["stalls"].values()), rel=0.2)
     assert ours["memory"]["dram_bytes"] == pytest.approx(true["memory"]["dram_bytes"], rel=0.1)
     assert ours["memory"]["l2_hit_rate"] == pytest.approx(true["memory"]["l2_hit_rate"], abs=0.05)
+
+
+@pytest.mark.parametrize(("scene", "tolerance"), [("skewed", 0), ("scattered", 0.03)])
+def test_untimed_blocks_read_the_sectors_that_timed_ones_would(play, scene, tolerance):
+    _, [(ours, true)] = judge(play, scene, *SMALL_L2, *COLD)
+    expected = pytest.approx(true["memory"]["dram_read_bytes"], rel=tolerance)
+    assert ours["memory"]["dram_read_bytes"] == expected
 
 
 @pytest.mark.parametrize(
