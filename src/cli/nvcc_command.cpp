@@ -20,6 +20,14 @@
 namespace warpwise::cli {
 namespace {
 
+constexpr std::string_view kOwnHelp =
+    R"(warpwise nvcc is nvcc, but keeps PTX and links the shared runtime. It adds these options:
+
+  --apply reconverge|reconverge-barriers   Apply the source's reconvergence hints
+  --apply placement                        Choose each array's memory at each launch
+  --plan FILE                              Apply a plan from `warpwise optimize --save`
+)";
+
 struct NvccRequest {
   Words arguments;                           // nvcc's.
   std::optional<passes::Steering> steering;  // --apply
@@ -208,6 +216,7 @@ int compile_and_rewrite(NvccRequest request) try {
 }  // namespace
 
 void nvcc_command(const Words& arguments) {
+  if (arguments.size() == 1 && is_one_of(arguments[0], {"--help", "-h"})) write_stdout(kOwnHelp);
   NvccRequest request = parse_nvcc_request(arguments);
   if (request.steering || request.plan_path) std::exit(compile_and_rewrite(std::move(request)));
   const std::string nvcc = find_nvcc();

@@ -18,6 +18,11 @@ def test_help_goes_to_standard_output(warpwise, words):
     assert "Usage:" in result.stdout
 
 
+def test_the_help_of_nvcc_has_our_options_and_then_its_own(warpwise):
+    text = warpwise("nvcc", "--help").stdout
+    assert text.index("--apply") < text.index("--plan") < text.index("--gpu-architecture")
+
+
 def test_version(warpwise):
     assert re.fullmatch(r"warpwise \d+\.\d+\.\d+\n", warpwise("--version").stdout)
 

@@ -110,7 +110,7 @@ def test_every_option_is_in_its_command_s_section(warpwise, commands):
     head, *parts = re.split(r"^## (.*)\n", text, flags=re.MULTILINE)
     sections = dict(zip(parts[::2], parts[1::2], strict=True))
     missing, checked = [], set()
-    for command in set(commands) - {"nvcc"}:  # Its help is nvcc's own.
+    for command in set(commands) - {"nvcc"}:  # Its help is mostly nvcc's own.
         usage = warpwise(command, "--help").stdout
         # A line starts with an option's names and values. A wider gap leads to its description.
         names = re.findall(r"^ {2,12}(-\S+(?:(?: |(?<=,) +)\S+)*)", usage, flags=re.MULTILINE)
