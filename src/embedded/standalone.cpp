@@ -21,6 +21,14 @@ namespace {
 
 }  // namespace
 
+size_t ZSTD_findFrameCompressedSize(const void* /*from*/, size_t /*bytes*/) {
+  refuse_compressed_code();
+}
+
+unsigned long long ZSTD_getFrameContentSize(const void* /*from*/, size_t /*bytes*/) {
+  refuse_compressed_code();
+}
+
 size_t ZSTD_decompress(void* /*to*/, size_t /*room*/, const void* /*from*/, size_t /*bytes*/) {
   refuse_compressed_code();
 }
