@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <exception>
 
 #include "base/error.h"
@@ -12,10 +13,29 @@
 #include "report/format.h"
 
 namespace warpwise::cli {
+namespace {
+
+/// A name from the user's input can be of any length. No path is long enough to be cut.
+std::string without_endless_words(std::string_view message) {
+  constexpr size_t kLongest = 4096;
+  constexpr size_t kKept = 60;
+  std::string shorter;
+  while (!message.empty()) {
+    const size_t length = std::min(message.find_first_of(" \n"), message.size() - 1) + 1;
+    const std::string_view word = message.substr(0, length);
+    shorter += length <= kLongest
+                   ? std::string(word)
+                   : text("{}...{}", word.substr(0, kKept), word.substr(length - kKept));
+    message.remove_prefix(length);
+  }
+  return shorter;
+}
+
+}  // namespace
 
 void say(std::string_view message) {
   while (message.ends_with('\n')) message.remove_suffix(1);
-  write_stderr(text("warpwise: {}\n", report::printable_lines(message)));
+  write_stderr(text("warpwise: {}\n", report::printable_lines(without_endless_words(message))));
 }
 
 void write_stderr(std::string_view bytes) { write_all(STDERR_FILENO, bytes); }

@@ -75,6 +75,11 @@ void lower_command(const std::string& path, RunArguments arguments) {
 
   const device::ModuleSource source{.origin = path, .ptx = read_ptx(path, request)};
   const std::vector<device::Kernel> kernels = lower_kernels(source, request.options);
+  for (const device::Kernel& kernel : kernels) {
+    for (const std::string& message : kernel.program->messages) {
+      say(text("warning: {} stops if it reaches an unsupported {}", kernel.name, message));
+    }
+  }
   if (!request.json_path) return write_stdout(text_listing(kernels, source.ptx));
   const std::string listing =
       json_listing(kernels, device::architecture_of(request.options.gpu.compute.target));

@@ -40,6 +40,13 @@ std::optional<Dim3> dimensions(const ptx::Function& function, std::string_view d
   return Dim3{at(0), at(1), at(2)};
 }
 
+bool has_many_labels(const ptx::Function& function) {
+  constexpr int kMany = 1000;
+  return std::ranges::count_if(function.body, [](const ptx::Statement& statement) {
+           return std::holds_alternative<ptx::Label>(statement);
+         }) > kMany;
+}
+
 /// So that ptxas spends no time on them. Debug data refers to their labels, and keeps them.
 void empty_other_kernels(ptx::Module& module, std::string_view kept) {
   if (module.is_debug()) return;
@@ -251,6 +258,11 @@ std::optional<lower::Resources> Module::find_resources(Kernel& kernel,
   };
   if (take_from(code_.cubin_registers, "cubin")) return found;
   if (!ptxas_registers_ && !code_.text_for_ptxas.empty()) {
+    // ptxas can take minutes over a kernel that is past our limits, so they come first.
+    if (!ptxas.program.empty() && has_many_labels(function)) {
+      Kernel trial = kernel;
+      lower_into(trial, code_.ptx, function, std::nullopt);
+    }
     ptxas_registers_ = ptxas.count_registers(code_.text_for_ptxas, ptxas_target());
   }
   if (ptxas_registers_) take_from(*ptxas_registers_, "ptxas");

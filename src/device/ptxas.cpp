@@ -1,12 +1,15 @@
 #include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
+#include <sched.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <charconv>
+#include <csignal>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -57,27 +60,53 @@ class Scratch {
   std::string path_;
 };
 
-/// With no environment, because the simulated program's may preload libraries.
+struct ChildStart {
+  char* const* arguments;
+  const char* log;
+  pid_t parent;
+};
+
+/// In the child, which shares our memory. It gets no environment, because the simulated program's
+/// may preload libraries.
+int become_child(void* given) {
+  const auto& start = *static_cast<const ChildStart*>(given);
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != start.parent) return 1;
+  const auto redirect = [](int stream, const char* path, int flags) {
+    const int file = open(path, flags, S_IRUSR | S_IWUSR);
+    return file == stream || (file >= 0 && dup2(file, stream) >= 0 && close(file) == 0);
+  };
+  char* no_variables = nullptr;
+  if (redirect(STDIN_FILENO, "/dev/null", O_RDWR) && redirect(STDOUT_FILENO, "/dev/null", O_RDWR) &&
+      redirect(STDERR_FILENO, start.log, O_WRONLY | O_CREAT | O_TRUNC)) {
+    execve(start.arguments[0], start.arguments, &no_variables);
+  }
+  return 1;
+}
+
+/// As posix_spawn, which cannot make a child end with its parent. ptxas may run for many minutes.
+/// The child keeps all signals blocked, so that it runs none of the program's handlers.
+pid_t start_tied_child(char* const* arguments, const char* log) {
+  std::vector<std::max_align_t> stack(size_t{1} << 13);
+  ChildStart start{arguments, log, getpid()};
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t child =
+      clone(become_child, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &start);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return child;
+}
+
 void run_silently(std::vector<std::string> words, const std::string& log) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  const pid_t child = start_tied_child(arguments.data(), log.c_str());
+  // The status is not to be had if the program reaps children itself.
+  while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
-  pid_t child = 0;
-  char* no_variables = nullptr;
-  if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), &no_variables) == 0) {
-    // The status is not to be had if the program reaps children itself.
-    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-    }
-  }
-  posix_spawn_file_actions_destroy(&actions);
 }
 
 /// A newer compiler's PTX seldom uses what is new in its version. If ptxas's `log` refuses that

@@ -1,4 +1,7 @@
 import json
+import os
+import select
+import subprocess
 
 import pytest
 
@@ -59,6 +62,59 @@ def test_json_has_every_kernel_and_its_jumps(warpwise, tmp_path):
     spin, idle = listing["kernels"]
     assert [op["targets"] for op in spin["operations"]] == [[], [], [0], [], []]
     assert [op["falls_through"] for op in idle["operations"]] == [False]
+
+
+def test_an_unsupported_instruction_is_named(warpwise, tmp_path):
+    (tmp_path / "k.ptx").write_text(PTX.replace("setp.eq", "setq.eq"))
+    result = warpwise("lower", "k.ptx")
+    assert result.status == 0
+    assert "warning: spin stops if it reaches an unsupported" in result.stderr
+    assert "setq" in result.stderr
+
+
+def test_an_endless_name_is_cut_short_in_a_message(warpwise, tmp_path):
+    (tmp_path / "k.ptx").write_text(PTX.replace("bra again", "bra " + "x" * 100_000))
+    result = warpwise("lower", "k.ptx")
+    assert result.status == 125
+    assert "xxx...xxx" in result.stderr
+    assert len(result.stderr) < 400
+
+
+@pytest.fixture
+def endless_ptxas(tmp_path):
+    """An environment whose ptxas never ends, and a pipe that it writes to and holds open."""
+    os.mkfifo(tmp_path / "alive")
+    for name, script in [("nvcc", "exit 1"), ("ptxas", "exec >alive; echo up; exec /bin/sleep 99")]:
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    pipe = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    yield {"WARPWISE_NVCC": str(tmp_path / "nvcc"), "TMPDIR": str(tmp_path)}, pipe
+    os.close(pipe)
+
+
+def test_ptxas_ends_with_warpwise(warpwise, tmp_path, endless_ptxas):
+    env, pipe = endless_ptxas
+
+    def next_bytes():
+        assert select.select([pipe], [], [], 60)[0]
+        return os.read(pipe, 16)
+
+    command = [warpwise.path, "lower", "k.ptx"]
+    with subprocess.Popen(command, cwd=tmp_path, env={**warpwise.env, **env}) as lowering:
+        first = next_bytes()
+        lowering.kill()
+    assert (first, next_bytes()) == (b"up\n", b"")
+
+
+def test_a_kernel_past_the_limits_is_refused_before_ptxas_runs(warpwise, tmp_path, endless_ptxas):
+    env, pipe = endless_ptxas
+    heads = "".join(f"L{n}: add.u32 %r, %r, 1;\n" for n in range(1001))
+    ends = "".join(f"setp.eq.u32 %p, %r, {n}; @%p bra L{n};\n" for n in reversed(range(1001)))
+    (tmp_path / "k.ptx").write_text(PTX.replace("again:", f"{heads}{ends}again:"))
+    result = warpwise("lower", "k.ptx", env=env)
+    assert result.status == 125
+    assert "loops" in result.stderr
+    assert os.read(pipe, 16) == b""
 
 
 def test_source_is_compiled_first(warpwise, tmp_path):
