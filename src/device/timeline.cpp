@@ -92,21 +92,36 @@ void Timeline::set_timed(uint64_t ticket, bool timed) {
 
 bool Timeline::may_overlap(uint64_t ticket) const {
   const auto& own = *std::ranges::find(busy_, ticket, first_ticket);
-  // Events order most pairs of streams, and then the other's launches have to wait for this one.
-  const auto waits = [&](const Piece& piece) {
-    return std::ranges::any_of(piece.after.marks(),
-                               [&](const auto& mark) { return mark->ticket == ticket; });
+  struct Cursor {
+    const Stream* stream;
+    size_t next = 0;
   };
-  const auto launches = [&](const Stream& stream) {
-    for (const Piece& piece : stream.pieces) {
-      if (waits(piece)) return false;
-      if (std::holds_alternative<Launch>(piece.work)) return true;
+  std::vector<Cursor> cursors;
+  for (const auto& other : busy_) {
+    if (other == own) continue;
+    if (has_begun(other)) return true;
+    cursors.push_back({other.get()});
+  }
+
+  // Follows the other streams as far as they can go while this launch has not ended.
+  std::set<uint64_t> passed;
+  const auto is_ready = [&](const Piece& piece) {
+    return std::ranges::all_of(piece.after.marks(), [&](const auto& mark) {
+      return mark->end_ns || passed.contains(mark->ticket);
+    });
+  };
+  for (size_t before = SIZE_MAX; std::exchange(before, passed.size()) != passed.size();) {
+    for (auto& [stream, next] : cursors) {
+      for (; next < stream->pieces.size() && is_ready(stream->pieces[next]); ++next) {
+        const Piece& piece = stream->pieces[next];
+        if (stream->device == own->device && std::holds_alternative<Launch>(piece.work)) {
+          return true;
+        }
+        passed.insert(piece.mark->ticket);
+      }
     }
-    return false;
-  };
-  return std::ranges::any_of(busy_, [&](const std::shared_ptr<Stream>& other) {
-    return other != own && (has_begun(other) || (other->device == own->device && launches(*other)));
-  });
+  }
+  return false;
 }
 
 std::set<uint64_t> Timeline::awaited_by(const Stream& stream) const {

@@ -93,7 +93,7 @@ class Timeline {
   void prolong(uint64_t ticket, Frontier children);
   /// Of a launch that has just begun.
   void set_timed(uint64_t ticket, bool timed);
-  /// Whether other work has begun, or another stream of that launch's device holds a launch.
+  /// Whether other work has begun, or another launch on that one's device need not wait for it.
   bool may_overlap(uint64_t ticket) const;
   /// The tickets of the unfinished work that is sure to end before the stream's next piece starts.
   std::set<uint64_t> awaited_by(const Stream& stream) const;

@@ -83,6 +83,7 @@ class FunctionalRun final : public FunctionalLaunch {
  private:
   LaunchResult end(const Stop& stop) {
     if (perturbed()) context_.perturbation->settle();
+    if (share_ != nullptr) share_->slept = slept_;
     stretches_.post_counts();
     return summarise(grid_, stop, std::array{&context_});
   }

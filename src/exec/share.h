@@ -37,6 +37,7 @@ class Share {
   uint64_t blocks = 0;
   uint64_t released = 0;
   bool pausing = false;  // It also returns early if this is set.
+  uint64_t slept = 0;    // The cycles of all its warps' sleeps, once it has ended.
 };
 
 /// Hears of every access to global memory in a run without a clock.

@@ -59,6 +59,13 @@ std::vector<std::string> sampling_rows(const SamplingTotals& totals) {
 
 std::string sampling_note(const SamplingTotals& totals) {
   if (totals.error_cycles <= 0) return "";
+  constexpr double kRough = 0.5;
+  if (totals.error_cycles >= kRough * static_cast<double>(totals.cycles)) {
+    return text(
+        "Every block ran, but the time is a rough guess, with an error of {}: the blocks or the "
+        "launches differ too much. Use --mode timing.\n",
+        error_text(totals));
+  }
   return text("Every block ran, but the time is an estimate: likely within {} of timing mode's.\n",
               error_text(totals));
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "exec/launch.h"
 #include "sampling/estimate.h"
@@ -16,7 +17,7 @@ namespace warpwise::sampling {
 /// Launches of one kernel and shape that began alike.
 class Series {
  public:
-  explicit Series(Signature opening) : opening_(opening) {}
+  explicit Series(Signature opening) : opening_(std::move(opening)) {}
 
   bool begins_like(const Signature& opening) const;
   /// Whether the next launch can go untimed. It is not while the caches settle, nor now and then.

@@ -71,7 +71,8 @@ double L2Shadow::cycles_of(const Touch& touch) const {
 L2Shadow::Found L2Shadow::held_since(const Touch& touch, uint32_t Partition::*epoch) const {
   const auto valid = [&](unsigned partition) -> uint8_t {
     const Entry held = entry(touch.line, partition);
-    return held >> kEpochShift >= partitions_[partition].*epoch ? held & kAllSectors : 0;
+    const Partition& part = partitions_[partition];
+    return held >> kEpochShift >= std::min(part.oldest, part.*epoch) ? held & kAllSectors : 0;
   };
   return {valid(touch.partition), valid(home_of(touch.line))};
 }
@@ -81,7 +82,7 @@ L2Shadow::Found L2Shadow::peek(const Touch& touch) const {
 }
 
 L2Shadow::Found L2Shadow::recall(const Touch& touch) const {
-  return held_since(touch, &Partition::oldest_at_launch);
+  return held_since(touch, &Partition::first_of_launch);
 }
 
 void L2Shadow::next_epoch(Partition& partition) {
@@ -193,7 +194,7 @@ void L2Shadow::clear() {
 void L2Shadow::begin_launch() {
   traffic_ = {};
   std::ranges::fill(loads_, 0);
-  for (Partition& part : partitions_) part.oldest_at_launch = part.oldest;
+  for (Partition& part : partitions_) part.first_of_launch = part.current;
   // After terabytes of traffic the epochs run out, and it starts again cold.
   const auto lasts = [](const Partition& part) { return part.current < kLastEpoch / 2; };
   if (std::ranges::all_of(partitions_, lasts)) return;

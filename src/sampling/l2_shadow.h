@@ -45,7 +45,7 @@ class L2Shadow {
   };
 
   Found peek(const Touch& touch) const;
-  /// As if no line had left since the launch began.
+  /// As if no line that the launch brought in had left.
   Found recall(const Touch& touch) const;
   /// Returns false for a read that hits in its own partition.
   bool apply(const Touch& touch);
@@ -81,7 +81,7 @@ class L2Shadow {
     uint32_t oldest = 1;
     uint32_t young = 1;  // Lines of this epoch or a later one are too far from leaving to refresh.
     uint32_t current = 1;
-    uint32_t oldest_at_launch = 1;
+    uint32_t first_of_launch = 1;
     uint64_t lines = 0;
     std::vector<Epoch> epochs;  // A ring.
   };

@@ -123,7 +123,8 @@ Probe::Probe(const exec::Grid& grid, const L2Shadow& shadow) {
   verdict = budget.exceeded ? Verdict::kLarge : Verdict::kSmall;
   cost = budget.guess();
   counts = std::move(budget.counts);
-  signature.counts = sum_of(counts);
+  signature = Signature(counts);
+  signature.slept = real(budget.slept);
   signature.touches_per_operation = factor_of(real(touches_.size()), real(budget.operations));
   signature.longest_warp = budget.longest_warp;
   add_coldness(signature, touches_, shadow);

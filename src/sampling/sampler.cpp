@@ -182,7 +182,8 @@ Choice Sampler::choose(const exec::Launch& launch, const exec::Environment& envi
   if (!series || !series->is_trusted()) {
     plan = plan_sample(state.gpu, launch.grid.count(), grid.occupancy.blocks_per_sm, cost);
     if (!plan) {
-      Choice choice = in_full(launch, "it is small");
+      Choice choice =
+          in_full(launch, cost < kSmallLaunch ? "it is small" : "it has too few blocks or SMs");
       choice.series = circumstances.overlaps ? nullptr : series;
       return choice;
     }
@@ -199,11 +200,8 @@ void Sampler::learn(Choice& choice, const timing::Engine::Ended& ended) {
   Measurement measured = measurement_of(ended);
   if (has_taken_over_l2()) choice.record.error = shadow_error(measured);
   if (!choice.series || ended.result.outcome != exec::Outcome::kCompleted) return;
-  const L2Shadow& shadow = state_->shadow;
-  const Signature signature = choice.signature
-                                  ? *choice.signature
-                                  : Signature{sum_of(measured.counts()), shadow.traffic(),
-                                              std::ranges::max(shadow.loads())};
+  const Signature signature =
+      choice.signature ? *choice.signature : Signature(measured.counts(), state_->shadow);
   choice.series->add(signature, {std::move(measured), choice.record.error});
 }
 

@@ -19,7 +19,27 @@ bool loosely_close(std::optional<double> a, std::optional<double> b, double slac
   return !a || !b || close(*a, *b, kLooseTolerance, slack);
 }
 
+/// How many executions one has that the other lacks, or the reverse.
+double distance(std::span<const float> a, std::span<const float> b) {
+  double sum = 0;
+  for (size_t op = 0; op < std::min(a.size(), b.size()); ++op) sum += std::abs(a[op] - b[op]);
+  return sum;
+}
+
 }  // namespace
+
+Signature::Signature(const OpCounts& by_operation) : counts(sum_of(by_operation)) {
+  executions.reserve(by_operation.size());
+  for (const exec::Counts& op : by_operation) {
+    executions.push_back(static_cast<float>(op.warp_instructions));
+  }
+}
+
+Signature::Signature(const OpCounts& by_operation, const L2Shadow& shadow)
+    : Signature(by_operation) {
+  traffic = shadow.traffic();
+  busiest_unit = std::ranges::max(shadow.loads());
+}
 
 bool resembles(const Signature& a, const Signature& b, double tolerance) {
   using exec::Counts;
@@ -30,6 +50,7 @@ bool resembles(const Signature& a, const Signature& b, double tolerance) {
         &Counts::constant_requests, &Counts::tensor_operations}) {
     if (!close(real(a.counts.*count), real(b.counts.*count), tolerance)) return false;
   }
+  if (distance(a.executions, b.executions) > 2 * tolerance * operations) return false;
   if (!close(real(a.counts.shared_bank_conflicts), real(b.counts.shared_bank_conflicts), tolerance,
              tolerance * real(a.counts.shared_requests))) {
     return false;
@@ -44,7 +65,7 @@ bool resembles(const Signature& a, const Signature& b, double tolerance) {
   }
   return loosely_close(a.busiest_unit, b.busiest_unit, operations / 10'000) &&
          loosely_close(a.touches_per_operation, b.touches_per_operation, 0.001) &&
-         loosely_close(a.longest_warp, b.longest_warp, 0);
+         loosely_close(a.longest_warp, b.longest_warp, 0) && loosely_close(a.slept, b.slept, 0);
 }
 
 }  // namespace warpwise::sampling

@@ -184,9 +184,7 @@ OpCounts SplitRun::counts() const {
   return all;
 }
 
-Signature SplitRun::signature() const {
-  return {sum_of(counts()), shadow_.traffic(), std::ranges::max(shadow_.loads())};
-}
+Signature SplitRun::signature() const { return {counts(), shadow_}; }
 
 Estimate SplitRun::estimate() {
   const Measurement measured =

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "sampling/schedule.h"
+#include "timing/op_timing.h"
 
 namespace warpwise::sampling {
 namespace {
@@ -19,16 +21,56 @@ double own_cycles(const timing::OpProfile& profile) {
   return real(cycles + profile.counts.warp_instructions);
 }
 
+/// A guess at that for the operations that only untimed blocks ran, from one warp that goes
+/// straight through them. Half its loads hit in L1, and the others in L2.
+std::vector<double> cycles_by_dependences(const Evidence& evidence, const Measurement& measured) {
+  const spec::Gpu& gpu = evidence.grid.gpu;
+  const lower::Program& program = evidence.grid.program;
+  const std::vector<timing::OpTiming> timings = timing::time_operations(gpu, program, 1);
+  std::vector<double> cycles(timings.size());
+  struct Result {
+    double ready = 0;
+    uint64_t executions = 0;
+  };
+  std::vector<Result> results(timing::scoreboard_slots(program));
+  double now = 0;
+  for (size_t op = 0; op < timings.size(); ++op) {
+    const exec::Counts& counts = evidence.counts[op];
+    if (counts.warp_instructions == 0 || measured.profiles[op].counts.warp_instructions != 0)
+      continue;
+    const timing::OpTiming& timing = timings[op];
+    const auto slots = std::span(timing.slots).first(timing.registers);
+    double issue = now;
+    for (const uint32_t slot : slots) {
+      // Only the first round of a loop waits for what came before it.
+      const bool recurs = 2 * results[slot].executions >= counts.warp_instructions;
+      if (recurs) issue = std::max(issue, results[slot].ready);
+    }
+    const double latency = counts.global_requests != 0   ? (gpu.l1.latency + gpu.l2.latency) / 2.0
+                           : counts.local_requests != 0  ? gpu.l1.latency
+                           : counts.shared_requests != 0 ? gpu.shared.latency
+                                                         : timing.latency;
+    for (const uint32_t slot : slots.first(timing.results)) {
+      results[slot] = {issue + latency, counts.warp_instructions};
+    }
+    const double next = issue + std::max(timing.issue_cycles, timing.pipe_cycles);
+    cycles[op] = next - std::exchange(now, next);
+  }
+  return cycles;
+}
+
 /// The mean of that over the executions that the grid has beyond `times` the sample's. Long warps
 /// are long because of those.
-double latency_of_excess(const Measurement& measured, const OpCounts& counts, double times,
+double latency_of_excess(const Evidence& evidence, const Measurement& measured, double times,
                          double usual) {
+  const OpCounts& counts = evidence.counts;
+  const std::vector<double> guesses = cycles_by_dependences(evidence, measured);
   double cycles = usual;
   double executions = 1;
   for (size_t op = 0; op < counts.size(); ++op) {
     const double timed = real(measured.profiles[op].counts.warp_instructions);
     const double excess = std::max(real(counts[op].warp_instructions) - times * timed, 0.0);
-    cycles += excess * (timed == 0 ? usual : own_cycles(measured.profiles[op]) / timed);
+    cycles += excess * (timed == 0 ? guesses[op] : own_cycles(measured.profiles[op]) / timed);
     executions += excess;
   }
   return cycles / executions;
@@ -87,6 +129,17 @@ double relative_spread(std::span<const BlockWork> works, double operations) {
   return std::sqrt(squares / real(works.size())) / mean;
 }
 
+/// Cuts each block down to the longest of the `timed`.
+std::vector<BlockWork> no_longer_than(std::span<const BlockWork> timed,
+                                      std::span<const BlockWork> works) {
+  const float longest = std::ranges::max(timed, {}, &BlockWork::longest_warp).longest_warp;
+  std::vector<BlockWork> cut(works.begin(), works.end());
+  for (BlockWork& work : cut) {
+    if (work.longest_warp > longest) work = {work.total * longest / work.longest_warp, longest};
+  }
+  return cut;
+}
+
 Sketch sketch_of_model(const Evidence& evidence, const Sample& sample,
                        std::span<const BlockWork> works, double operations) {
   const spec::Gpu& gpu = evidence.grid.gpu;
@@ -100,8 +153,8 @@ Sketch sketch_of_model(const Evidence& evidence, const Sample& sample,
     model.latency += own_cycles(op) / operations;
   for (const BlockWork& work : works) model.usual_length += work.longest_warp / real(works.size());
   const double times = real(sample.works.size()) / real(works.size());
-  model.later_latency = fitted_latency(
-      sample, works, model, latency_of_excess(measured, evidence.counts, times, model.latency));
+  model.later_latency = fitted_latency(sample, works, model,
+                                       latency_of_excess(evidence, measured, times, model.latency));
 
   const std::span<const double> loads = evidence.shadow.loads();
   const auto hottest = static_cast<size_t>(std::ranges::max_element(loads) - loads.begin());
@@ -140,9 +193,14 @@ Unevenness unevenness_of(const Evidence& evidence, const Sample& sample, const M
   full.sm_time *= effort * timed / all;
   full.shared_time =
       std::max(busiest_in_memory(whole), std::ranges::max(evidence.shadow.loads())) / all;
-  return {factor_of(rough_cycles(full, sample.works, sample.works.size()),
-                    rough_cycles(model, works, plan.load)),
-          relative_spread(sample.works, all) / std::sqrt(real(works.size()))};
+  const double spread = relative_spread(sample.works, all) / std::sqrt(real(works.size()));
+
+  // What the sketch leaves out grows with the crowd of blocks, and not with a few that outlast it.
+  const double whole_grid = rough_cycles(full, sample.works, sample.works.size());
+  const double crowd = rough_cycles(full, no_longer_than(works, sample.works), sample.works.size());
+  return {.factor = factor_of(crowd, rough_cycles(model, works, plan.load)),
+          .sampling_error = std::min(spread, 0.5),
+          .delay = std::max(whole_grid - crowd, 0.0)};
 }
 
 }  // namespace warpwise::sampling

@@ -38,6 +38,31 @@ __global__ void uneven(unsigned* out, unsigned first, unsigned count, int many, 
   out[thread_number()] += churn(thread_number(), rounds);
 }
 
+// One block runs an unrolled loop that the others never reach.
+__global__ void long_tail(float* out, unsigned block, int many) {
+  float value = out[thread_number()];
+  for (int i = 0; i < (blockIdx.x == block ? many : 2); ++i) value = value * 0.5f + 1;
+  out[thread_number()] = value;
+}
+
+// Either way it runs as many instructions.
+__global__ void either(float* out, bool special) {
+  float value = out[thread_number()];
+  if (special) {
+#pragma unroll
+    for (int i = 0; i < 128; ++i) asm volatile("sin.approx.ftz.f32 %0, %0;" : "+f"(value));
+  } else {
+#pragma unroll
+    for (int i = 0; i < 128; ++i) asm volatile("fma.rn.f32 %0, %0, %0, %0;" : "+f"(value));
+  }
+  out[thread_number()] = value;
+}
+
+__global__ void naps(unsigned* out, unsigned ns) {
+  __nanosleep(ns);
+  out[thread_number()] += 1;
+}
+
 __global__ void hot(unsigned* out) {
   if (threadIdx.x % 4 == 0) atomicAdd(reinterpret_cast<float*>(out), 1.0f);
   out[32 + thread_number()] += 1;
@@ -138,6 +163,24 @@ void in_two_streams(int blocks, unsigned* a, unsigned* b) {
   }
 }
 
+// The graph has one launch, or two that may overlap.
+void in_graph(bool forks, unsigned* a, unsigned* b) {
+  cudaGraph_t graph;
+  cudaGraphCreate(&graph, 0);
+  for (unsigned* out : {a, b}) {
+    unsigned first = 0, count = 256;
+    int many = 100;
+    float slope = 0;
+    void* arguments[] = {&out, &first, &count, &many, &slope};
+    const cudaKernelNodeParams launch{reinterpret_cast<void*>(uneven), count, kBlock, 0, arguments};
+    cudaGraphNode_t node;
+    if (forks || out == a) cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch);
+  }
+  cudaGraphExec_t ready;
+  cudaGraphInstantiate(&ready, graph, 0);
+  for (int step = 0; step < 6; ++step) cudaGraphLaunch(ready, nullptr);
+}
+
 // Writes to the device, and then to the host, where a probe must not.
 __global__ void both(unsigned* out, unsigned* host) {
   out[thread_number()] += 1;
@@ -158,6 +201,7 @@ void play(const std::string& scene, unsigned* a, unsigned* b) {
   if (scene == "staged") staged<<<2048, kBlock>>>(a, b);
   if (scene == "triangle") uneven<<<1024, kBlock>>>(b, 0, 0, 0, 0.04f);
   if (scene == "outlier") uneven<<<2048, kBlock>>>(b, 1900, 1, 3000, 0);
+  if (scene == "long-tail") long_tail<<<2048, kBlock>>>(reinterpret_cast<float*>(b), 1900, 20'000);
   if (scene == "part-wave") uneven<<<67, kBlock>>>(b, 0, 67, 300, 0);
   if (scene == "skewed") skewed<<<2048, kBlock>>>(a, b);
   if (scene == "scattered") scattered<<<1024, kBlock>>>(a, b);
@@ -176,6 +220,8 @@ void play(const std::string& scene, unsigned* a, unsigned* b) {
     const bool last = step == 5;
     if (scene == "other-work") uneven<<<32, kBlock>>>(b, 20, 1, last ? 200 : 4, 0);
     if (scene == "other-ending") uneven<<<1024, kBlock>>>(b, 512, 512, last ? 40 : 4, 0);
+    if (scene == "other-pipe") either<<<32, kBlock>>>(reinterpret_cast<float*>(b), last);
+    if (scene == "other-sleep") naps<<<32, kBlock>>>(b, last ? 20'000 : 100);
     if (scene == "other-reach") gather<<<8, kBlock>>>(a, b, last ? 0x3FFF : 0xFF);
   }
   if (scene == "host-memory") with_host_memory(a, b);
@@ -194,6 +240,7 @@ void play(const std::string& scene, unsigned* a, unsigned* b) {
   if (scene == "speaks") speaks<<<1024, kBlock>>>(b);
   if (scene == "early-fault") strays<<<1024, kBlock>>>(b, 0, nullptr);
   if (scene == "late-fault") strays<<<1024, kBlock>>>(b, 700, nullptr);
+  if (scene == "graph" || scene == "forked-graph") in_graph(scene != "graph", a, b);
   if (scene == "narrow-streams") in_two_streams(60, a, b);
   if (scene == "wide-streams") in_two_streams(1024, a, b);
 }

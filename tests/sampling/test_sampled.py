@@ -72,8 +72,10 @@ def test_a_sample_gives_the_cycles_of_the_grid(play, scene, options):
     assert ours["cycles"] == pytest.approx(true["cycles"], rel=0.15)
 
 
-def test_one_long_block_outside_the_sample_is_not_missed(play):
-    _, [(ours, true)] = judge(play, "outlier")
+@pytest.mark.parametrize("scene", ["outlier", "long-tail"])
+def test_one_long_block_outside_the_sample_is_not_missed(play, scene):
+    sampled, [(ours, true)] = judge(play, scene)
+    assert "Use --mode timing" in sampled.stderr
     assert ours["cycles"] == pytest.approx(true["cycles"], rel=0.25)
 
 
@@ -106,6 +108,7 @@ def test_untimed_blocks_read_the_sectors_that_timed_ones_would(play, scene, tole
         ("together", "it is cooperative"),
         ("clocked", "it reads the clock"),
         ("narrow-streams", "it may share the GPU with other streams"),
+        ("forked-graph", "it may share the GPU with other streams"),
     ],
 )
 def test_what_cannot_be_sampled_is_timed_in_full(play, scene, reason):
@@ -120,6 +123,16 @@ def test_what_cannot_be_sampled_is_timed_in_full(play, scene, reason):
             "reason": reason,
         }
     assert sampled.report["kernels"] == timing.report["kernels"]
+
+
+def test_launches_of_a_graph_in_one_stream_do_not_overlap(play):
+    found = methods(judge(play, "graph")[0])
+    assert (found[0], found[-1]) == ("sample", "repeat")
+
+
+def test_a_gpu_of_one_sm_has_no_scale_model(play):
+    [launch] = play("part-wave", "--set", "sm.count=1").report["kernels"]
+    assert launch["sampling"]["reason"] == "it has too few blocks or SMs"
 
 
 def test_atomics_in_a_loop_are_no_wait(play):
@@ -141,7 +154,11 @@ def test_large_repeats_are_recognised(play):
 
 
 @pytest.mark.parametrize(
-    ("scene", "last"), [("other-work", "full"), ("other-reach", "full"), ("other-ending", "scaled")]
+    ("scene", "last"),
+    [
+        *[(f"other-{what}", "full") for what in ["work", "reach", "pipe", "sleep"]],
+        ("other-ending", "scaled"),
+    ],
 )
 def test_other_work_is_no_repeat(play, scene, last):
     assert methods(judge(play, scene)[0])[-2:] == ["repeat", last]

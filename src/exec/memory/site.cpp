@@ -96,8 +96,8 @@ void AccessSite::announce(uint64_t origin, const Warp& warp, const Grid& grid) {
   at.base = origin - skew;
   if (skew != 0) grid.kernels.rebase(at, -skew);
   // A gather seldom comes again, and has few sectors that share a line.
-  const bool gathers = sector_lanes_ != 0 && op->kind == lower::OpKind::kLoad &&
-                       at.highest > sectors * kLineBytes;
+  const bool gathers =
+      sector_lanes_ != 0 && op->kind == lower::OpKind::kLoad && at.highest > sectors * kLineBytes;
   if (gathers) {
     lines.count = list_sectors(lines.groups.data());
   } else if ((lines_known_ & bit) == 0) {

@@ -78,7 +78,7 @@ struct AccessSite {
   unsigned list_sectors(LineGroup* groups) const;
 
   LaneMask sector_lanes_ = 0;  // The first lane of each sector, until the pattern is announced.
-  uint8_t lines_known_ = 0;  // A bit for each of `lines_`.
+  uint8_t lines_known_ = 0;    // A bit for each of `lines_`.
   std::unique_ptr<std::array<Lines, kLineBytes / kSectorBytes>> lines_;
 };
 
