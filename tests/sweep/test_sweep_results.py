@@ -81,6 +81,30 @@ def test_a_fault_and_a_stop_are_failures_with_no_figures(sweep, program):
     assert "--max-cycles" in stop["error"]
 
 
+def test_runs_that_measured_nothing_are_pointed_out(sweep, compile_cuda):
+    program = compile_cuda(
+        "#include <cstdlib>\n__global__ void k() {}\n"
+        "int main(int, char** words) { k<<<atoi(words[1]), 1>>>(); cudaDeviceSynchronize(); }"
+    )
+    sweep.write(f"program = ['{program}', 'step']\nargs = [[0], [1]]")
+    stderr = sweep("--quiet").stderr
+    assert "3 of 4 runs ended as `ok` but ran no kernel" in stderr
+    assert "args=0: a kernel launch failed" in stderr
+    assert "step args=0: the program made no CUDA call" in stderr
+
+
+def test_errors_name_no_folder_of_the_host(sweep):
+    sweep.put("lost", '#!/bin/sh\necho "$0: $PWD/a.txt is not in $PWD." >&2; exit 1')
+    sweep.put("unlinked.cu", "void absent();\nint main() { absent(); }")
+    sweep.write('program = ["lost", "unlinked.cu"]')
+    sweep(status=1)
+    (lost,), (unlinked,) = sweep.rows("error")
+    assert lost == "exit status 1: lost: a.txt is not in .."
+    assert "absent()" in unlinked
+    assert "/" not in unlinked
+    assert "tmpxft" not in unlinked
+
+
 def test_source_is_compiled_once_and_again_only_for_an_edit(sweep):
     source = '#include <cstdio>\n#include "value.h"\nint main() { printf("%d\\n", VALUE + MORE); }'
     sweep.put("src/a.cu", source)
@@ -93,6 +117,7 @@ def test_source_is_compiled_once_and_again_only_for_an_edit(sweep):
     assert sweep(status=1).stderr.count("/a.cu") == 1
     assert sweep.rows("value") == [("42",), ("42",), ("",), ("",)]
     assert all("absent.h" in error for (error,) in sweep.rows("error")[2:])
+    assert sweep.rows("error")[2][0].startswith("cannot compile: src/broken.cu:1")
 
     (sweep.folder / "src/broken.cu").unlink()
     sweep.folder = sweep.folder.rename(sweep.folder.with_name("moved"))

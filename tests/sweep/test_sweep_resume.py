@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 
 import pytest
 
@@ -163,6 +164,23 @@ def test_an_interrupted_sweep_leaves_no_process_and_goes_on(sweep, number):
     assert sweep.starts() == ["2", "3"]
     assert sweep.rows("result") == [("1",), ("2",), ("3",)]
     assert [path.name for path in sweep.results.glob(".scratch/*/*")] == ["lock"]
+
+
+@pytest.mark.parametrize("gap", [0, 0.005, 1.5])
+def test_a_second_signal_does_not_cost_the_table(sweep, gap):
+    sweep.steps(3)
+    # It is slow to end, so the second signal finds the sweep waiting for it.
+    sweep.put("step", (sweep.folder / "step").read_text().replace("\n", "\ntrap '' TERM\n", 1))
+    sweep.shut(2)
+    process = sweep.start("--jobs", "1")
+    running = sweep.waiting(2)
+    process.send_signal(signal.SIGINT)
+    time.sleep(gap)
+    process.send_signal(signal.SIGINT)
+    sweep.finish(process, 128 + signal.SIGINT)
+    assert "interrupted" in process.log.read_text()
+    assert sweep.rows("status") == [("ok",), ("pending",), ("pending",)]
+    sweep.until_ended(*running)
 
 
 def test_a_second_sweep_waits_and_repeats_nothing(sweep):

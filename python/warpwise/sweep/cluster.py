@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
-from warpwise.sweep import execution
+from warpwise.sweep import execution, inputs
 from warpwise.sweep.definition import Definition, path_from
 from warpwise.sweep.document import Node
 from warpwise.sweep.messages import SweepError, say
@@ -63,6 +63,7 @@ def cluster_pool(
 
     # By value, so that neither the scheduler nor a worker needs this package, or keeps an old one.
     cloudpickle.register_pickle_by_value(execution)
+    cloudpickle.register_pickle_by_value(inputs)
 
     def submit(job: execution.Job) -> Any:
         # Dask turns to cloudpickle only for what pickle refuses, such as a lambda.

@@ -11,16 +11,12 @@ from warpwise.sweep.cluster import Cluster, chosen_cluster
 from warpwise.sweep.definition import read_definition
 from warpwise.sweep.environments import how_to_install, python_with
 from warpwise.sweep.execution import CANNOT_SIMULATE
+from warpwise.sweep.interruptions import Interrupted, exit_on_signals, raise_on_signals
 from warpwise.sweep.messages import SweepError, say
 from warpwise.sweep.session import Session
 from warpwise.sweep.slurm import check_slurm
 
 SOME_RUNS_FAILED = 1
-_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-class _Interrupted(KeyboardInterrupt):
-    """Its argument is the signal."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -30,15 +26,14 @@ class _Parser(argparse.ArgumentParser):
 
 def main(command: Path, cores: int, words: list[str]) -> int:
     """`command` is the path of warpwise. Returns the exit status."""
-    for number in _ENDING_SIGNALS:
-        # nohup ignores SIGHUP. A shell ignores SIGINT in background jobs, which should still stop.
-        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    raise_on_signals()
     try:
         return _sweep(command, cores, _parse(words))
-    except _Interrupted as interruption:
+    except Interrupted as interruption:
+        status = 128 + int(interruption.args[0])
+        exit_on_signals(status)
         say("interrupted. Finished runs are kept, and the same command goes on from here")
-        return 128 + int(interruption.args[0])
+        return status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
@@ -64,14 +59,6 @@ def _sweep(command: Path, cores: int, options: argparse.Namespace) -> int:
         sys.stdout.flush()
         return 0
     return 0 if session.run(cluster) else SOME_RUNS_FAILED
-
-
-def _interrupt(number: int, _frame: object) -> None:
-    # A second Ctrl-C ends the process at once, which loses nothing that is stored.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for other in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(other, lambda *_: None)
-    raise _Interrupted(number)
 
 
 def _require_dask(cluster: Cluster, command: Path) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from warpwise.sweep.execution import Input
+from warpwise.sweep.inputs import Input, Tree
 
 MAX_FOLDER_FILES = 20_000
 
@@ -29,22 +29,35 @@ class Contents:
     def __init__(self, output: Path) -> None:
         self._output = output.resolve()
         self._known: dict[Path, Content] = {}
+        self._trees: dict[Path, Tree] = {}
 
     def of(self, path: Path) -> Content:
         """A file, a Python script with the modules beside it that it imports, or a folder."""
         if path not in self._known:
             if path.is_dir():
-                content = self.of_all(path, self._files_under(path))
+                paths, folders = self._walk(path)
+                content = self.of_all(path, paths)
+                files = {str(each.path.relative_to(path)): each for each in content.files}
+                tree = Tree(files, folders)
             elif path.suffix == ".py":
-                script = Input.read(path)
-                modules = self.of_all(path.resolve().parent, _imported_by(path.resolve()))
+                script, top = Input.read(path), path.resolve().parent
+                modules = self.of_all(top, _imported_by(path.resolve()))
                 content = Content(
                     digest_of(script.digest, modules.digest), [script, *modules.files]
                 )
+                beside = [each for each in modules.files if each.path.is_relative_to(top)]
+                files = {f"../{each.path.relative_to(top)}": each for each in beside}
+                tree = Tree({".": script, **files}, [])
             else:
                 content = self._of_file(path)
-            self._known[path] = content
+                tree = Tree({".": content.files[0]}, [])
+            self._trees[path], self._known[path] = tree, content
         return self._known[path]
+
+    def tree_of(self, path: Path) -> Tree:
+        """The files that `of` counts."""
+        self.of(path)
+        return self._trees[path]
 
     def of_all(self, folder: Path, paths: list[Path]) -> Content:
         """Names count as seen from `folder`, and only the last part of those outside it."""
@@ -66,20 +79,23 @@ class Contents:
         file = Input.read(path)
         return Content(file.digest, [file])
 
-    def _files_under(self, folder: Path) -> list[Path]:
+    def _walk(self, folder: Path) -> tuple[list[Path], list[str]]:
+        """Its files, and the names of its folders. Links are followed, unless they lead back."""
         files: list[Path] = []
-        seen = {self._output}
+        reals: dict[Path, Path] = {}
         for parent, folders, names in os.walk(folder, followlinks=True):
-            real = Path(parent).resolve()
-            if real in seen or real.name in ("__pycache__", ".git"):
+            here = Path(parent)
+            real = here.resolve()
+            is_loop = any(reals.get(above) == real for above in here.parents)
+            if is_loop or real == self._output or real.name in ("__pycache__", ".git"):
                 folders.clear()
                 continue
-            seen.add(real)
+            reals[here] = real
             folders.sort()
-            files += [path for name in names if (path := Path(parent, name)).is_file()]
-            if len(files) > MAX_FOLDER_FILES:
+            files += [path for name in names if (path := here / name).is_file()]
+            if max(len(files), len(reals)) > MAX_FOLDER_FILES:
                 raise OSError(0, f"it has over {MAX_FOLDER_FILES:,} files", str(folder))
-        return files
+        return files, [str(each.relative_to(folder)) for each in reals]
 
 
 def build_content(command: Path, contents: Contents) -> Content:

@@ -1,13 +1,13 @@
 """Does one run, and stores it by a rename.
 
-A Dask worker gets this module by value, so it may import only the standard library.
+A Dask worker gets this module by value, so it may import only inputs.py and the standard library.
 """
 
 import contextlib
 import ctypes
-import hashlib
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -15,9 +15,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+from warpwise.sweep.inputs import PRIVATE_BYTES, Copies, Input, Tree
 
 RECORD_VERSION = 1
 RECORD, REPORT, STDOUT, STDERR = "run.json", "report.json", "stdout.txt", "stderr.txt"
@@ -36,40 +38,19 @@ class Abandoned(OSError):
 
 
 @dataclass(frozen=True)
-class Input:
-    """A file, as it was when the run's key was made."""
-
-    path: Path
-    stamp: tuple[int, int]
-    digest: str
-
-    @staticmethod
-    def read(path: Path) -> "Input":
-        with path.open("rb") as file:
-            found = os.fstat(file.fileno())
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        return Input(path, (found.st_size, found.st_mtime_ns), digest)
-
-    def has_changed(self) -> bool:
-        try:
-            found = self.path.stat()
-            touched = (found.st_size, found.st_mtime_ns) != self.stamp
-            return touched and Input.read(self.path).digest != self.digest
-        except OSError:
-            return True
-
-
-@dataclass(frozen=True)
 class Job:
     folder: Path
     scratch: Path
     """The run is made here, and goes on while this holds the file LEASE."""
     command: list[str]
     env: dict[str, str | None]
-    links: dict[str, Path]
+    trees: dict[str, Tree]
+    folders: list[str]
     stdin: Path | None
     timeout: float | None
     inputs: list[Input]
+    places: dict[str, str]
+    """For `without_places`."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +63,8 @@ class Record:
     settled: bool = True
     """False if the failure says nothing about the run, so that the next sweep does it again."""
     command: str = ""
+    written: list[str] = field(default_factory=list)
+    """The inputs whose copies it changed."""
 
 
 def read_record(folder: Path) -> Record | None:
@@ -141,8 +124,7 @@ def supervise(
         while timeout is None or time.monotonic() - started < timeout:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return child.wait(_POLL_SECONDS)
-            if not (scratch / LEASE).exists():
-                raise Abandoned("the sweep has ended")
+            _check_lease(scratch)
         return None
     finally:
         child.terminate()
@@ -161,37 +143,64 @@ def one_line(message: str) -> str:
     return " ".join(message.split())[:_MAX_ERROR_LENGTH]
 
 
+def without_places(message: str, places: Mapping[str, str]) -> str:
+    """With each of this host's folders replaced by what stands for it, such as . or ~."""
+    for folder in sorted(places.keys() - {"/"}, key=len, reverse=True):
+        start, name = rf"(?<![\w./~]){re.escape(folder)}", places[folder]
+        message = re.sub(f"{start}/", "" if name == "." else f"{name}/", message)
+        message = re.sub(rf"{start}(?![\w-]|\.\w)", name, message)
+    return message
+
+
 def tail_of(path: Path, size: int = 1 << 16) -> str:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - size, 0))
         return file.read().decode(errors="replace")
 
 
+def _check_lease(scratch: Path) -> None:
+    if not (scratch / LEASE).exists():
+        raise Abandoned("the sweep has ended")
+
+
 def _changed_input(job: Job) -> Record | None:
     for each in job.inputs:
         if each.has_changed():
-            error = (
-                f"{each.path} changed during the sweep. Run the sweep again. If the program writes "
-                "that file, remove it first, so that it is not taken for an input"
-            )
-            return Record(error, settled=False)
+            error = f"{each.path} changed during the sweep. Run the sweep again"
+            return Record(without_places(error, job.places), settled=False)
     return None
 
 
 def _attempt(job: Job, attempt: Path) -> Record:
     work = attempt / "work"
     work.mkdir()
-    for name, target in sorted(job.links.items()):
-        if not (work / name).exists():  # It may be in a folder that is linked.
-            (work / name).parent.mkdir(parents=True, exist_ok=True)
-            (work / name).symlink_to(target)
+    copies = Copies(work, job.scratch / "inputs", lambda: _check_lease(job.scratch))
+    copies.make(job.trees, job.folders)
+    status = _start(job, attempt, work)
+    written, spoilt = copies.clear()
+    if spoilt:
+        error = (
+            f"this run, or one beside it, wrote to the input {spoilt[0]}. Past the first "
+            f"{PRIVATE_BYTES >> 20} MiB of their inputs, runs share one copy. Your file is "
+            "unchanged. If the program only writes it, move it away, or give another name"
+        )
+        return Record(error, settled=False)
+    if status is None:
+        return Record(f"timed out after {job.timeout:g} seconds", timeout=job.timeout)
+    places = dict(job.places)
+    for each in (attempt, attempt.resolve()):
+        places |= {str(each): "..", str(each / "work"): "."}
+    return _changed_input(job) or replace(_judge(status, attempt, places), written=written)
+
+
+def _start(job: Job, attempt: Path, work: Path) -> int | None:
     env: Mapping[str, str | None] = {**os.environ, **job.env, "PWD": str(work)}
     with (
         (job.stdin or Path(os.devnull)).open("rb") as stdin,
         (attempt / STDOUT).open("wb") as stdout,
         (attempt / STDERR).open("wb") as stderr,
     ):
-        status = supervise(
+        return supervise(
             job.command,
             job.scratch,
             job.timeout,
@@ -201,12 +210,12 @@ def _attempt(job: Job, attempt: Path) -> Record:
             stdout=stdout,
             stderr=stderr,
         )
-    if status is None:
-        return Record(f"timed out after {job.timeout:g} seconds", timeout=job.timeout)
-    return _changed_input(job) or _judge(status, attempt)
 
 
-def _judge(code: int, attempt: Path) -> Record:
+def _judge(code: int, attempt: Path, places: Mapping[str, str]) -> Record:
+    def failure(message: str) -> Record:
+        return Record(one_line(without_places(message, places)), status)
+
     status = code if code >= 0 else 128 - code
     try:
         report = json.loads((attempt / REPORT).read_bytes())
@@ -222,14 +231,14 @@ def _judge(code: int, attempt: Path) -> Record:
     stderr = tail_of(attempt / STDERR)
     _, marker, refusal = stderr.rpartition("warpwise: error: ")
     if status == CANNOT_SIMULATE and marker:
-        return Record(one_line(refusal), status)
+        return failure(refusal)
     # A program that does not check for errors ends with 0 after a fault.
     if findings := report.get("findings"):
-        return Record(one_line(f"{findings[0]['kind']}: {findings[0]['message']}"), status)
+        return failure(f"{findings[0]['kind']}: {findings[0]['message']}")
     if status == 0:
         return Record("" if report else "warpwise wrote no report", status)
     own = [
         line for line in stderr.splitlines() if line.strip() and not line.startswith("warpwise:")
     ]
     last = (own or tail_of(attempt / STDOUT).strip().splitlines())[-1:]
-    return Record(one_line(": ".join([ending, *last])), status)
+    return failure(": ".join([ending, *last]))

@@ -102,10 +102,12 @@ class Machines:
             [key for key in overrides if key in unread],
         )
 
-    def check(self, point: Point, machine: Machine, threads: int) -> None:
+    def check(self, point: Point, machine: Machine, threads: int, folders: list[str]) -> None:
         """Have warpwise judge the options, and load the plug-ins, for a program that only exits."""
         words = ["--quiet", "--threads", str(threads), "--gpu", machine.gpu, *machine.options]
         with tempfile.TemporaryDirectory(prefix="warpwise-") as empty:
+            for name in folders:
+                Path(empty, name).mkdir(parents=True, exist_ok=True)
             try:
                 ask(self._command, "run", *words, shutil.which("true") or "", folder=Path(empty))
             except SweepError as error:

@@ -1,13 +1,14 @@
 """Gives each run a key, from the content of all that it reads, and refuses mistakes."""
 
-import contextlib
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from warpwise.sweep.content import Content, Contents, build_content, digest_of
-from warpwise.sweep.definition import Definition, matching, path_from
-from warpwise.sweep.execution import RECORD_VERSION, REPORT, Input, Job
+from warpwise.sweep.content import Contents, build_content, digest_of
+from warpwise.sweep.data import Data, DataFinder
+from warpwise.sweep.definition import Definition
+from warpwise.sweep.execution import RECORD_VERSION, REPORT, Job
+from warpwise.sweep.inputs import Input
 from warpwise.sweep.machines import Machine, Machines, blaming
 from warpwise.sweep.messages import say
 from warpwise.sweep.points import Point
@@ -18,17 +19,6 @@ from warpwise.sweep.store import Store
 # The simulated runtime reads these. A run gets the sweep's, whatever its worker has.
 _CUDA_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING")
 _QUICK_CHECKS = 200
-
-
-@dataclass
-class Data:
-    """A run's arguments, and the files that it is given."""
-
-    arguments: list[str] = field(default_factory=list)
-    links: dict[str, Path] = field(default_factory=dict)
-    stdin: Path | None = None
-    contents: list[Content] = field(default_factory=list)
-    identity: list[object] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -51,12 +41,14 @@ class Planner:
         self._contents = Contents(output)
         self._build = build_content(command, self._contents)
         self._machines = Machines(command, definition.root, self._folder, self._contents)
-        self.programs = Programs(command, self._folder, output, self._contents)
+        self._data = DataFinder(self._folder, self._contents)
+        self.places = _places(self._folder, output)
+        self.programs = Programs(command, self._folder, output, self._contents, self.places)
 
     def plan(self, points: list[Point]) -> list[Run]:
         machines = [self._machines.find(point) for point in points]
         _refuse_unread_keys(points, machines)
-        data = [self._data_of(point) for point in points]
+        data = [self._data.find(point) for point in points]
         requests = [_request(*pair) for pair in zip(points, machines, strict=True)]
         askers = dict(zip(requests, points, strict=True))
 
@@ -76,7 +68,7 @@ class Planner:
 
     def check(self, runs: list[Run]) -> None:
         def check_one(run: Run) -> None:
-            self._machines.check(run.point, run.machine, self._definition.threads)
+            self._machines.check(run.point, run.machine, self._definition.threads, run.data.folders)
 
         distinct = {(run.machine.gpu, run.machine.options): run for run in runs}
         if len(distinct) > _QUICK_CHECKS:
@@ -101,62 +93,21 @@ class Planner:
             store.scratch,
             command,
             run.env,
-            run.data.links,
+            run.data.trees,
+            run.data.folders,
             run.data.stdin,
             run.timeout,
             inputs,
+            self.places,
         )
 
-    def _data_of(self, point: Point) -> Data:
-        data = Data()
-        for word in point.words("args"):
-            with blaming(point.settings["args"].node):
-                self._add_argument(word, data)
-        for pattern in point.words("inputs"):
-            with blaming(point.settings["inputs"].node):
-                for name in matching(self._folder, pattern):
-                    digest = self._add_file(name, data)
-                    data.identity.append(("input", name if _is_inside(name) else "", digest))
-        if name := point.text("stdin"):
-            data.stdin = path_from(self._folder, name)
-            with blaming(point.settings["stdin"].node):
-                data.contents.append(self._contents.of(data.stdin))
-            data.identity.append(("stdin", data.contents[-1].digest))
-        return data
 
-    def _add_argument(self, word: str, data: Data) -> None:
-        """It may be a file, alone or after an equals sign."""
-        for name in (word, word.partition("=")[2]):
-            if name and self._names_data(name):
-                start = word.removesuffix(name)
-                # A folder's name or a suffix may choose what the program does.
-                path = path_from(self._folder, name)
-                kind = path.name if path.is_dir() else path.suffix
-                data.identity.append((start, kind, self._add_file(name, data)))
-                data.arguments.append(word if _is_inside(name) else f"{start}{path}")
-                return
-        data.identity.append(word)
-        data.arguments.append(word)
-
-    def _names_data(self, name: str) -> bool:
-        path = path_from(self._folder, name)
-        with contextlib.suppress(OSError):  # Such as a word that is too long for a name.
-            if path.is_dir():
-                return not (Path(name).is_absolute() or self._contents.holds_output(path))
-            return path.is_file()
-        return False
-
-    def _add_file(self, name: str, data: Data) -> str:
-        path = path_from(self._folder, name)
-        data.contents.append(self._contents.of(path))
-        if _is_inside(name):
-            data.links[name] = path
-        return data.contents[-1].digest
-
-
-def _is_inside(name: str) -> bool:
-    """Whether a link in the run's working folder can stand for the path."""
-    return not name.startswith(("/", "~/")) and ".." not in Path(name).parts
+def _places(folder: Path, output: Path) -> dict[str, str]:
+    """The host's folders that a message may name, and what stands for each in the table."""
+    named = [(output, "OUTPUT"), (folder, ".")]
+    if home := os.environ.get("HOME"):
+        named.insert(0, (Path(home), "~"))
+    return {str(each): name for path, name in named for each in (path, path.resolve())}
 
 
 def _request(point: Point, machine: Machine) -> Request:

@@ -1,6 +1,7 @@
 """What a program is made from, and how it is started. CUDA source is compiled once."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -9,12 +10,14 @@ from pathlib import Path
 
 from warpwise.sweep.content import Content, Contents, digest_of
 from warpwise.sweep.definition import path_from
-from warpwise.sweep.execution import one_line, supervise, was_killed
+from warpwise.sweep.execution import one_line, supervise, was_killed, without_places
 from warpwise.sweep.messages import SweepError
 from warpwise.sweep.pools import ATTEMPTS
 from warpwise.sweep.store import write_by_rename
 
 _FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "LIBRARY_PATH")
+# The folders of the toolkit and the system, and the process ids in nvcc's temporary names.
+_HOST_DETAILS = re.compile(r"""(?<![^\s"'`(])~?/(?:[^\s/:"']+/)+|tmpxft_[0-9a-f_]+-\d+_""")
 _LIST_PACKAGES = (
     "import os, sys; print(sys.version, sorted(name for folder in sys.path if os.path.isdir(folder)"
     " for name in os.listdir(folder) if name.endswith('.dist-info')))"
@@ -49,11 +52,14 @@ def ask(*command: str | Path, folder: Path) -> str:
 
 
 class Programs:
-    def __init__(self, command: Path, folder: Path, output: Path, contents: Contents) -> None:
+    def __init__(
+        self, command: Path, folder: Path, output: Path, contents: Contents, places: dict[str, str]
+    ) -> None:
         self._command = command
         self._folder = folder
         self._binaries = output / "programs"
         self._contents = contents
+        self._places = places
 
     def find(self, request: Request) -> Program:
         """Raises SweepError or OSError."""
@@ -99,7 +105,8 @@ class Programs:
                 lines = log.read_text(errors="replace").splitlines()
                 errors = [line for line in lines if "error" in line or "undefined" in line]
                 reason = " ".join(errors or lines) or "nvcc made no program"
-                return one_line(f"cannot compile: {reason}")
+                reason = without_places(reason, self._places | {temporary: "."})
+                return one_line(f"cannot compile: {_HOST_DETAILS.sub('', reason)}")
             for each in program.content.files:
                 if each.has_changed():
                     return f"{each.path} changed during the sweep. Run the sweep again"

@@ -25,10 +25,10 @@ class Progress:
         self._done = 0
         self._started = time.monotonic()
 
-    def ended(self, label: str, error: str) -> None:
+    def ended(self, label: str, error: str, warning: str) -> None:
         self._done += 1
         left = (time.monotonic() - self._started) / self._done * (self._total - self._done)
         forecast = f", about {datetime.timedelta(seconds=round(left))} left" if left >= 10 else ""
         if error or not self._quiet:
-            outcome = f"failed: {error}" if error else "ok"
+            outcome = f"failed: {error}" if error else "ok, with a warning" if warning else "ok"
             say(f"[{self._done}/{self._total}{forecast}] {label}: {outcome}")

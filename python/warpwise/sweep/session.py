@@ -14,6 +14,8 @@ from warpwise.sweep.cluster import Cluster, cluster_pool
 from warpwise.sweep.definition import Definition
 from warpwise.sweep.environments import how_to_install, python_with
 from warpwise.sweep.execution import Record, discard, read_record
+from warpwise.sweep.interruptions import uninterrupted
+from warpwise.sweep.machines import blaming
 from warpwise.sweep.messages import SweepError, counted, printable, say
 from warpwise.sweep.planning import Planner, Run
 from warpwise.sweep.plots import read_plots
@@ -25,6 +27,7 @@ from warpwise.sweep.table import Table, check_columns
 
 # So that a long sweep can be watched.
 _TABLE_SECONDS = 30
+_MOST_EXAMPLES = 3
 
 
 class Session:
@@ -40,7 +43,10 @@ class Session:
         self._jobs: int | None = options.jobs or definition.jobs
         output = options.output.absolute() if options.output else definition.output
         self._store = Store(output, definition.root.file.stem)
-        self.csv = output / f"{self._store.name}.csv"
+        self.csv = self._store.csv
+        given = None if options.output else definition.root.get("output")
+        with blaming(given) if given else contextlib.nullcontext():
+            self._store.check()
 
         points = list_points(definition, options.max_runs or definition.max_runs)
         check_columns(definition, points)
@@ -49,7 +55,7 @@ class Session:
         self._runs = self._planner.plan(points)
         self._planner.check([run for run in self._runs if self._stored(run) is None])
         kinds = {definition.rows, *(plot.rows for plot in self._plots)}
-        self._table = Table(definition, self._runs, kinds)
+        self._table = Table(definition, self._runs, kinds, self._planner.places)
 
     def list_runs(self) -> None:
         missing = self._read_stored()
@@ -67,17 +73,43 @@ class Session:
             try:
                 self._write_table()
                 self._do(self._compile(missing), cluster)
-            finally:
                 self._write_table()
+            except BaseException:
+                self._write_table()
+                raise
         drawn = self._draw()
         states = Counter(bool(self._table.records[run.key].error) for run in self._runs)
         self._note(f"wrote {', '.join(map(str, [self.csv, *drawn]))}")
+        self._warn()
         if states[True]:
             say(
                 f"{states[True]:,} of {counted(len(self._runs), 'run')} failed. The column "
                 f"`error` of {self.csv} says why, and --retry does them again"
             )
         return not states[True]
+
+    def _warn(self) -> None:
+        """An `ok` in the table must not hide that a run measured nothing."""
+        table = self._table
+        labelled = list(zip(labels_of(self._runs), (run.key for run in self._runs), strict=True))
+        empty = [(label, key) for label, key in labelled if table.is_empty(key)]
+        others = [
+            (label, key)
+            for label, key in labelled
+            if table.warning_of(key) and not table.is_empty(key)
+        ]
+        for runs, what in ((empty, "ran no kernel"), (others, "had warnings")):
+            if not runs:
+                continue
+            # One run for each message, so that a common one does not hide the rest.
+            examples: dict[str, str] = {}
+            for label, key in runs:
+                examples.setdefault(table.warning_of(key) or "it launched none", label)
+            lines = [f"\n  {label}: {text}" for text, label in examples.items()][:_MOST_EXAMPLES]
+            say(
+                f"warning: {len(runs):,} of {counted(len(self._runs), 'run')} ended as `ok` but "
+                f"{what}. See the column `warnings`. For example:{''.join(lines)}"
+            )
 
     def _local_jobs(self, default: int) -> int:
         """A count that is meant for a cluster is too many to compile with here."""
@@ -160,10 +192,13 @@ class Session:
                 if time.monotonic() - written > _TABLE_SECONDS:
                     self._write_table()
                     written = time.monotonic()
-                progress.ended(labels[key], self._table.records[key].error)
+                progress.ended(
+                    labels[key], self._table.records[key].error, self._table.warning_of(key)
+                )
 
     def _write_table(self) -> None:
-        write_by_rename(self.csv, self._table.csv(self._definition.rows))
+        with uninterrupted():
+            write_by_rename(self.csv, self._table.csv(self._definition.rows))
 
     def _draw(self) -> list[Path]:
         """A plot that cannot be drawn costs only itself, and leaves no older one to mislead."""
@@ -189,6 +224,8 @@ class Session:
                     capture_output=True,
                     check=False,
                 )
+                for line in done.stdout.decode(errors="replace").splitlines():
+                    say(f"warning: {line}")
                 if done.returncode != 0:
                     reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
                     say(f"warning: {python} could not draw the plots: {reason}")

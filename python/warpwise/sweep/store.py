@@ -9,7 +9,9 @@ from pathlib import Path
 
 from warpwise.sweep.content import digest_of
 from warpwise.sweep.execution import LEASE
-from warpwise.sweep.messages import say
+from warpwise.sweep.messages import SweepError, say
+
+_PARTS = ("runs", "programs", "gpus")
 
 
 def write_by_rename(path: Path, content: bytes, executable: bool = False) -> None:
@@ -27,8 +29,20 @@ class Store:
     def __init__(self, folder: Path, name: str) -> None:
         self.folder = folder
         self.name = name
+        self.csv = folder / f"{name}.csv"
         self._private = folder / ".scratch" / f"{name}.toml"
         self.scratch = self._private / os.urandom(4).hex()
+
+    def check(self) -> None:
+        """Refuses a folder that `opened` could not use, and writes nothing."""
+        for folder in (self._private, *(self.folder / name for name in _PARTS)):
+            nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+            if not nearest.is_dir():
+                self._refuse(f"{nearest} is not a folder")
+            if not os.access(nearest, os.W_OK | os.X_OK):
+                self._refuse(f"you may not write in {nearest}")
+        if self.csv.is_dir():
+            self._refuse(f"{self.csv} is a folder")
 
     def folder_of(self, key: str) -> Path:
         return self.folder / "runs" / key
@@ -63,6 +77,12 @@ class Store:
     def refresh(self) -> None:
         """NFS forgets that a name was missing when its folder is opened."""
         os.close(os.open(self.folder / "runs", os.O_RDONLY))
+
+    def _refuse(self, reason: str) -> None:
+        raise SweepError(
+            f"the results cannot go in {self.folder}: {reason}. Choose another folder, with "
+            "`output` or --output"
+        )
 
     def _take(self, lock: int) -> bool:
         try:

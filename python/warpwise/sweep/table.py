@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from warpwise.sweep.definition import Definition
-from warpwise.sweep.execution import REPORT, STDOUT, Record, one_line, tail_of
+from warpwise.sweep.execution import REPORT, STDOUT, Record, one_line, tail_of, without_places
 from warpwise.sweep.figures import FAMILIES, FIGURES, combined, launch_figures
 from warpwise.sweep.planning import Run
 from warpwise.sweep.points import Point, setting_columns
@@ -20,8 +20,8 @@ Row = dict[str, Scalar]
 
 MAX_CAPTURED_BYTES = 16 << 20
 PART_COLUMNS = {"runs": [], "kernels": ["kernel_name"], "launches": ["launch", "kernel_name"]}
-_BEFORE_FIGURES = ("status", "error", "exit_status")
-_AFTER_FIGURES = ("applied", "extrapolated", "warnings", "folder")
+_BEFORE_FIGURES = ("status", "error", "exit_status", "warnings")
+_AFTER_FIGURES = ("applied", "extrapolated", "folder")
 
 
 def check_columns(definition: Definition, points: list[Point]) -> None:
@@ -39,18 +39,26 @@ def check_columns(definition: Definition, points: list[Point]) -> None:
 
 
 class Table:
-    def __init__(self, definition: Definition, runs: list[Run], kinds: Collection[str]) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        runs: list[Run],
+        kinds: Collection[str],
+        places: dict[str, str],
+    ) -> None:
         """`kinds` are the kinds of row that will be asked for."""
         self.runs = runs
         self.settings = setting_columns([run.point for run in runs])
         self.records: dict[str, Record] = {}
         self._captures = definition.captures
-        self._kinds = kinds
+        self._kinds = {"runs", *kinds}
+        self._places = places
         self._results: dict[str, dict[str, list[Row]]] = {}
 
     def add(self, key: str, record: Record, folder: Path) -> bool:
         """False, and nothing is added, if the run's files are damaged."""
-        shared: Row = {"status": "failed" if record.error else "ok", "error": record.error}
+        error = without_places(record.error, self._places)
+        shared: Row = {"status": "failed" if error else "ok", "error": error}
         if record.exit_status is not None:
             shared["exit_status"] = record.exit_status
         if folder.exists():
@@ -59,12 +67,20 @@ class Table:
         if not record.error:
             try:
                 shared |= self._captured(folder)
-                parts = self._read_report(folder / REPORT)
+                parts = self._read_report(folder / REPORT, record.written)
             except (OSError, ValueError, LookupError, TypeError):
                 return False
         self.records[key] = record
         self._results[key] = {kind: [shared | row for row in rows] for kind, rows in parts.items()}
         return True
+
+    def warning_of(self, key: str) -> str:
+        """What a run that succeeded has to say."""
+        return str(self._results[key]["runs"][0].get("warnings", ""))
+
+    def is_empty(self, key: str) -> bool:
+        """Whether the run succeeded with no launch."""
+        return self._results[key]["runs"][0].get("launches") == 0
 
     def rows(self, kind: str) -> Iterator[Row]:
         for run in self.runs:
@@ -91,11 +107,18 @@ class Table:
         found = {name: pattern.findall(output) for name, pattern in self._captures.items()}
         return {name: as_number(matches[-1]) for name, matches in found.items() if matches}
 
-    def _read_report(self, path: Path) -> dict[str, list[Row]]:
+    def _read_report(self, path: Path, written: list[str]) -> dict[str, list[Row]]:
         # Plain JSON: warpwise.report would also check every source line of every launch.
         report = json.loads(path.read_bytes())
         launches = report["kernels"]
         figures = [launch_figures(launch) for launch in launches]
+        warnings = list(report.get("warnings", ()))
+        if written:
+            more = f" and {len(written) - 1:,} more" * (len(written) > 1)
+            warnings.insert(
+                0, f"it wrote to its copy of {written[0]}{more}, in work/. Yours is unchanged"
+            )
+        warning = one_line(without_places("; ".join(warnings), self._places))
 
         def row_of(numbers: Collection[int], **names: Scalar) -> Row:
             applied = {each for number in numbers for each in launches[number].get("applied", ())}
@@ -104,7 +127,7 @@ class Table:
                 **combined([figures[number] for number in numbers]),
                 "applied": " ".join(sorted(applied)),
                 "extrapolated": any(launches[number].get("extrapolated") for number in numbers),
-                "warnings": one_line("; ".join(report.get("warnings", ()))),
+                "warnings": warning,
             }
 
         by_name: dict[str, list[int]] = {}
