@@ -75,6 +75,39 @@ def test_a_chart_with_too_much_or_nothing_is_refused():
         chart_of(Plot("a.svg", y="ipc"), ROWS, COLUMNS)
 
 
+def test_an_empty_chart_gives_the_cause():
+    rows = [
+        {"program": "a", "status": "failed"},
+        {"program": "b", "status": "ok", "launches": 0},
+    ]
+    with pytest.raises(SweepError, match="every run failed"):
+        chart_of(Plot("a.svg", x="kernel_name"), rows[:1], ["program"])
+    with pytest.raises(SweepError, match="every run with program = a failed"):
+        chart_of(Plot("a.svg", where={"program": ["a"]}), rows, ["program"])
+    with pytest.raises(SweepError, match="no run that succeeded ran a kernel"):
+        chart_of(Plot("a.svg"), rows, ["program"])
+
+
+def test_each_figure_of_a_list_has_a_plot_that_shows_its_filter(sweep):
+    plots = """capture.again = 'result: (.*)'
+        [[plot]]
+        y = ["result", "again"]
+        where.n = [1, 2]
+        title = "\u6f22"
+        [[plot]]
+        y = ["result", "again"]
+        title = "\u6f22 \u00e9"
+        file = "p.png"
+        """
+    sweep.steps(3, plots)
+    stderr = sweep().stderr
+    for figure in ("result", "again"):
+        texts = set(ElementTree.parse(sweep.results / f"s-{figure}.svg").getroot().itertext())
+        assert {"where n = 1 or 2", f"{figure} (simulated)"} <= texts
+        assert f"p-{figure}.png has boxes for \u6f22, which" in stderr
+    assert stderr.count("has boxes") == 2
+
+
 def test_plots_show_text_as_it_was_typed(sweep, compile_cuda):
     program = compile_cuda(Path(__file__).with_name("scale.cu"))
     text = f"""program = {{ path = '{program}', name = '$x^$ <b>' }}

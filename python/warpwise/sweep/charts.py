@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from warpwise.sweep.figures import FAMILIES, FIGURES
 from warpwise.sweep.messages import SweepError, printable
 from warpwise.sweep.plots import Filter, Plot
 from warpwise.sweep.settings import spelt
@@ -19,6 +20,8 @@ def chart_of(plot: Plot, all_rows: list[Row], settings: list[str]) -> dict[str, 
     y = plot.y or ("cycles" if any("cycles" in row for row in all_rows) else "warp_instructions")
     parts = PART_COLUMNS[plot.rows]
     columns = [*settings, *parts]
+    of_runs = {name: texts for name, texts in plot.where.items() if name not in parts}
+    runs = [row for row in all_rows if _matches(row, of_runs)]
     all_rows = [row for row in all_rows if all(part in row for part in parts)]
     rows = [row for row in all_rows if _matches(row, plot.where)]
     values = [_figure(row, y) for row in rows]
@@ -32,7 +35,7 @@ def chart_of(plot: Plot, all_rows: list[Row], settings: list[str]) -> dict[str, 
         base = ", ".join(_named(name, " ".join(each)) for name, each in plot.baseline.items())
         label = f"{'speed-up in ' * plot.is_speedup}{y} over {base}\n(simulated)"
     if all(value is None for value in values):
-        raise SweepError(f"no run has {y}{' and a baseline' * bool(plot.baseline)}")
+        raise SweepError(_why_empty(plot, y, rows, runs))
 
     x, panels, series = _layout(plot, rows, columns)
     kind = plot.kind or ("line" if _is_numeric(rows, x) and len(_texts(rows, x)) > 1 else "bar")
@@ -63,6 +66,7 @@ def chart_of(plot: Plot, all_rows: list[Row], settings: list[str]) -> dict[str, 
     return {
         "file": plot.file,
         "title": printable(plot.title),
+        "subtitle": printable(f"where {_described(plot.where)}") if plot.where else "",
         "kind": kind,
         "is_scale": is_scale,
         "x_label": printable(x),
@@ -73,6 +77,28 @@ def chart_of(plot: Plot, all_rows: list[Row], settings: list[str]) -> dict[str, 
         "series": names,
         "panels": drawn,
     }
+
+
+def _why_empty(plot: Plot, y: str, rows: list[Row], runs: list[Row]) -> str:
+    """`rows` match all of `where`, and `runs` its settings."""
+    which = f" with {_described(plot.where)}" if plot.where else ""
+    finished = [row for row in runs if row.get("status") != "failed"]
+    if runs and not finished:
+        return f"every run{which} failed"
+    is_measured = y in FIGURES or y.startswith(tuple(FAMILIES))
+    if is_measured and finished and all(row.get("launches") == 0 for row in finished):
+        return f"no run{which} that succeeded ran a kernel"
+    if not rows:
+        return f"there is no row{which}"
+    has_figure = any(_figure(row, y) is not None for row in rows)
+    return f"no run{which} has {y}{' and a baseline' * has_figure}"
+
+
+def _described(wanted: Filter) -> str:
+    return ", ".join(
+        f"{column} = {' or '.join(text or 'default' for text in texts)}"
+        for column, texts in wanted.items()
+    )
 
 
 def _layout(plot: Plot, rows: list[Row], columns: list[str]) -> tuple[str, list[str], list[str]]:

@@ -1,10 +1,12 @@
 """Draws the charts that charts.py arranged, from JSON on standard input, into the working folder.
 
 It is a program of its own, since the Python that has matplotlib need not be the sweep's.
+Each line that it prints is a warning.
 """
 
 import json
 import math
+import re
 import sys
 import textwrap
 import warnings
@@ -96,21 +98,33 @@ def draw(chart: dict[str, Any]) -> None:
     if chart["series"] != [""]:
         labels = [shown(name or "default", 50) for name in handles]
         figure.legend(handles.values(), labels, loc="upper left", bbox_to_anchor=(1, 0.95))
-    figure.suptitle(chart["title"])
+    subtitle = textwrap.fill(chart["subtitle"], round(10 * width * across))
+    figure.suptitle("\n".join(filter(None, (chart["title"], subtitle))))
     # With no date, the same rows give the same file.
     dates = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
     kind = chart["file"].rpartition(".")[2]
     figure.savefig(chart["file"], format=kind, metadata=dates.get(kind), bbox_inches="tight")
 
 
+def warn_of_boxes(file: str, caught: list[warnings.WarningMessage]) -> None:
+    """An SVG holds text, for which its viewer finds fonts."""
+    found = (re.match(r"Glyph (\d+) .*missing", str(each.message)) for each in caught)
+    missing = "".join(dict.fromkeys(chr(int(each[1])) for each in found if each))
+    if missing and not file.endswith(".svg"):
+        line = f"{file} has boxes for {shown(missing, 200)}, which its font lacks. Use an .svg file"
+        sys.stdout.buffer.write(f"{line}\n".encode(errors="replace"))
+
+
 def main() -> None:
-    warnings.simplefilter("ignore")
     matplotlib.rcdefaults()
     matplotlib.rcParams.update(
         {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "0", "savefig.dpi": 150}
     )
     for chart in json.load(sys.stdin):
-        draw(chart)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            draw(chart)
+        warn_of_boxes(chart["file"], caught)
 
 
 if __name__ == "__main__":

@@ -52,9 +52,14 @@ def read_plots(definition: Definition, points: list[Point]) -> list[Plot]:
     reader = _Reader(definition, points)
     plots: dict[str, Plot] = {}
     for table in root.each("plot"):
-        plot = reader.plot(table, taken=list(plots))
-        if plots.setdefault(plot.file, plot) is not plot:
-            raise table.error(f"two plots have the file {plot.file}")
+        y = table.get("y")
+        if y and not y.items():
+            raise y.error("plot.y has no value. To leave it at its default, remove it")
+        figures: list[Node | None] = [*table.each("y")]
+        for figure in figures or [None]:
+            plot = reader.plot(table, figure, taken=list(plots))
+            if plots.setdefault(plot.file, plot) is not plot:
+                raise table.error(f"two plots have the file {plot.file}")
     return list(plots.values())
 
 
@@ -65,18 +70,19 @@ class _Reader:
         self._columns = [*setting_columns(points), *PART_COLUMNS["launches"]]
         self._cells = [point.cells() for point in points]
 
-    def plot(self, table: Node, taken: list[str]) -> Plot:
+    def plot(self, table: Node, y: Node | None, taken: list[str]) -> Plot:
         table.allow(_KEYS, misplaced=SETTINGS)
-        y, x, kind, log_x, log_y, title, relative, speedup = map(
-            table.get, ("y", "x", "kind", "log_x", "log_y", "title", "relative_to", "speedup_over")
+        x, kind, log_x, log_y, title, relative, speedup = map(
+            table.get, ("x", "kind", "log_x", "log_y", "title", "relative_to", "speedup_over")
         )
         if relative and speedup:
             raise table.error("a plot has relative_to or speedup_over, and not both")
         if y and not y.expect(str).startswith(tuple(FAMILIES)):
             y.choice(self._figures)
         panels = [self._column(node.expect(str), node) for node in table.each("panels")]
+        figure = re.sub(r"[^A-Za-z0-9_.]", "_", y.value if y else "cycles")[:64]
         return Plot(
-            file=self._file(table, "speedup" if speedup else y.value if y else "cycles", taken),
+            file=self._file(table, figure, taken),
             y=y.value if y else "",
             x=self._column(x.expect(str), x) if x else "",
             series=[self._column(node.expect(str), node) for node in table.each("series")],
@@ -91,11 +97,15 @@ class _Reader:
         )
 
     def _file(self, table: Node, figure: str, taken: list[str]) -> str:
+        is_one_of_many = len(table.each("y")) > 1
         if file := table.get("file"):
             if not _FILE_NAME.fullmatch(file.expect(str)):
                 raise file.error("plot.file is a name with no folder, ending in .svg, .png or .pdf")
-            return file.expect(str)
-        stem = f"{self._stem}-{re.sub(r'[^A-Za-z0-9_.]', '_', figure)[:64]}"
+            stem, _, suffix = file.expect(str).rpartition(".")
+            return f"{stem}-{figure}.{suffix}" if is_one_of_many else file.expect(str)
+        if table.get("speedup_over"):
+            figure = f"speedup-{figure}" if is_one_of_many else "speedup"
+        stem = f"{self._stem}-{figure}"
         return f"{stem}-{len(taken) + 1}.svg" if f"{stem}.svg" in taken else f"{stem}.svg"
 
     def _column(self, typed: str, node: Node) -> str:
