@@ -59,6 +59,23 @@ def test_only_a_list_of_lists_varies_the_arguments(runs, typed, lines):
     assert runs(f'program = "a"\nargs = {typed}', "args") == [(each,) for each in lines]
 
 
+@pytest.mark.parametrize(
+    ("typed", "line"),
+    [
+        ('["<", "$n", "*.toml"]', "'<' '$n' '*.toml'"),
+        (r"""''' '$n' "a|b" \< '*.toml' '''""", "'$n' 'a|b' '<' '*.toml'"),
+        ('"-DT=pair<int> 3*4 a$"', "'-DT=pair<int>' '3*4' 'a$'"),
+    ],
+)
+def test_a_shells_syntax_can_be_passed_as_text(runs, typed, line):
+    assert runs(f'program = "a"\nargs = {typed}', "args") == [(line,)]
+
+
+@pytest.mark.parametrize("text", ["env.mode = 1", "env = { mode = 1 }"])
+def test_a_variable_may_have_a_settings_name_if_its_line_says_so(runs, text):
+    assert runs(f'program = "a"\n{text}', "env.mode") == [(1,)]
+
+
 def test_zipped_settings_advance_together(runs):
     text = """program = "a"
         zip = ["sm.count", "vars.n"]
@@ -131,6 +148,20 @@ def test_an_exclusion_that_matches_nothing_is_pointed_out(runs, capsys):
         ('"sm.count" = 4', 3, "goes under [set]"),
         ("sm.count = 4", 3, "goes under [set]"),
         ('[set]\nsm.count = 1\ngpu = "a100"', 5, "move it above"),
+        ('[env]\nA = "1"\ngpu = [\n"a100"]', 5, "move it above"),
+        ("[env]\njobs = 2", 4, "move it above"),
+        ("[env]\nset.sm.count = 2", 4, "move it above"),
+        ('[[case]]\n[case.env]\nname = "a"', 5, "move it above"),
+        ('vars.n = 1\nargs = "${n}"', 4, "write {n}"),
+        ("args = '-n \"$n\"'", 3, "write {n}"),
+        ('args = "4 < m.txt"', 3, "set stdin"),
+        ('args = [["4"], "4<m.txt"]', 3, "set stdin"),
+        ('args = "4 2>&1"', 3, "stdout.txt"),
+        ('args = "4 | tee log"', 3, "a script"),
+        ('nvcc_flags = "$(pkg-config --libs a)"', 3, "no shell reads it"),
+        ('args = "*.toml"', 3, "the pattern *.toml"),
+        ('[[plot]]\ny = ["ipc", "cylces"]', 4, "Did you mean 'cycles'?"),
+        ("[[plot]]\ny = []", 4, "has no value"),
         ("[[case]]\njobs = 2", 4, "belongs above"),
         ("gpu = []", 3, "has no value"),
         ("gpu = 2024-01-01", 3, "takes text, numbers"),
@@ -212,6 +243,15 @@ def test_a_program_that_cannot_start_is_refused(sweep, name):
     sweep.write(f'program = ["step", "{name}"]')
     assert f"study/{name}" in sweep(status=125).stderr
     assert sweep.starts() == []
+
+
+@pytest.mark.parametrize("output", ["step", "step/below"])
+def test_a_file_in_the_way_of_the_results_is_refused(sweep, output):
+    sweep.write(f'program = "step"\noutput = "{output}"')
+    for options in ([], ["--dry-run"]):
+        stderr = sweep(*options, status=125).stderr
+        assert "s.toml:4: the results cannot go in" in stderr
+        assert "study/step is not a folder" in stderr
 
 
 def test_a_dry_run_counts_and_writes_nothing(sweep):

@@ -33,6 +33,10 @@ class Node:
     def place(self) -> str:
         return f"{self.file}:{_line_of(self.text, self.steps)}" if self.steps else str(self.file)
 
+    def line(self) -> str:
+        """The text of the line on which it starts."""
+        return self.text.split("\n")[_line_of(self.text, self.steps) - 1]
+
     def error(self, message: str) -> SweepError:
         return SweepError(f"{self.place()}: {message}")
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from warpwise.sweep.document import Node
 from warpwise.sweep.messages import suggestion
+from warpwise.sweep.shell import refuse_shell_syntax
 
 Scalar = str | int | float | bool
 Value = Scalar | tuple[Scalar, ...]
@@ -59,7 +60,7 @@ def read_axes(table: Node, others: Collection[str], misplaced: Collection[str] =
     for key, node in table.members():
         if key in TABLES:
             for name, leaf in node.leaves(_RANGE_KEYS):
-                _check_member(key, name, leaf)
+                _check_member(key, name, leaf, (*others, *misplaced))
                 if f"{key}.{name}" in axes:
                     raise leaf.error(f"{key}.{name} is given twice")
                 axes[f"{key}.{name}"] = _choices(leaf)
@@ -95,7 +96,15 @@ def filled(choice: Choice, variables: dict[str, Value]) -> Choice:
     return Choice(tuple(map(fill, value)) if isinstance(value, tuple) else fill(value), choice.node)
 
 
-def _check_member(table: str, name: str, leaf: Node) -> None:
+def _check_member(table: str, name: str, leaf: Node, keys_above: Collection[str]) -> None:
+    first = name.partition(".")[0]
+    # A line that starts with env. says what it means, so a variable may have any name.
+    is_key = first in (*SETTINGS, *keys_above)
+    if table == "env" and is_key and leaf.line().lstrip(" \t\"'").startswith(first):
+        raise leaf.error(
+            f"'{name}' is below [env]. If it is meant as a setting, move it above that line. For a "
+            f"variable of that name, write env.{first} = ... in place of the [env] table"
+        )
     if table != "env" and (name in SETTINGS or name in ("zip", "version", "program")):
         raise leaf.error(
             f"'{name}' cannot be in [{table}]. If it is meant as a setting, move it above that line"
@@ -139,9 +148,11 @@ def _words(node: Node) -> tuple[str, ...]:
     if not isinstance(node.value, str):
         return tuple(spelt(_scalar(item)) for item in node.items())
     try:
-        return tuple(shlex.split(str(_scalar(node))))
+        words = tuple(shlex.split(str(_scalar(node))))
     except ValueError as error:
         raise node.error(f"{node.name}: {str(error).lower()}") from None
+    refuse_shell_syntax(node)
+    return words
 
 
 def _range(node: Node) -> list[int | float]:
