@@ -7,6 +7,7 @@
 #include "cli/output_file.h"
 #include "device/launch_selector.h"
 #include "device/module.h"
+#include "lower/program.h"
 
 namespace warpwise::cli {
 namespace {
