@@ -47,6 +47,13 @@ def _digest(path: Path) -> str:
         raise RunError(f"cannot read {path}: {error.strerror}") from None
 
 
+def _libraries(command: Path) -> list[Path]:
+    """Return the simulator's libraries, whether the command is installed or in a build folder."""
+    prefix = command.parents[1]
+    installed = prefix / "lib/warpwise"
+    return sorted((installed if installed.is_dir() else prefix).glob("lib/*.so*"))
+
+
 def _gist(errors: str) -> str:
     lines = [line.strip() for line in errors.splitlines() if line.strip()]
     return next((line for line in lines if "error" in line), lines[-1] if lines else "")[:300]
@@ -86,8 +93,7 @@ class Simulator:
             raise InputError(f"cannot run {settings.warpwise}; build it, or pass --warpwise")
         self._settings = settings
         self._command = Path(found).resolve()
-        self._own_files = [self._command, *sorted(self._command.parents[1].glob("lib/*warpwise*"))]
-        self._own_files += sorted(self._command.parents[1].glob("lib/libcudart.so.*"))
+        self._own_files = [self._command, *_libraries(self._command)]
         self._descriptions: dict[Gpu, str] = {}
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import signal
+import subprocess
 import time
 
 import pytest
@@ -94,6 +95,21 @@ def test_a_run_is_kept_until_something_that_it_depends_on_changes(study, build_f
     for kept in (study.folder / "kept").iterdir():
         kept.write_text("{")
     assert runs_after_adding("probe", "") == 1
+
+
+def test_an_installed_command_runs_and_its_libraries_count(study, build_folder):
+    prefix = study.folder / "prefix"
+    install = ["cmake", "--install", build_folder, "--prefix", prefix]
+    subprocess.run(install, check=True, capture_output=True)
+    study.warpwise = prefix / "bin/warpwise"
+    study.manifest(kernel("a", 10))
+    study.run()
+    study.run()
+    assert study.simulated() == ["10"]
+    with (prefix / "lib/warpwise/lib/libwarpwise_core.so").open("a") as library:
+        library.write("changed")
+    study.run()
+    assert study.simulated() == ["10"]
 
 
 def test_an_interrupted_run_resumes(study):
