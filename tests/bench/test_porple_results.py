@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -178,6 +179,22 @@ def test_each_target_can_be_missed(results, lab, missed):
     claims = [target.claim for target in technique.targets(rows) if not target.met]
     assert len(claims) == len(missed)
     assert all(part in claim for part, claim in zip(missed, claims, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("variant", "is_current"), [("rules", True), ("original", False), ("porple", False)]
+)
+def test_only_runs_that_the_search_made_are_held_to_its_record(results, variant, is_current):
+    """The rules move nothing, but have gaps between allocations, which that point had not."""
+    technique, rows = results()
+    rows = [
+        replace(row, cycles=row.cycles * 2)
+        if (row.workload, row.input, row.gpu, row.variant) == (*SORTED, variant)
+        else row
+        for row in rows
+    ]
+    (target,) = (each for each in technique.targets(rows) if "search recorded" in each.claim)
+    assert target.met == is_current
 
 
 def test_the_csv_charges_the_host_at_the_gpus_clock(results):

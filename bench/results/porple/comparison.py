@@ -28,6 +28,13 @@ def describe(placements: Iterable[Placement]) -> str:
     return " then ".join(orders(placement) or "as written" for placement in placements)
 
 
+def _repeats_a_point(row: Row) -> bool:
+    """A point keeps one placement. The one that moves nothing is a plain run, whose addresses
+    differ from those of a placer that moves nothing, by the gaps between allocations."""
+    first, *others = placements_of(row.launches)
+    return not others and (bool(first) or not placer_records(row.launches))
+
+
 @dataclass(frozen=True)
 class Comparison:
     variants: Mapping[str, Row]
@@ -45,9 +52,12 @@ class Comparison:
         return launches_to_repay(overhead_cycles(row), saved)
 
     def drift(self) -> float:
-        """The furthest from its record that a variant is, of those that kept one placement."""
-        used = ((self.placements(name), row.cycles) for name, row in self.variants.items())
-        return max(self.space.drift(each[0], cycles) for each, cycles in used if len(each) == 1)
+        """The furthest from its record that a variant is, of those that repeat a point."""
+        return max(
+            self.space.drift(self.placements(name)[0], row.cycles)
+            for name, row in self.variants.items()
+            if _repeats_a_point(row)
+        )
 
 
 Comparisons = Mapping[Problem, Comparison]
