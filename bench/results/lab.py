@@ -66,7 +66,7 @@ class Lab:
         version = harness.run([warpwise, "nvcc", "--version"], must_pass=False).output
         # The passes are part of warpwise, so a new build of it compiles everything again.
         home = warpwise.resolve().parent.parent
-        files = [warpwise, *sorted([*home.glob("lib/*.so"), *home.glob("include/**/*.*h")])]
+        files = [warpwise, *sorted([*home.glob("lib/**/*.so"), *home.glob("include/**/*.*h")])]
         self._compiler = _digest([version.encode(), *(file.read_bytes() for file in files)])
 
     def fingerprint(self, build: Build) -> str:
