@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/prefetch.h"
 #include "check/knowledge.h"
 
 namespace warpwise::check {
@@ -74,7 +75,7 @@ class History {
   }
 
   void prefetch(const Line& line, uint64_t address) {
-    if (line.split) __builtin_prefetch(cell(line.cells) + (address % Line::kBytes >> line.grain));
+    if (line.split) prefetch_line(cell(line.cells) + (address % Line::kBytes >> line.grain));
   }
 
   bool is_full() const { return used_ > kMaxCells; }

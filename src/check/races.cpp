@@ -163,7 +163,7 @@ class Races::Visit {
     std::array<const Line*, kWarpSize> lines;
     for (const unsigned lane : SetBits(at.lanes)) {
       lines[lane] = &history_.line(at.base + at.offsets[lane]);
-      __builtin_prefetch(lines[lane]);
+      prefetch_line(lines[lane]);
     }
     for (const unsigned lane : SetBits(at.lanes)) history_.prefetch(*lines[lane], at.offsets[lane]);
   }
