@@ -48,6 +48,13 @@ class Report:
     simulated: dict[str, Any]
 
 
+def libraries_of(command: Path) -> list[Path]:
+    """Return the simulator's libraries, whether the command is installed or in a build folder."""
+    prefix = command.parents[1]
+    installed = prefix / "lib/warpwise"
+    return sorted((installed if installed.is_dir() else prefix).glob("lib/*.so*"))
+
+
 def source(name: str) -> Path:
     """Return the source file of a benchmark program."""
     return BENCH / "programs" / f"{name}.cu"

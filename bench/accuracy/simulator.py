@@ -16,6 +16,7 @@ from typing import Any
 from accuracy.files import InputError, write_text
 from accuracy.points import Gpu, Outcome, Run, RunError
 from accuracy.stats import mean
+from harness import libraries_of
 
 KEPT_VERSION = 1
 MAX_OUTPUT_BYTES = 1 << 20
@@ -45,13 +46,6 @@ def _digest(path: Path) -> str:
         return _digest_of_version(path, (status.st_ino, status.st_size, status.st_ctime_ns))
     except OSError as error:
         raise RunError(f"cannot read {path}: {error.strerror}") from None
-
-
-def _libraries(command: Path) -> list[Path]:
-    """Return the simulator's libraries, whether the command is installed or in a build folder."""
-    prefix = command.parents[1]
-    installed = prefix / "lib/warpwise"
-    return sorted((installed if installed.is_dir() else prefix).glob("lib/*.so*"))
 
 
 def _gist(errors: str) -> str:
@@ -93,7 +87,7 @@ class Simulator:
             raise InputError(f"cannot run {settings.warpwise}; build it, or pass --warpwise")
         self._settings = settings
         self._command = Path(found).resolve()
-        self._own_files = [self._command, *_libraries(self._command)]
+        self._own_files = [self._command, *libraries_of(self._command)]
         self._descriptions: dict[Gpu, str] = {}
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()

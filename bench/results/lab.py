@@ -65,8 +65,9 @@ class Lab:
         self._jobs = jobs
         version = harness.run([warpwise, "nvcc", "--version"], must_pass=False).output
         # The passes are part of warpwise, so a new build of it compiles everything again.
-        home = warpwise.resolve().parent.parent
-        files = [warpwise, *sorted([*home.glob("lib/**/*.so"), *home.glob("include/**/*.*h")])]
+        command = warpwise.resolve()
+        headers = sorted(command.parents[1].glob("include/**/*.*h"))
+        files = [command, *harness.libraries_of(command), *headers]
         self._compiler = _digest([version.encode(), *(file.read_bytes() for file in files)])
 
     def fingerprint(self, build: Build) -> str:
