@@ -33,12 +33,11 @@ class Input:
         with path.open("rb") as file:
             found = os.fstat(file.fileno())
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        return Input(path, (found.st_size, found.st_mtime_ns), digest)
+        return Input(path, _stamp(found), digest)
 
     def has_changed(self) -> bool:
         try:
-            found = self.path.stat()
-            touched = (found.st_size, found.st_mtime_ns) != self.stamp
+            touched = _stamp(self.path.stat()) != self.stamp
             return touched and Input.read(self.path).digest != self.digest
         except OSError:
             return True
